@@ -1,0 +1,47 @@
+"""What a search is asked, and what it finds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from cayley.groups.base import State
+from cayley.words import Word
+from solvers.numbers import Ints
+
+OUTSIDE = -1
+"""In a row: the move leads beyond the radius."""
+WALL = -2
+"""In a row: the move ends on a blocked state."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """A breadth-first search in which every state has the same moves."""
+
+    roots: Sequence[State]
+    """Distinct states at distance 0. They become vertices 0, 1, … in this order."""
+    moves: Sequence[Word]
+    terminal: frozenset[State]
+    """States that are reached but not left. Their rows hold the vertex itself."""
+    blocked: frozenset[State]
+    leave_roots: bool
+    """Whether a root is left even if it is terminal."""
+    radius: int | None
+    max_states: int
+
+
+@dataclass(frozen=True)
+class Orbit:
+    """The states found, numbered in the order that a plain breadth-first search meets them."""
+
+    first_slot: Ints
+    """int64: the row of vertex v is neighbours[first_slot[v] : first_slot[v + 1]]."""
+    neighbours: Ints
+    """int32: for each move in turn a vertex, `OUTSIDE` or `WALL`."""
+    growth: Ints
+    """How many vertices lie at each distance."""
+    state: Callable[[int], State]
+    vertex: Callable[[State], int | None]
+
+
+class TooManyStates(Exception):
+    """The search passed `max_states`. The expander words the error for the user."""

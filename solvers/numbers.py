@@ -1,0 +1,71 @@
+"""Numbers as users give them, and the array types that kernels take."""
+
+import math
+from fractions import Fraction
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.errors import InputError, shorten
+
+Number: TypeAlias = int | float | Fraction
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Flags: TypeAlias = NDArray[np.bool_]
+
+SUM_TOLERANCE = 1e-9
+"""How far probabilities may add up from 1: enough for rounding, too little for 0.333."""
+
+
+def number(value: object, what: str) -> Number:
+    """Return a finite number from a number or from text such as "1/3"."""
+    try:
+        if isinstance(value, bool):
+            raise ValueError
+        if isinstance(value, Integral):
+            result: Number = int(value)
+        elif isinstance(value, Real) and not hasattr(value, "denominator"):
+            result = value if type(value) is float else float(str(value))
+        else:
+            text = str(value).replace("−", "-").replace(" / ", "/")
+            # Fraction would write out all the digits of 1e999999999.
+            result = float(text) if "e" in text.lower() else Fraction(text)
+        if math.isfinite(result):
+            return result
+    except (ValueError, ZeroDivisionError, OverflowError):
+        pass
+    raise InputError(
+        f"{what} must be a finite number, such as 0.5 or '1/3', not {shorten(repr(value))}."
+    )
+
+
+def proportion(value: object, what: str) -> Number:
+    """Return a number from 0 to 1."""
+    result = number(value, what)
+    if not 0 <= result <= 1:
+        raise InputError(f"{what} must be from 0 to 1, not {value}.")
+    return result
+
+
+def whole(value: object, what: str, least: int = 0) -> int:
+    """Return a whole number that is at least `least`; 1e6 counts as one."""
+    result = number(value, what)
+    if result != int(result) or result < least:
+        raise InputError(f"{what} must be a whole number, at least {least}, not {value}.")
+    return int(result)
+
+
+def fraction(value: Number) -> Fraction:
+    """Return the exact meaning of a number: for a float, its shortest decimal."""
+    return Fraction(str(value)) if isinstance(value, float) else Fraction(value)
+
+
+def distribution(weights: list[object], what: str) -> list[Fraction]:
+    """Return probabilities that add to exactly 1, from ones that do so up to rounding."""
+    shares = [fraction(proportion(weight, f"A probability of {what}")) for weight in weights]
+    total = sum(shares)
+    if abs(total - 1) > SUM_TOLERANCE:
+        raise InputError(f"The probabilities of {what} add to {float(total):.12g}, not 1.")
+    return shares if total == 1 else [share / total for share in shares]

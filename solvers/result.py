@@ -1,0 +1,180 @@
+"""What every planner and learner returns."""
+
+import csv
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator
+from fractions import Fraction
+from functools import cached_property
+from html import escape
+from itertools import islice
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.errors import InputError
+from solvers.files import replacing
+from solvers.model import AGENT, CHANCE, TERMINAL, Model
+from solvers.numbers import Ints, Number, fraction
+from solvers.states import Classes, States, Step
+
+__all__ = ["Result"]
+
+
+class Result(ABC):
+    """Values and a policy, read by the user's own names for states.
+
+    The methods that end in `_at` take a state's number instead, which is its place in `values`.
+    """
+
+    values: NDArray[Any]
+    """By state: floats, NaN where unknown, or in exact work Fractions and infinite floats."""
+    states: States
+    model: Model | None
+    """None where the result was learned without one."""
+    epsilon: Number = 0
+    """The share of uniform play that is mixed in when the result is used as a policy."""
+
+    @abstractmethod
+    def action_values_at(self, index: int) -> dict[Hashable, Any]:
+        """Return the value of each open action; a terminal state has none."""
+
+    @abstractmethod
+    def best_actions_at(self, index: int) -> list[Hashable]:
+        """Return the actions that cannot be told from the best."""
+
+    @abstractmethod
+    def action_at(self, index: int) -> Hashable | None:
+        """Return the action of whoever chooses here, or None where nobody does."""
+
+    @abstractmethod
+    def picks(self) -> Ints:
+        """Return for each state of `model` the place of `action_at` among its choices, or −1."""
+
+    def value(self, state: Any) -> Any:
+        """Return the value of an episode that starts in `state`."""
+        return self.values.item(self.states.index(state))
+
+    @cached_property
+    def start_value(self) -> Any:
+        """The value of an episode from the task's own start."""
+        assert self.model is not None
+        values, weights = self.values[self.model.starts], self.model.start_weights
+        if values.dtype != object:
+            with np.errstate(invalid="ignore"):
+                mean = float(
+                    values.mean() if weights is None else values @ np.array(weights, float)
+                )
+        else:
+            shares = [Fraction(1)] * len(values) if weights is None else [*map(fraction, weights)]
+            mean = sum(values * shares) / sum(shares)
+        if mean != mean and math.inf in values and -math.inf in values:
+            raise InputError("The start has no value: some starts are worth +inf and others -inf.")
+        return mean
+
+    def action_values(self, state: Any) -> dict[Hashable, Any]:
+        """Return the value of taking each open action in `state`, and the policy after it."""
+        values = self.action_values_at(self.states.index(state))
+        return {self._own(state, action): value for action, value in values.items()}
+
+    def best_actions(self, state: Any) -> list[Hashable]:
+        """Return every action that cannot be told from the best."""
+        return [self._own(state, each) for each in self.best_actions_at(self.states.index(state))]
+
+    def action(self, state: Any) -> Hashable | None:
+        """Return a best action that leads nearest a finish, or None where nobody chooses."""
+        return self._own(state, self.action_at(self.states.index(state)))
+
+    def path(self, state: Any) -> list[Hashable]:
+        """Return the agent's actions from `state` to a finish, along the likeliest outcomes."""
+        if self.model is None:
+            raise InputError("A path needs the outcomes of actions, which this result lacks.")
+        steps = self._steps_to_finish(self.model, self.states.index(state))
+        actions = [step.action for step in steps]
+        if isinstance(self.states, Classes):
+            actions = self.states.retell(state, steps)
+        turns = self.model.turn[[step.source for step in steps]]
+        return [action for action, turn in zip(actions, turns, strict=True) if turn == AGENT]
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """Yield each state's line of the table of results."""
+        for index in range(len(self.values)):
+            label, value = self.states.label(index), self.values.item(index)
+            yield {"state": label, "value": value, "action": self.action_at(index)}
+
+    def to_csv(self, path: str | PathLike[str]) -> None:
+        """Write the table of results, for a spreadsheet.
+
+        Text that a spreadsheet would take for a formula, number or date gets an apostrophe first.
+        """
+        with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
+            writer = csv.writer(file)
+            for index, row in enumerate(self.rows()):
+                if index == 0:
+                    writer.writerow(row)
+                writer.writerow(_cell(column, entry) for column, entry in row.items())
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} for {len(self.values):,} states>"
+
+    def _repr_html_(self) -> str:
+        rows = list(islice(self.rows(), 30))
+        lines = [("th", [*rows[0]]), *(("td", [*row.values()]) for row in rows)] if rows else []
+        table = "".join(
+            "<tr>"
+            + "".join(f"<{tag}>{'' if x is None else escape(str(x))}</{tag}>" for x in cells)
+            + "</tr>"
+            for tag, cells in lines
+        )
+        caption = f"{len(rows)} of {len(self.values):,} states"
+        return f'<table class="tex2jax_ignore"><caption>{caption}</caption>{table}</table>'
+
+    def _own(self, state: Any, action: Hashable) -> Hashable:
+        if isinstance(self.states, Classes) and action is not None:
+            return self.states.own_actions(state)[action]
+        return action
+
+    def _steps_to_finish(self, model: Model, start: int) -> list[Step]:
+        # Depth first, so that a likeliest outcome which only goes round is passed over.
+        steps: list[Step] = []
+        untried, seen, here = [self._likeliest_first(model, start)], {start}, start
+        while model.turn[here] != TERMINAL:
+            step = next((step for step in untried[-1] if step.target not in seen), None)
+            if step is not None:
+                here = step.target
+                seen.add(here)
+                steps.append(step)
+                untried.append(self._likeliest_first(model, here))
+            elif steps:
+                untried.pop()
+                here = steps.pop().source
+            else:
+                raise InputError(f"The policy never finishes from {self.states.label(start)}.")
+        return steps
+
+    def _likeliest_first(self, model: Model, index: int) -> Iterator[Step]:
+        action = self.action_at(index)
+        # By move on a reduced model, where unlikely moves to one class may outweigh the likeliest.
+        join = max if isinstance(self.states, Classes) else float.__add__
+        chances: dict[Step, float] = {}
+        for choice in model.choices(index):
+            if model.turn[index] == CHANCE or model.action(choice) == action:
+                for outcome in model.outcomes(choice):
+                    step = Step(index, model.action(choice), model.target(index, outcome))
+                    chance = float(model.rules.probability[outcome])
+                    chances[step] = join(chances.get(step, 0.0), chance)
+        yield from sorted(chances, key=chances.__getitem__, reverse=True)
+
+
+def _cell(column: str, entry: Any) -> Any:
+    if entry is None or entry != entry:
+        return ""
+    if column not in ("state", "action") and isinstance(entry, int | float) and abs(entry) < 1e308:
+        return entry
+    text = str(entry)
+    if isinstance(entry, Fraction) and entry.denominator == 1:
+        return text
+    plain = text[:1].isalpha() or (text[:1] in "([" and not text[1:-1].lstrip("-").isdigit())
+    return text if plain and text.upper() not in ("TRUE", "FALSE") else f"'{text}"

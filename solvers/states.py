@@ -1,0 +1,83 @@
+"""The look-up between the user's states and the numbers 0 … n−1 that solvers use."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from solvers.errors import unknown
+
+__all__ = ["Classes", "Listed", "States", "Step"]
+
+
+class Step(NamedTuple):
+    """One edge of a path, on anyone's turn."""
+
+    source: int
+    action: Hashable
+    target: int
+
+
+class States(ABC):
+    """Numbers the states, so that solvers never need to know how one is written."""
+
+    @abstractmethod
+    def index(self, state: Any) -> int:
+        """Return the number of a state as the user writes it, or raise `InputError`."""
+
+    @abstractmethod
+    def element(self, index: int) -> Any:
+        """Return what a user's function is given for this state."""
+
+    @abstractmethod
+    def label(self, index: int) -> str:
+        """Return the state's text in tables and messages."""
+
+
+class Listed(States):
+    """States that are listed, such as a graph's nodes. One may also be given by its label."""
+
+    def __init__(self, states: Sequence[Hashable], labels: Sequence[str] | None = None) -> None:
+        self.states, self.labels = states, labels
+
+    @cached_property
+    def _numbers(self) -> dict[Hashable, int]:
+        numbers: dict[Hashable, int] = {label: i for i, label in enumerate(self.labels or ())}
+        return numbers | {state: i for i, state in enumerate(self.states)}
+
+    def index(self, state: Any) -> int:
+        try:
+            if isinstance(self.states, range):
+                return self.states.index(state.__index__())
+            return self._numbers[state]
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise unknown("state", state, self.labels or self.states) from None
+
+    def element(self, index: int) -> Hashable:
+        return self.states[index]
+
+    def label(self, index: int) -> str:
+        return self.labels[index] if self.labels else str(self.states[index])
+
+
+class Classes(States):
+    """The states of a model reduced by symmetry. Each number stands for a class of states.
+
+    `index` takes any member; `element` and the model's actions are those of one representative.
+    """
+
+    @abstractmethod
+    def size(self, index: int) -> int:
+        """Return how many states the class holds."""
+
+    @abstractmethod
+    def members(self, index: int) -> Iterable[Any]:
+        """Return the elements of the class, or raise `LimitError` where they are too many."""
+
+    @abstractmethod
+    def own_actions(self, state: Any) -> Mapping[Hashable, Hashable]:
+        """Map each action of the representative to its counterpart at `state`."""
+
+    @abstractmethod
+    def retell(self, state: Any, steps: Sequence[Step]) -> list[Hashable]:
+        """Return the action for each step of a path of classes, when it is walked from `state`."""
