@@ -1,0 +1,326 @@
+"""The one grammar, for words and for presentations.
+
+presentation = "<" names "|" relation, … ">"
+relation     = word = word = …
+word         = factor, then more factors, each after "*", ".", "/" or nothing
+factor       = atom, then any of  '  ^n  ^atom  n
+atom         = name | 1 | (word) | {word} | [word, word, …] | (word, word, …)
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NoReturn
+
+from cayley.notation import plain, pointer, source_place
+from cayley.syllables import Word, inverse, peel, power, product
+from cayley.tokens import Lexicon, Token
+from solvers.errors import InputError, LimitError, shorten, unknown
+
+MAX_DEPTH = 100
+MAX_SYLLABLES = 1_000_000
+MAX_DIGITS = 100
+
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_ATOMS = {"name", "number", "unknown", "ambiguous", *_CLOSERS}
+_SUFFIXES = {"'", "^", "exponent", "number", "-"}
+_SHAPE = "A presentation looks like <a, b | a^2, b^3, (ab)^5>."
+
+
+class _Text:
+    """Text in plain notation, which can point into what the user wrote."""
+
+    def __init__(self, source: str, where: str) -> None:
+        self.source, self.text, self.where = source, plain(source), where
+
+    def fail(self, place: int, fault: str, advice: str = "", error: type = InputError) -> NoReturn:
+        where = f" in {self.where}" if self.where else ""
+        column = source_place(self.source, place) + 1
+        message = f"{fault}{where}, at character {column:,}. {advice}".rstrip()
+        raise error(message + pointer(self.source, place))
+
+
+class _Parser:
+    """Recursive descent, with one method for each line of the grammar."""
+
+    def __init__(
+        self, text: _Text, span: range, names: Sequence[str], lexicon: Lexicon, invertible: bool
+    ) -> None:
+        self.text, self.fail, self.names, self.invertible = text.text, text.fail, names, invertible
+        self.source, self.where = text.source, text.where
+        self.tokens = lexicon.tokens(text.text, span.start, span.stop)
+        self.at = self.depth = 0
+        self.room = MAX_SYLLABLES
+        self.flattened = self.lines_part = False
+        self.line_break: Token | None = None
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.at]
+
+    def take(self, *kinds: str) -> Token | None:
+        token = self.tokens[self.at]
+        if token.kind not in kinds:
+            return None
+        self.at += 1
+        return token
+
+    def unexpected(self, wanted: str) -> NoReturn:
+        token = self.next
+        found = re.compile(r"\\[a-zA-Z]+").match(self.text, token.place)
+        seen = repr(shorten(found[0] if found else token.text)) if token.text else "nothing"
+        self.fail(token.place, f"Expected {wanted} but found {seen}")
+
+    def two_readings(self, place: int, one: str, other: str) -> NoReturn:
+        advice = f"It could mean {shorten(one)} or {shorten(other)}. Write the one you mean."
+        self.fail(place, "Text with two readings", advice)
+
+    def since(self, start: int) -> str:
+        return self.text[start : self.next.place].strip()
+
+    def spend(self, syllables: int, place: int) -> None:
+        self.room -= syllables
+        if self.room < 0:
+            advice = f"Powers and commutators may add at most {MAX_SYLLABLES:,} letters."
+            self.fail(place, "The word is too long", advice, LimitError)
+
+    def undo(self, word: Word, place: int) -> Word:
+        if not self.invertible:
+            self.fail(place, "An inverse is needed", "These moves cannot be undone.")
+        return inverse(word)
+
+    def relations(self) -> list[list[Word]]:
+        self.flattened = "^" not in self.text
+        self.lines_part = True
+        chains, commas, lines = [], False, None
+        if self.tokens[1:2] == self.tokens[-1:]:
+            self.take("∅", "-")
+        while self.next.kind != "end":
+            start, self.line_break = self.next.place, None
+            chains.append([self.word()])
+            while self.take("="):
+                chains[-1].append(self.word())
+            if self.line_break:
+                after = self.text[self.next.place :].partition("\n")[0].partition(",")[0]
+                lines = lines or (self.next.place, self.since(start), after.strip(" >"))
+            elif self.take(",", ";"):
+                commas |= self.next.kind != "end"
+            elif self.next.kind != "end":
+                self.unexpected("a comma")
+        if commas and lines:
+            place, before, after = lines
+            self.two_readings(place, f"{before}, {after}", f"{before}*{after}")
+        return chains
+
+    def word(self) -> Word:
+        factors = [self.factor()]
+        while True:
+            last, token = self.tokens[self.at - 1], self.next
+            if self.take("/"):
+                factors.append(self.undo(self.factor(), token.place))
+                if self.next.kind in _ATOMS and not self.on_new_line():
+                    below, start = self.since(token.place), self.next.place
+                    self.factor()
+                    rest = self.since(start)
+                    self.two_readings(start, f"…{below}*{rest}", f"…/({below[1:]}*{rest})")
+            elif self.take("*", "."):
+                if token.kind == "." and last.text[-1].isdigit() and self.next.kind == "number":
+                    self.fail(token.place, "An exponent is not a whole number")
+                if token.kind == "*" or self.next.kind != "end":
+                    factors.append(self.factor())
+            elif token.kind not in _ATOMS:
+                break
+            elif self.on_new_line():
+                self.line_break = token
+                break
+            else:
+                factors.append(self.factor())
+        return product(factors)
+
+    def on_new_line(self) -> bool:
+        gap = self.text[self.tokens[self.at - 1].place : self.next.place]
+        return self.lines_part and not self.depth and "\n" in gap
+
+    def factor(self) -> Word:
+        first = self.next
+        word = self.atom()
+        base_end = self.next.place
+        previous: Token | None = None
+        while (token := self.next).kind in _SUFFIXES and not self.on_new_line():
+            last = self.tokens[self.at - 1]
+            touching = last.place + len(last.text) == token.place
+            if token.kind == "number" and token.text == "1" and not touching:
+                break
+            self.at += 1
+            if token.kind == "^":
+                sign = self.take("-")
+                by = self.atom()
+                word = self.undo(word, sign.place) if sign else word
+                self.spend(2 * len(by), token.place)
+                word = product([self.undo(by, token.place), word, by])
+            else:
+                exponent = self.exponent(token)
+                word = self.power(word, exponent, token.place)
+            base, whole = self.text[first.place : token.place].strip(), self.since(first.place)
+            suffix = self.since(token.place)
+            if previous and _is_tower(previous, token):
+                stem = self.text[first.place : base_end].strip()
+                top = self.text[base_end : self.next.place].strip().lstrip("^")
+                self.two_readings(token.place, f"({base}){suffix}", f"{stem}^({top})")
+            if not previous and first.kind == "{" and len(self.tokens_since(first)) > 4:
+                self.two_readings(token.place, f"({base[1:-1]}){suffix}", base[1:-1] + suffix)
+            glued = token.kind == "number" and touching and last.text[-1].isdigit()
+            if glued and (not self.flattened or token.text == "1" or token.text[0] == "0"):
+                self.two_readings(
+                    first.place, f"{base}^{suffix}", f"an undeclared generator {whole}"
+                )
+            previous = token
+        return word
+
+    def tokens_since(self, first: Token) -> list[Token]:
+        start = self.at - 1
+        while self.tokens[start] is not first:
+            start -= 1
+        return [token for token in self.tokens[start : self.at] if token.kind != "exponent"]
+
+    def exponent(self, token: Token) -> int:
+        if token.kind == "'":
+            return -1
+        text = token.text
+        if token.kind == "-":
+            text += (self.take("number") or self.unexpected("an exponent")).text
+        digits, *height = re.findall("[0-9]+", text)
+        if len(text) > 2 * MAX_DIGITS or (height and int(height[0]) > 4 * MAX_DIGITS):
+            self.too_high(token.place)
+        return int((-1) ** text.count("-") * int(digits) ** int(height[0] if height else 1))
+
+    def too_high(self, place: int) -> NoReturn:
+        advice = f"It may have {MAX_DIGITS} digits."
+        self.fail(place, "The exponent is too large", advice, LimitError)
+
+    def power(self, word: Word, exponent: int, place: int) -> Word:
+        if exponent < 0:
+            word, exponent = self.undo(word, place), -exponent
+        shell, core = peel(word)
+        self.spend(len(core) * exponent + len(shell) if len(core) > 1 else len(shell), place)
+        if core and abs(core[0][1]) * exponent >= 10**MAX_DIGITS:
+            self.too_high(place)
+        return power(word, exponent)
+
+    def atom(self) -> Word:
+        token = self.next
+        if token.kind == "name" or token.text == "1":
+            self.at += 1
+            if token.word and token.word[0][1] < 0 and not self.invertible:
+                self.unknown(token)
+            return token.word
+        if token.kind == "unknown":
+            self.unknown(token)
+        if token.kind == "ambiguous":
+            self.two_readings(token.place, *token.readings)
+        if not self.take(*_CLOSERS):
+            self.unexpected("a generator")
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            advice = f"They may be {MAX_DEPTH} deep."
+            self.fail(token.place, "Brackets are nested too deeply", advice, LimitError)
+        word = self.word()
+        while token.kind != "{" and (comma := self.take(",")):
+            other = self.word()
+            self.spend(len(word) + len(other), comma.place)
+            word = product([self.undo(word, comma.place), inverse(other), word, other])
+        if not self.take(_CLOSERS[token.kind]):
+            self.unexpected(repr(_CLOSERS[token.kind]))
+        self.depth -= 1
+        return word
+
+    def unknown(self, token: Token) -> NoReturn:
+        start = token.place
+        if all(re.fullmatch(r"\w_?\d*", plain(name)) for name in self.names):
+            indexed = any(len(name) > 1 for name in self.names)
+            pattern = r"\w_?\d*" if indexed else r"\w(?:_\d+)?"
+        else:
+            pattern = r"\w+"
+            while self.text[start - 1 : start].isalpha() or self.text[start - 1 : start] == "_":
+                start -= 1
+        name = re.compile(pattern).findall(self.text[start : start + 200])[0]
+        error = unknown("generator", name, self.names, self.where)
+        raise InputError(f"{error}{pointer(self.source, start)}")
+
+
+def _is_tower(lower: Token, upper: Token) -> bool:
+    """Return whether `upper` could apply to the exponent `lower` alone, to different effect."""
+    if lower.kind == "^":
+        return True
+    return lower.kind != "'" and upper.kind in ("exponent", "number", "-")
+
+
+def read_word(
+    source: str, names: Sequence[str], lexicon: Lexicon, invertible: bool, where: str
+) -> Word:
+    """Return the word that `source` spells."""
+    text = _Text(source, where)
+    parser = _Parser(text, range(len(text.text)), names, lexicon, invertible)
+    word = parser.word()
+    if parser.next.kind != "end":
+        parser.unexpected("a generator")
+    return word
+
+
+def read_presentation(source: str, invertible: bool) -> tuple[tuple[str, ...], list[list[Word]]]:
+    """Return the generators' names, and each relation as the words that it says are equal.
+
+    >>> read_presentation("⟨r, s | r⁴ = s² = e, srsr⟩", True)[1][0]
+    [((0, 4),), ((1, 2),), ()]
+    """
+    text = _Text(source, "the presentation")
+    inside = _inside(text)
+    bar = re.compile("[|:;]").search(text.text, inside.start, inside.stop)
+    names = _names(text, range(inside.start, bar.start() if bar else inside.stop))
+    span = range(bar.end() if bar else inside.stop, inside.stop)
+    lexicon = Lexicon(names, presentation=True)
+    return names, _Parser(text, span, names, lexicon, invertible).relations()
+
+
+def _inside(source: _Text) -> range:
+    """Return what lies between the presentation's brackets, having checked what lies outside."""
+    text = source.text
+    if program := re.search(r"Free(Group|Monoid|Semigroup)\s*\(", text):
+        source.fail(program.start(), "A program is not read", _SHAPE)
+    opening, closing = text.rfind("<"), text.rfind(">")
+    if opening < 0 and closing < 0:
+        start, stop = len(text) - len(text.lstrip()), len(text.rstrip(" \t\r\n."))
+        if not re.search("[|:;]", text):
+            source.fail(start, "Expected '<'", _SHAPE)
+        wrapped = _CLOSERS.get(text[start]) == text[stop - 1]
+        return range(start + wrapped, stop - wrapped)
+    if opening < 0:
+        source.fail(0, "Expected '<'", _SHAPE)
+    if closing < opening:
+        source.fail(len(text.rstrip()), "Expected '>'", _SHAPE)
+    # Before it may stand "G =", "Group", or the rendered copy that Wikipedia pastes with its LaTeX.
+    title = re.split("[=:]", text[:opening])[-1]
+    copy = source.source.count("\\displaystyle") == 1 and re.search(r">[\s.,]*\{\s*$", title)
+    if not copy and not re.fullmatch(r"[\w\s{\"'`]*", title):
+        source.fail(opening - len(title.lstrip()), "Unexpected text before '<'", _SHAPE)
+    tail = text[closing + 1 :].lstrip(" \t\r\n}.,;\"'`")
+    if tail and tail[0] != "=":
+        source.fail(len(text) - len(tail), "Unexpected text after '>'", _SHAPE)
+    return range(opening + 1, closing)
+
+
+def _names(source: _Text, span: range) -> tuple[str, ...]:
+    names = []
+    for match in re.compile(r"([^\W\d]\w*'*)|[^\s,{}]").finditer(
+        source.text, span.start, span.stop
+    ):
+        if not match[1]:
+            source.fail(
+                match.start(), f"Expected a generator's name but found {match[0]!r}", _SHAPE
+            )
+        names.append(match[1])
+    if not names:
+        source.fail(span.start, "Expected a generator's name", _SHAPE)
+    # A name keeps the user's own form, such as σ₁, unless that was LaTeX.
+    written = {plain(name): name for name in re.findall(r"(?<![\w\\])\w+", source.source)}
+    own = set(written.values()) & set(names)
+    return tuple(name if name in own else written.get(name, name) for name in names)
