@@ -3,9 +3,9 @@
 import csv
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from itertools import islice
 from os import PathLike
@@ -89,13 +89,16 @@ class Result(ABC):
 
     def path(self, state: Any) -> list[Hashable]:
         """Return the agent's actions from `state` to a finish, along the likeliest outcomes."""
-        if self.model is None:
-            raise InputError("A path needs the outcomes of actions, which this result lacks.")
-        steps = self._steps_to_finish(self.model, self.states.index(state))
+        model, start = self.model, self.states.index(state)
+        assert model is not None
+        likeliest_first = partial(self._likeliest_first, model)
+        steps = steps_to_finish(start, lambda here: model.turn[here] == TERMINAL, likeliest_first)
+        if steps is None:
+            raise InputError(f"The policy never finishes from {self.states.label(start)}.")
         actions = [step.action for step in steps]
         if isinstance(self.states, Classes):
             actions = self.states.retell(state, steps)
-        turns = self.model.turn[[step.source for step in steps]]
+        turns = model.turn[[step.source for step in steps]]
         return [action for action, turn in zip(actions, turns, strict=True) if turn == AGENT]
 
     def rows(self) -> Iterator[dict[str, Any]]:
@@ -136,24 +139,6 @@ class Result(ABC):
             return self.states.own_actions(state)[action]
         return action
 
-    def _steps_to_finish(self, model: Model, start: int) -> list[Step]:
-        # Depth first, so that a likeliest outcome which only goes round is passed over.
-        steps: list[Step] = []
-        untried, seen, here = [self._likeliest_first(model, start)], {start}, start
-        while model.turn[here] != TERMINAL:
-            step = next((step for step in untried[-1] if step.target not in seen), None)
-            if step is not None:
-                here = step.target
-                seen.add(here)
-                steps.append(step)
-                untried.append(self._likeliest_first(model, here))
-            elif steps:
-                untried.pop()
-                here = steps.pop().source
-            else:
-                raise InputError(f"The policy never finishes from {self.states.label(start)}.")
-        return steps
-
     def _likeliest_first(self, model: Model, index: int) -> Iterator[Step]:
         action = self.action_at(index)
         # By move on a reduced model, where unlikely moves to one class may outweigh the likeliest.
@@ -166,6 +151,28 @@ class Result(ABC):
                     chance = float(model.rules.probability[outcome])
                     chances[step] = join(chances.get(step, 0.0), chance)
         yield from sorted(chances, key=chances.__getitem__, reverse=True)
+
+
+def steps_to_finish(
+    start: int, is_finish: Callable[[int], bool], likeliest_first: Callable[[int], Iterator[Step]]
+) -> list[Step] | None:
+    """Return a path from `start` to a finish, or None if there is none."""
+    # Depth first, so that a likeliest outcome which only goes round is passed over.
+    steps: list[Step] = []
+    untried, seen, here = [likeliest_first(start)], {start}, start
+    while not is_finish(here):
+        step = next((step for step in untried[-1] if step.target not in seen), None)
+        if step is not None:
+            here = step.target
+            seen.add(here)
+            steps.append(step)
+            untried.append(likeliest_first(here))
+        elif steps:
+            untried.pop()
+            here = steps.pop().source
+        else:
+            return None
+    return steps
 
 
 def _cell(column: str, entry: Any) -> Any:
