@@ -4,3 +4,6 @@ from .groups.functions import functions as functions
 from .rewards import Reward as Reward
 from .task import Task as Task
 from .taskfile import load as load
+from .groups.abelian import abelian as abelian
+from .groups.matrices import matrices as matrices
+from .groups.permutations import permutations as permutations

@@ -1,0 +1,195 @@
+"""Stabiliser chains: the order of a permutation group, and a few points that identify an element.
+
+A permutation is the array of its images, and `p` then `q` is `q[p]`. The chain is built from random
+elements and then proved (Seress, Permutation Group Algorithms, chapter 4), so chance decides only
+how long it takes.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from solvers.numbers import Ints
+
+_MEMORY = 1 << 25
+"""The most images that a chain may store."""
+_EFFORT = 3 * 10**8
+"""The most images that proving it may compute."""
+
+
+def invert(permutations: Ints) -> Ints:
+    """Return the inverse of a permutation, or of each row."""
+    inverses = np.empty(permutations.shape, dtype=permutations.dtype)
+    places = np.arange(permutations.shape[-1], dtype=permutations.dtype)
+    np.put_along_axis(inverses, permutations, np.broadcast_to(places, inverses.shape), axis=-1)
+    return inverses
+
+
+def map_power(images: Ints, exponent: int) -> Ints:
+    """Return a map applied `exponent` times. Only a permutation has negative powers."""
+    if exponent < 0:
+        images, exponent = invert(images), -exponent
+    power = images
+    for bit in bin(exponent)[3:]:
+        power = power[power]
+        if bit == "1":
+            power = images[power]
+    return power
+
+
+def orbit_numbers(maps: Ints) -> Ints:
+    """Return for each point the least point of its orbit under the rows of `maps`."""
+    least = np.arange(maps.shape[1], dtype=maps.dtype)
+    for images in maps:
+        while (apart := np.flatnonzero(least != least[images])).size:
+            here, there = least[apart], least[images[apart]]
+            np.minimum.at(least, np.maximum(here, there), np.minimum(here, there))
+            while not np.array_equal(jumped := least[least], least):
+                least = jumped
+    return least
+
+
+def _then(first: Ints, table: Ints, rows: Ints) -> Ints:
+    """Return each row of `first` followed by the matching row of `table`."""
+    return table.ravel()[rows[:, None] * table.shape[1] + first]
+
+
+class Level(NamedTuple):
+    """The elements that fix all earlier base points, by where they take this one."""
+
+    point: int
+    generators: Ints
+    row: Ints
+    """By point: its row in `there` and `back`, or −1 outside the orbit."""
+    there: Ints
+    back: Ints
+
+    def strip(self, elements: Ints) -> Ints | None:
+        """Return the elements, each brought back to fix the point; None if some cannot be."""
+        rows = self.row[elements[:, self.point]]
+        return None if (rows < 0).any() else _then(elements, self.back, rows)
+
+
+class Chain:
+    """A proved stabiliser chain. Every element is one `there` of each level, the last first."""
+
+    def __init__(self, levels: list[Level], degree: int) -> None:
+        self.levels, self.identity = levels, np.arange(degree, dtype=np.int32)
+        self.base = [level.point for level in levels]
+        self.order = math.prod(len(level.there) for level in levels)
+
+    def element(self, images: Ints) -> Ints | None:
+        """Return the element that takes the base to `images`, if there is one."""
+        element = self.identity
+        for depth, level in enumerate(self.levels):
+            if (row := level.row[images[depth]]) < 0:
+                return None
+            element, images = element[level.there[row]], level.back[row][images]
+        return element
+
+    def random(self, rng: np.random.Generator) -> Ints:
+        """Return a uniformly random element."""
+        element = self.identity
+        for level in self.levels:
+            element = element[level.there[rng.integers(len(level.there))]]
+        return element
+
+    def stabiliser_order(self, colours: Ints) -> int | None:
+        """Return how many elements keep every point's colour, or None if too many come close."""
+        # A row has the colours of the images under an element that is known down to this level.
+        seen = colours[None]
+        for level in self.levels:
+            settled = (level.generators == self.identity).all(axis=0)
+            seen = seen[(seen[:, settled] == colours[settled]).all(axis=1)]
+            parents, rows = np.nonzero(seen[:, level.there[:, level.point]] == colours[level.point])
+            if len(rows) * len(colours) > _MEMORY >> 6:
+                return None
+            seen = _then(level.there[rows], seen, parents)
+        return int((seen == colours).all(axis=1).sum())
+
+
+def stabiliser_chain(generators: Ints) -> Chain | None:
+    """Return the chain of the group with these rows as generators, or None if that takes long.
+
+    >>> stabiliser_chain(np.array([[1, 2, 3, 4, 0], [1, 2, 0, 3, 4]], dtype=np.int32)).order
+    60
+    """
+    degree, rng = generators.shape[1], np.random.default_rng(0)
+    count, effort = len(generators) + 6, 0
+    sizes = np.bincount(orbit_numbers(generators))
+    if int(sizes.max()) * degree > _MEMORY:
+        return None
+    while (levels := _guess(generators, count, rng)) is not None:
+        chain = Chain(levels, degree)
+        if _is_largest(chain.order, generators, sizes):
+            return chain
+        if levels:
+            levels[0] = levels[0]._replace(generators=generators)
+        for depth, level in enumerate(levels):
+            effort += level.there.size * len(level.generators) * (len(levels) - depth)
+        if effort > _EFFORT:
+            break
+        if all(_is_closed(levels[depth:]) for depth in reversed(range(len(levels)))):
+            return chain
+        count *= 2
+    return None
+
+
+def _guess(generators: Ints, count: int, rng: np.random.Generator) -> list[Level] | None:
+    """Return levels with `count` random generators each, which nearly always are enough."""
+    identity = np.arange(generators.shape[1], dtype=np.int32)
+    pool = np.vstack([generators, np.tile(identity, (count - len(generators), 1))])
+    levels, room = list[Level](), _MEMORY
+    _shake(pool, 24, rng)
+    while (moved := np.flatnonzero((pool != identity).any(axis=0))).size:
+        level = _level(int(moved[0]), pool.copy())
+        levels.append(level)
+        if (room := room - level.there.size - 16 * pool.size) < 0:
+            return None
+        _shake(pool, 6, rng)
+        pool = _then(pool, level.back, level.row[pool[:, level.point]])
+    return levels
+
+
+def _shake(pool: Ints, rounds: int, rng: np.random.Generator) -> None:
+    """Multiply half of the pool by the other half, again and again. It generates the same group."""
+    half = len(pool) // 2
+    for order in rng.random((rounds, len(pool))).argsort():
+        pool[order[:half]] = _then(pool[order[:half]], pool, order[-half:])
+
+
+def _level(point: int, generators: Ints) -> Level:
+    row = np.full(generators.shape[1], -1)
+    row[point], size = 0, 1
+    layers = [np.arange(len(row), dtype=np.int32)[None]]
+    while len(last := layers[-1]):
+        points, firsts = np.unique(generators[:, last[:, point]], return_index=True)
+        new = row[points] < 0
+        by, parents = np.divmod(firsts[new], len(last))
+        row[points[new]] = np.arange(size, size + len(by))
+        size += len(by)
+        layers.append(_then(last[parents], generators, by))
+    there = np.vstack(layers)
+    return Level(point, generators, row, there, invert(there))
+
+
+def _is_largest(order: int, generators: Ints, sizes: Ints) -> bool:
+    """Return whether no group with these orbits, and generators of this parity, is larger."""
+    largest = math.prod(math.factorial(size) for size in sizes[sizes > 1].tolist())
+    if 2 * order != largest:
+        return order == largest
+    cycles = (len(np.unique(orbit_numbers(generator[None]))) for generator in generators)
+    return all((generators.shape[1] - count) % 2 == 0 for count in cycles)
+
+
+def _is_closed(levels: list[Level]) -> bool:
+    """Return whether the later levels hold every Schreier generator of the first."""
+    there = levels[0].there
+    for generator in levels[0].generators:
+        elements: Ints | None = generator[there]
+        for level in levels:
+            elements = None if elements is None else level.strip(elements)
+        if elements is None or (elements != there[0]).any():
+            return False
+    return True

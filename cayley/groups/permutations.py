@@ -1,0 +1,281 @@
+"""Permutation puzzles: generators that rearrange pieces, some of which may look alike."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from cayley.groups.base import State
+from cayley.groups.chain import Chain, invert, map_power, orbit_numbers, stabiliser_chain
+from cayley.groups.cycles import is_sympy_permutation, read_permutations
+from cayley.groups.given import named
+from cayley.search.machines import Fields, Lookup, Machine, Tracks
+from cayley.search.packing import Change, Codec, Packable, affine, lay_out
+from cayley.words import Alphabet, Word
+from solvers.errors import InputError, LimitError, listing, shorten
+from solvers.numbers import Ints
+
+__all__ = ["Puzzle", "permutations"]
+
+
+def permutations(
+    generators: Any, arrangement: Iterable[Hashable] | None = None, base: int | None = None
+) -> "Puzzle":
+    """Return the group of these permutations, acting on an arrangement of pieces.
+
+    `generators` maps names to image lists, cycles or SymPy permutations, or is a SymPy
+    `PermutationGroup`, whose generators are named a, b, c, d, f, …. A permutation g carries the
+    piece at place i to place g(i). Equal pieces cannot be told apart, and by default the pieces are
+    0 … n−1. `base` is the number of the first place in cycles and image lists, 0 or 1.
+
+    >>> beads = permutations({"turn": "(0 1 2 3)", "swap": [1, 0, 2, 3]}, arrangement="RRGB")
+    >>> beads.size()
+    12
+    >>> beads.mover(beads.alphabet.read("turn"))(beads.origin)
+    ('B', 'R', 'R', 'G')
+    """
+    if isinstance(base, bool) or base not in (None, 0, 1):
+        raise InputError(f"base must be 0 or 1, not {shorten(repr(base))}.")
+    if hasattr(generators, "schreier_sims"):
+        generators = list(generators.generators)
+    given = named(generators, "permutations", '{"a": "(0 1 2)"}')
+    pieces = None if arrangement is None else _pieces(arrangement)
+    images = read_permutations(given, None if pieces is None else len(pieces), base and int(base))
+    return Puzzle(Alphabet(tuple(given)), images, pieces or tuple(range(images.shape[1])))
+
+
+def _pieces(arrangement: Any) -> tuple[Hashable, ...]:
+    listed = arrangement.tolist() if isinstance(arrangement, np.ndarray) else arrangement
+    try:
+        pieces = () if isinstance(listed, Mapping | set | frozenset) else tuple(listed)
+        hash(pieces)
+    except TypeError:
+        pieces = ()
+    if not pieces or any(piece != piece for piece in pieces):
+        raise InputError(
+            "An arrangement must list the piece at each place, as numbers, text or other hashable"
+            f" values, not {shorten(repr(arrangement))}."
+        )
+    return pieces
+
+
+class Puzzle(Packable):
+    """Arrangements of pieces, as tuples. Row g of `generators` has the images under generator g."""
+
+    def __init__(self, alphabet: Alphabet, generators: Ints, origin: tuple[Hashable, ...]) -> None:
+        self.alphabet, self.generators, self.origin = alphabet, generators, origin
+        self.counts = Counter(origin)
+        self.pieces = list(self.counts)
+        self.numbers = {piece: number for number, piece in enumerate(self.pieces)}
+
+    def images(self, word: Word) -> Ints:
+        """Return the place to which `word` carries each place."""
+        images: Ints = np.arange(len(self.origin), dtype=np.int32)
+        for generator, exponent in word:
+            images = map_power(self.generators[generator], exponent)[images]
+        return images
+
+    def colours(self, state: State) -> Ints:
+        """Return the number of the piece at each place."""
+        return np.fromiter(map(self.numbers.__getitem__, state), np.int64, len(state))
+
+    def arranged(self, colours: Ints) -> State:
+        """Return the state that has these `colours`."""
+        return tuple(map(self.pieces.__getitem__, colours.tolist()))
+
+    def mover(self, word: Word) -> Callable[[State], State]:
+        return _carrier(self.images(word))
+
+    def state(self, element: Any) -> State:
+        if is_sympy_permutation(element):
+            if max(element.support(), default=0) >= len(self.origin):
+                raise InputError(f"{shorten(element)} needs more than {len(self.origin)} places.")
+            images = np.arange(len(self.origin))
+            images[: element.size] = element.array_form[: len(images)]
+            return _carrier(images)(self.origin)
+        if not isinstance(element, tuple | list | np.ndarray):
+            raise InputError(
+                f"{shorten(repr(element))} is not a state. Write a word, a SymPy Permutation, or an"
+                f" arrangement such as {shorten(self.origin)}."
+            )
+        pieces = _pieces(element)
+        if (counts := Counter(pieces)) != self.counts:
+            faults = {"lacks": self.counts - counts, "has too many of": counts - self.counts}
+            raise InputError(
+                f"{shorten(pieces)} is not a rearrangement of {shorten(self.origin)}: it "
+                + " and ".join(
+                    f"{how} {listing(map(repr, it))}" for how, it in faults.items() if it
+                )
+                + "."
+            )
+        return self.arranged(self.colours(pieces))
+
+    def label(self, state: State) -> str:
+        return f"[{' '.join(map(self._spelling, state))}]"
+
+    @cached_property
+    def _spelling(self) -> Callable[[object], str]:
+        texts = {str(piece) for piece in self.pieces}
+        plain = len(texts) == len(self.pieces) and all(text.split() == [text] for text in texts)
+        return str if plain else repr
+
+    def effect(self, word: Word) -> Hashable:
+        return self.images(word).tobytes()
+
+    @cached_property
+    def chain(self) -> Chain | None:
+        return stabiliser_chain(self.generators)
+
+    def size(self) -> int | None:
+        return self._size
+
+    @cached_property
+    def _size(self) -> int | None:
+        if self.chain is None or len(self.pieces) == len(self.origin):
+            return self.chain.order if self.chain else None
+        everything, alike = self._shuffles
+        if self.chain.order == everything:
+            return everything // alike
+        fixing = self.chain.stabiliser_order(self.colours(self.origin))
+        return self.chain.order // fixing if fixing else None
+
+    @cached_property
+    def _shuffles(self) -> tuple[int, int]:
+        """How many permutations keep each place in its orbit, and how many of them fix the origin."""
+        orbits = orbit_numbers(self.generators).tolist()
+        runs = Counter(orbits), Counter(zip(orbits, self.origin, strict=True))
+        everything, alike = (math.prod(map(math.factorial, each.values())) for each in runs)
+        return everything, alike
+
+    def bound(self) -> int | None:
+        if self.chain is None:
+            return None
+        return self.size() or min(self.chain.order, self._shuffles[0] // self._shuffles[1])
+
+    def random_state(self, rng: np.random.Generator) -> State:
+        """Return a state drawn uniformly from those that the generators reach."""
+        if self.chain is None:
+            raise LimitError(
+                f"This group on {len(self.origin):,} places is too large to sample uniformly."
+                " Name the states to start from."
+            )
+        return _carrier(self.chain.random(rng))(self.origin)
+
+    def packings(
+        self, moves: Sequence[Word], roots: Sequence[State], depth: int
+    ) -> Iterator[tuple[Codec, Machine]]:
+        images = np.array([self.images(move) for move in moves])
+        colours = np.array([self.colours(root) for root in roots])
+        changing = (images != np.arange(len(self.origin))).any(axis=0)
+        changing |= (colours != colours[0]).any(axis=0)
+        changing[0] |= not changing.any()
+        forms: list[_Places | _Pieces] = [_Places(self, colours[0], np.flatnonzero(changing))]
+        if forms[0].cost > 1:
+            forms.append(_Pieces(self))
+            if self.chain and len(self.pieces) == len(self.origin):
+                forms.append(_Base(self, self.chain))
+        for form in sorted(forms, key=lambda form: form.cost):
+            yield Codec(form.fields, form.coordinates, form.state), form.machine(images)
+
+
+def _carrier(images: Ints) -> Callable[[State], State]:
+    return itemgetter(*invert(images).tolist()) if len(images) > 1 else tuple
+
+
+class _Places:
+    """Keys that hold the piece at each place where it can change."""
+
+    def __init__(self, puzzle: Puzzle, colours: Ints, places: Ints) -> None:
+        self.puzzle, self.colours, self.places = puzzle, colours, places
+        self.bits = max(1, (len(puzzle.pieces) - 1).bit_length())
+        self.fields = lay_out([self.bits] * len(places))
+        self.width = int(self.fields.word[-1]) + 1
+        self.cost = self.width**2 if self.width <= 8 else 2 * len(places)
+
+    def coordinates(self, state: State) -> Ints | None:
+        colours = self.puzzle.colours(state)
+        differ = colours != self.colours
+        differ[self.places] = False
+        return None if differ.any() else colours[self.places]
+
+    def state(self, coordinates: Ints) -> State:
+        colours = self.colours.copy()
+        colours[self.places] = coordinates
+        return self.puzzle.arranged(colours)
+
+    def machine(self, images: Ints) -> Machine:
+        targets = np.searchsorted(self.places, images[:, self.places])
+        if self.width <= 8 and len(targets) * self.width**2 <= 1 << 12:
+            return self._lookup(targets)
+        changes: list[list[Change]] = [
+            [(to, 0, {field: 1}) for field, to in enumerate(row) if to != field]
+            for row in targets.tolist()
+        ]
+        return affine(self.fields, [0] * len(self.places), changes)
+
+    def _lookup(self, targets: Ints) -> Lookup:
+        word, shift, _ = self.fields
+        span = len(targets) * self.width
+        # Moving pieces only moves bits, so a chunk need not hold whole fields.
+        starts = 64 * word + shift
+        bits = (starts[:, None] + np.arange(self.bits)).ravel()
+        goes_to = (starts[targets][:, :, None] + np.arange(self.bits)).reshape(len(targets), -1)
+        chunks = np.arange(bits[-1] // 8 + 1)
+        single = np.zeros((len(chunks) * 8, (span + 3) & ~3), dtype=np.int64)
+        columns = np.arange(0, span, self.width)[:, None] + goes_to // 64
+        single[bits, columns] = 1 << goes_to % 64
+        table = (np.arange(256)[:, None] >> np.arange(8) & 1) @ single.reshape(len(chunks), 8, -1)
+        fields = Fields(chunks // 8, chunks % 8 * 8, np.full(len(chunks), 255))
+        return Lookup(fields, chunks * 256, table.ravel())
+
+
+class _Pieces:
+    """Keys that hold the place of each piece, but for those of the commonest kind."""
+
+    def __init__(self, puzzle: Puzzle) -> None:
+        colours = np.sort(puzzle.colours(puzzle.origin))
+        self.puzzle, self.background = puzzle, np.bincount(colours).argmax()
+        self.followed = colours[colours != self.background]
+        self._lay_out(np.searchsorted(self.followed, self.followed))
+
+    def _lay_out(self, first_alike: Ints) -> None:
+        self.first_alike = first_alike
+        self.fields = lay_out([(len(self.puzzle.origin) - 1).bit_length()] * len(first_alike))
+        sorting = int((np.arange(len(first_alike)) - first_alike).sum())
+        self.cost = 2 * len(first_alike) + sorting if len(first_alike) else math.inf
+
+    def coordinates(self, state: State) -> Ints | None:
+        colours = self.puzzle.colours(state)
+        places = np.flatnonzero(colours != self.background)
+        return places[np.argsort(colours[places], kind="stable")]
+
+    def state(self, coordinates: Ints) -> State:
+        colours = np.full(len(self.puzzle.origin), self.background)
+        colours[coordinates] = self.followed
+        return self.puzzle.arranged(colours)
+
+    def machine(self, images: Ints) -> Machine:
+        return Tracks(self.fields, np.ascontiguousarray(images.T), self.first_alike)
+
+
+class _Base(_Pieces):
+    """Keys that hold the places of a few distinct pieces, which settle where the others are."""
+
+    def __init__(self, puzzle: Puzzle, chain: Chain) -> None:
+        self.puzzle, self.chain = puzzle, chain
+        self._lay_out(np.arange(len(chain.base)))
+
+    def coordinates(self, state: State) -> Ints | None:
+        images = invert(self.puzzle.colours(state))
+        element = self.chain.element(images[self.chain.base])
+        in_group = element is not None and np.array_equal(element, images)
+        return images[self.chain.base] if in_group else None
+
+    def state(self, coordinates: Ints) -> State:
+        element = self.chain.element(coordinates)
+        assert element is not None
+        return self.puzzle.arranged(invert(element))
