@@ -1,5 +1,15 @@
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError
+from .learning.estimate import Estimate as Estimate
+from .learning.learners import expected_sarsa as expected_sarsa
+from .learning.learners import mc_control as mc_control
+from .learning.learners import mc_exploring_starts as mc_exploring_starts
+from .learning.learners import mc_off_policy_control as mc_off_policy_control
+from .learning.learners import mc_prediction as mc_prediction
+from .learning.learners import q_learning as q_learning
+from .learning.learners import repeat as repeat
+from .learning.learners import sarsa as sarsa
+from .learning.learners import td_prediction as td_prediction
 from .model import Model as Model
 from .readers import from_arrays as from_arrays
 from .readers import from_gymnasium as from_gymnasium

@@ -1,0 +1,137 @@
+"""A task as a simulator, so that it can be played without its graph."""
+
+import random
+from collections.abc import Callable, Hashable
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+from cayley import actions
+from cayley.groups.base import State
+from solvers.errors import LimitError
+from solvers.learning.simulator import FINISHED, Menu, Simulator
+from solvers.model import AGENT, CHANCE
+
+if TYPE_CHECKING:
+    from cayley.task import Task
+
+__all__ = ["simulator"]
+
+Step = Callable[[State, int], tuple[State, float]]
+
+
+def simulator(task: "Task") -> "TaskSimulator":
+    """Return a simulator that works out each move when it is asked, and stores no states."""
+    return TaskSimulator(task)
+
+
+class TaskSimulator(Simulator):
+    def __init__(self, task: "Task") -> None:
+        self.task, self.dynamics = task, task.dynamics()
+        self.discount, self.random = float(task.discount), random.Random(0)
+        dynamics, starts = self.dynamics, self.dynamics.starts
+        self.draws_starts = starts is None
+        if starts is None:
+            self.start = Menu(CHANCE, ["start"], [[(0, 1.0)]], lambda *_: (self._any_start(), 0.0))
+        else:
+            states, shares = list(starts), list(enumerate(map(float, starts.values())))
+            self.start = Menu(CHANCE, ["start"], [shares], lambda _, slot: (states[slot], 0.0))
+        converted, menu_of = cache(self._converted), dynamics.menu
+        finishes, fixed = dynamics.terminal.states, dynamics.fixed_menu
+        if fixed and not dynamics.terminal.predicate:
+            usual = converted(fixed)
+            self.menu = lambda state: FINISHED if state in finishes else usual
+        else:
+            is_finish = dynamics.terminal.predicate or finishes.__contains__
+            self.menu = lambda state: FINISHED if is_finish(state) else converted(menu_of(state))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TaskSimulator, (self.task,), {"discount": self.discount}
+
+    def resolve(self, written: Any) -> State:
+        return self.dynamics.resolve(written)
+
+    def element(self, state: State) -> Any:
+        return self.dynamics.space.element(state)
+
+    def label(self, state: State) -> str:
+        return self.dynamics.label(state)
+
+    def seed(self, seed: int) -> None:
+        self.random.seed(seed)
+
+    def cost(self) -> float:
+        dynamics, payments = self.dynamics, self.dynamics.payments
+        anywhere, menu = payments.leaving.free & payments.entering.free, dynamics.fixed_menu
+        if menu is None:
+            return max(0.0, -float(self.task.step_reward))
+        rewards = [
+            payments.constant(anywhere & payments.for_move(AGENT, action, dynamics.moves[move]))
+            for action, chances in zip(menu.actions, menu.chances, strict=True)
+            for move in (menu.moves[slot] for slot, _ in chances)
+        ]
+        return max(0.0, -float(min(rewards)))
+
+    @cached_property
+    def _any_start(self) -> Callable[[], State]:
+        try:
+            graph = self.task.expand()
+        except LimitError as error:
+            raise LimitError(
+                f'A uniform start, "any", needs the states to be listed. {error} '
+                "Or give the start as a state or a list."
+            ) from None
+        return lambda: graph.orbit.state(int(self.random.choice(graph.model.starts)))
+
+    def _converted(self, menu: actions.Menu) -> Menu:
+        """Return the learners' form of a menu, in which the slot decides the reward too."""
+        dynamics, payments = self.dynamics, self.dynamics.payments
+        slots: dict[Hashable, int] = {}
+        edges: list[tuple[Hashable, actions.Move, int]] = []
+        chances: list[list[tuple[int, float]]] = []
+        for action, row in zip(menu.actions, menu.chances, strict=True):
+            chances.append([])
+            for slot, chance in row:
+                move = dynamics.moves[menu.moves[slot]]
+                mask = payments.for_move(menu.turn, action, move)
+                key = slot, mask, action if mask & payments.computed else None
+                if slots.setdefault(key, len(edges)) == len(edges):
+                    edges.append((action, move, mask))
+                chances[-1].append((slots[key], float(chance)))
+        return Menu(menu.turn, menu.actions, chances, self._stepper(edges))
+
+    def _stepper(self, edges: list[tuple[Hashable, actions.Move, int]]) -> Step:
+        """Return the quickest function that does all that these edges need."""
+        payments, blocked = self.dynamics.payments, self.dynamics.blocked
+        leaving, entering, computed = payments.leaving, payments.entering, payments.computed
+        applies, masks = [move.apply for _, move, _ in edges], [mask for _, _, mask in edges]
+        amount = cache(lambda mask: float(payments.constant(mask)))
+        usual = [amount(mask & leaving.free & entering.free) for mask in masks]
+        is_wall = blocked.predicate or (blocked.states.__contains__ if blocked.states else None)
+        unusual = blocked.states | entering.listed.keys()
+
+        def careful(state: State, slot: int) -> tuple[State, float]:
+            after, mask = applies[slot](state), masks[slot]
+            if is_wall and is_wall(after):
+                after, mask = state, mask & entering.free
+            elif mask & ~entering.free:
+                mask &= entering(after)
+            if mask & ~leaving.free:
+                mask &= leaving(state)
+            if mask & computed:
+                return after, float(payments.total(mask, state, edges[slot][0], after))
+            return after, amount(mask)
+
+        def plain(state: State, slot: int) -> tuple[State, float]:
+            return applies[slot](state), usual[slot]
+
+        def watchful(state: State, slot: int) -> tuple[State, float]:
+            after = applies[slot](state)
+            return careful(state, slot) if after in unusual else (after, usual[slot])
+
+        if (
+            blocked.predicate
+            or entering.tests
+            or any(m & (computed | ~leaving.free) for m in masks)
+        ):
+            return careful
+        return watchful if unusual else plain

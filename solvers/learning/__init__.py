@@ -1,0 +1,1 @@
+"""Learning from sampled episodes: one compiled loop, and the worlds that it plays in."""

@@ -1,0 +1,163 @@
+"""The loop's tables for a world whose model is known."""
+
+import numpy as np
+
+from solvers.errors import InputError
+from solvers.learning.tables import (
+    CHOICE,
+    END,
+    FIRST_STATE,
+    NODE,
+    OUTCOME,
+    ROOT,
+    Records,
+    Tables,
+    empty_tables,
+    fill_aliases,
+    mixes,
+)
+from solvers.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, spans
+from solvers.numbers import Floats, Ints
+from solvers.policy import Policy
+
+MOST_MERGED = 300_000
+"""Chance's moves are merged into the agent's only while that takes fewer outcomes than this."""
+
+
+def model_tables(model: Model, replies: Ints | None) -> Tables:
+    """Return a model's tables. The opponent makes its `replies`, and so is no more than chance."""
+    rules, starts = model.rules, len(model.starts)
+    counts, ends = np.diff(rules.first_choice), rules.first_outcome[rules.first_choice]
+    choices = np.zeros(len(rules.action) + 1, CHOICE)
+    choices["first"] = rules.first_outcome
+    choices["count"] = np.append(np.diff(rules.first_outcome), starts)
+    # Chance's choices are equally likely, so the first of them takes the outcomes of all.
+    by_chance = rules.turn == CHANCE
+    choices["count"][spans(rules.first_choice[:-1][by_chance], counts[by_chance])] = 0
+    choices["count"][rules.first_choice[:-1][by_chance]] = np.diff(ends)[by_chance]
+    outcomes = np.zeros(len(rules.slot) + starts, OUTCOME)
+    outcomes["slot"] = np.append(rules.slot, np.arange(starts))
+    outcomes["chance"] = np.append(rules.probability, model.start_probabilities())
+    outcomes["reward"][:-starts] = rules.reward
+    fill_aliases(choices, outcomes)
+
+    nodes = np.zeros(FIRST_STATE + len(model), NODE)
+    nodes["turn"][:FIRST_STATE] = CHANCE, TERMINAL
+    nodes["choice"][ROOT], nodes["row"][ROOT] = len(choices) - 1, len(model.neighbours)
+    states, own = nodes[FIRST_STATE:], model.turn == AGENT
+    states["turn"] = np.where(model.turn == OPPONENT, CHANCE, model.turn)
+    states["row"], states["choice"] = model.first_slot[:-1], rules.first_choice[model.rule]
+    if replies is not None:
+        states["choice"] += np.where(model.turn == OPPONENT, replies, 0).astype(np.int32)
+    states["count"] = own * counts[model.rule]
+    cells = states["count"] + own
+    states["cell"] = 1 + np.cumsum(cells) - cells
+
+    tables = empty_tables()._replace(
+        nodes=nodes,
+        choices=choices,
+        outcomes=outcomes,
+        neighbours=np.concatenate([model.neighbours, model.starts], dtype=np.int32) + FIRST_STATE,
+        agents=np.flatnonzero(own).astype(np.int32) + FIRST_STATE,
+    )
+    tables.run[["nodes", "cells", "agents"]] = len(nodes), 1 + cells.sum(), own.sum()
+    return _merge_chance(tables) if CHANCE in states["turn"] else tables
+
+
+def _merge_chance(tables: Tables) -> Tables:
+    """Give the start and each action one table for all that chance goes on to do: one draw."""
+    nodes, choices, outcomes = tables.nodes, tables.choices, tables.outcomes
+    heads = np.append(ROOT, tables.agents)
+    counts = np.maximum(nodes["count"][heads], 1)
+    owner, pending = np.arange(counts.sum()), spans(nodes["choice"][heads], counts)
+    at, chance, reward = np.repeat(heads, counts), np.ones(len(owner)), np.zeros(len(owner))
+    turn, row, choice = (nodes[field].copy() for field in ("turn", "row", "choice"))
+    found: list[tuple[Ints, Ints, Floats, Floats]] = []
+    room = MOST_MERGED
+    for _ in range(50):  # Chance may go round in circles; what is left is drawn move by move.
+        sizes = choices["count"][pending]
+        if not 0 < sizes.sum() <= room:
+            break
+        drawn, origin = spans(choices["first"][pending], sizes), np.repeat(range(len(at)), sizes)
+        at = tables.neighbours[row[at][origin] + outcomes["slot"][drawn]]
+        owner, at, reward, chance = _merged(
+            owner[origin],
+            np.where(turn[at] == TERMINAL, END, at),
+            reward[origin] + outcomes["reward"][drawn],
+            chance[origin] * outcomes["chance"][drawn],
+        )
+        going = turn[at] == CHANCE
+        found.append((owner[~going], at[~going], reward[~going], chance[~going]))
+        owner, at, reward, chance = owner[going], at[going], reward[going], chance[going]
+        pending, room = choice[at], room - len(found[-1][0])
+    if not found:
+        return tables
+    columns = zip(*found, (owner, at, reward, chance), strict=True)
+    owner, at, reward, chance = _merged(*map(np.concatenate, columns))
+    merged, table = np.zeros(counts.sum(), CHOICE), np.zeros(len(at), OUTCOME)
+    merged["count"] = np.bincount(owner)
+    merged["first"] = np.cumsum(merged["count"]) - merged["count"]
+    table["slot"], table["reward"], table["chance"] = np.arange(len(at)), reward, chance
+    fill_aliases(merged, table)
+    merged["first"] += len(outcomes)
+    nodes["choice"][heads] = len(choices) + np.cumsum(counts) - counts
+    nodes["row"][heads] = len(tables.neighbours)
+    return tables._replace(
+        choices=np.append(choices, merged),
+        outcomes=np.append(outcomes, table),
+        neighbours=np.concatenate([tables.neighbours, at], dtype=np.int32),
+    )
+
+
+def _merged(
+    owner: Ints, at: Ints, reward: Floats, chance: Floats
+) -> tuple[Ints, Ints, Floats, Floats]:
+    """Sort outcomes by owner, and add the chances of those that are otherwise the same."""
+    key = owner.astype(np.int64) << 32 | at
+    order = np.lexsort((reward, key))
+    fresh = (np.diff(key[order]) != 0) | (np.diff(reward[order]) != 0)
+    firsts = np.flatnonzero(np.append(True, fresh))
+    kept = order[firsts]
+    return owner[kept], at[kept], reward[kept], np.add.reduceat(chance[order], firsts)
+
+
+def with_policies(tables: Tables, model: Model, target: Policy, behaviour: Policy) -> Tables:
+    """Return the tables for following `behaviour` in order to learn about `target`."""
+    states = tables.agents - FIRST_STATE
+    pairs = target.mixture[states].astype(np.int64) << 32 | behaviour.mixture[states]
+    _, examples, kind = np.unique(pairs, return_index=True, return_inverse=True)
+    counts = tables.nodes["count"][tables.agents[examples]]
+    firsts = np.cumsum(counts) - counts
+    tables.nodes["mix"][tables.agents] = firsts[kind]
+
+    def rows(policy: Policy) -> Floats:
+        mixture = policy.mixture[states[examples]]
+        sizes = np.diff(policy.first)[mixture]
+        entries = spans(policy.first[mixture], sizes)
+        shift = np.repeat(firsts - model.rules.first_choice[policy.rule[mixture]], sizes)
+        return np.bincount(policy.choice[entries] + shift, policy.weight[entries], counts.sum())
+
+    wanted, played = rows(target), rows(behaviour)
+    for place in np.flatnonzero((wanted > 0) & (played == 0))[:1]:
+        row = np.searchsorted(firsts, place, side="right") - 1
+        state = int(states[examples[row]])
+        action = model.action(model.choices(state)[place - firsts[row]])
+        raise uncovered(model.states.label(state), action)
+    return tables._replace(mixes=mixes(counts, wanted, played))
+
+
+def uncovered(state: str, action: object) -> InputError:
+    """Return the error for a behaviour from which the policy's values cannot be learned."""
+    return InputError(
+        f"The behaviour never takes {action!r} in {state}, but the policy does. Give it some "
+        "chance of each of the policy's actions, as 'uniform' has."
+    )
+
+
+def direct_starts(tables: Tables) -> Records | None:
+    """Return the outcomes of the start, with nodes for slots, if no chance's turn follows them."""
+    root = tables.nodes[ROOT]
+    first, count = tables.choices[root["choice"]].item()
+    starts = tables.outcomes[first : first + count].copy()
+    starts["slot"] = tables.neighbours[root["row"] + starts["slot"]]
+    return None if CHANCE in tables.nodes["turn"][starts["slot"]] else starts

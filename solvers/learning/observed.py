@@ -1,0 +1,119 @@
+"""A Gymnasium environment as a simulator."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from solvers.errors import InputError, shorten
+from solvers.learning.simulator import FINISHED, Menu, Simulator
+from solvers.model import AGENT, CHANCE
+from solvers.numbers import Ints
+
+
+@dataclass(frozen=True)
+class Finish:
+    """An observation that ended an episode. At another time the same one may not."""
+
+    observation: Hashable
+
+
+class Observed(Simulator):
+    """Takes observations for states. An `action_masks()` method says which actions are open."""
+
+    forgetful = True
+
+    def __init__(self, env: Any) -> None:
+        self.env, self.space = env, env.observation_space
+        if not isinstance(env.action_space, spaces.Discrete):
+            raise InputError(f"The learners need Discrete actions, not {env.action_space}.")
+        if not _is_discrete(self.space):
+            raise InputError(
+                f"The learners need discrete observations, not {shorten(self.space)}. "
+                "Wrap the environment so that it rounds them."
+            )
+        first = int(env.action_space.start)
+        self.actions = range(first, first + int(env.action_space.n))
+        self.masked = env.has_wrapper_attr("action_masks")
+        self.discount = float(getattr(env.unwrapped, "discount", 1))
+        self.time_limit = env.spec and env.spec.max_episode_steps
+        self.start = Menu(CHANCE, ["reset"], [[(0, 1.0)]], self._reset)
+        self.menus: dict[tuple[int, ...], Menu] = {}
+        self.next_seed: int | None = None
+
+    def seed(self, seed: int) -> None:
+        self.next_seed = seed
+
+    def menu(self, state: Any) -> Menu:
+        if isinstance(state, Finish):
+            return FINISHED
+        if not self.masked:
+            return self.unmet(state)
+        # The loop asks about a state just after the step that reached it.
+        mask = self.env.get_wrapper_attr("action_masks")()
+        return self._menu_of(tuple(np.flatnonzero(mask).tolist()))
+
+    def unmet(self, state: Any) -> Menu:
+        return self._menu_of(tuple(range(len(self.actions))))
+
+    def resolve(self, written: Any) -> Hashable:
+        state = _hashable(written)
+        if isinstance(self.space, spaces.Discrete) and state not in self._observations():
+            raise InputError(f"{shorten(repr(written))} is not an observation of {self.space}.")
+        return state
+
+    def listing(self, met: Sequence[Any]) -> tuple[Sequence[Any], Ints]:
+        places = {s.observation: i for i, s in enumerate(met) if isinstance(s, Finish)}
+        places |= {state: i for i, state in enumerate(met) if not isinstance(state, Finish)}
+        states = self._observations() if isinstance(self.space, spaces.Discrete) else list(places)
+        return states, np.array([places.get(state, -1) for state in states])
+
+    def _observations(self) -> range:
+        return range(self.space.start, self.space.start + self.space.n)
+
+    def _menu_of(self, slots: tuple[int, ...]) -> Menu:
+        if not slots:
+            raise InputError("The environment's episode goes on, but it masks every action.")
+        if slots not in self.menus:
+            actions = [self.actions[slot] for slot in slots]
+            self.menus[slots] = Menu(AGENT, actions, [[(s, 1.0)] for s in slots], self._step)
+        return self.menus[slots]
+
+    def _reset(self, state: None, slot: int) -> tuple[Hashable, float]:
+        observation, _ = self.env.reset(seed=self.next_seed)
+        self.next_seed, self.halted = None, False
+        return _hashable(observation), 0.0
+
+    def _step(self, state: Hashable, slot: int) -> tuple[Hashable, float]:
+        observation, reward, terminated, truncated, _ = self.env.step(self.actions[slot])
+        if reward - reward:
+            raise InputError(f"The environment paid {reward} in {state}; a reward must be finite.")
+        state, self.halted = _hashable(observation), bool(truncated)
+        return Finish(state) if terminated else state, float(reward)
+
+
+class _Fields(dict[str, Hashable]):
+    """An observation of a Dict space."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+
+def _hashable(observation: Any) -> Hashable:
+    if type(observation) is int:
+        return observation
+    if isinstance(observation, np.ndarray | np.generic):
+        return _hashable(observation.tolist())
+    if type(observation) in (tuple, list):
+        return tuple(map(_hashable, observation))
+    if isinstance(observation, Mapping):
+        return _Fields({name: _hashable(part) for name, part in observation.items()})
+    return observation  # type: ignore[no-any-return]
+
+
+def _is_discrete(space: Any) -> bool:
+    if isinstance(space, spaces.Tuple | spaces.Dict):
+        return all(map(_is_discrete, space.values() if isinstance(space, Mapping) else space))
+    return not (isinstance(space, spaces.Box) and space.dtype.kind == "f")

@@ -1,0 +1,142 @@
+"""A decision process that is told state by state, and reading policies and states against one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from solvers.errors import InputError, unknown
+from solvers.model import TERMINAL
+from solvers.numbers import Ints, distribution
+from solvers.policy import not_a_policy
+from solvers.result import Result
+from solvers.states import States
+
+__all__ = ["FINISHED", "Menu", "Simulator"]
+
+Weights = Callable[[Any, "Menu"], tuple[float, ...]]
+"""A policy: the probability of each action on a state's menu."""
+
+
+@dataclass(frozen=True, eq=False)
+class Menu:
+    """What can happen in a state. States that are alike share one."""
+
+    turn: int
+    actions: Sequence[Hashable]
+    chances: Sequence[Sequence[tuple[int, float]]]
+    """For each action, its slots and their probabilities."""
+    step: Callable[[Any, int], tuple[Any, float]]
+    """From a state and a slot, the next state and the reward."""
+
+
+FINISHED = Menu(TERMINAL, (), (), lambda state, slot: (state, 0.0))
+
+
+class Simulator(ABC):
+    """A decision process told state by state, in any hashable form of its states."""
+
+    start: Menu
+    """Chance's turn that opens an episode, at the state None."""
+    menu: Callable[[Any], Menu]
+    discount = 1.0
+    forgetful = False
+    """Whether a slot may lead somewhere else each time, so that `step` must always be asked."""
+    draws_starts = False
+    """Whether the same goes for the slot of `start`."""
+    time_limit: int | None = None
+    halted = False
+    """Whether the last step cut the episode short."""
+
+    @abstractmethod
+    def resolve(self, written: Any) -> Any:
+        """Return the state that a user means, or raise `InputError`."""
+
+    def element(self, state: Any) -> Any:
+        """Return what a user's function is given for this state."""
+        return state
+
+    def label(self, state: Any) -> str:
+        """Return the state's text in tables and messages."""
+        return str(state)
+
+    def cost(self) -> float:
+        """Return the most that a step costs wherever it is taken, as far as that is known."""
+        return 0.0
+
+    def unmet(self, state: Any) -> Menu:
+        """Return the menu of a state that no episode has reached."""
+        return self.menu(state)
+
+    def seed(self, seed: int) -> None:  # noqa: B027
+        """Fix whatever luck `step` has of its own."""
+
+    def listing(self, met: Sequence[Any]) -> tuple[Sequence[Any], Ints]:
+        """Return the states that a result lists, and the place of each in `met`, or −1."""
+        return met, np.arange(len(met))
+
+
+def policy_weights(policy: Any, simulator: Simulator) -> Weights:
+    """Return a policy in any form that `read_policy` takes, to be read as states are met."""
+    if isinstance(policy, Mapping):
+        policy = {simulator.resolve(state): entry for state, entry in policy.items()}
+    elif not (policy is None or isinstance(policy, str | Result) or callable(policy)):
+        raise not_a_policy(policy)
+    return partial(_weights, policy, simulator)
+
+
+def _weights(policy: Any, simulator: Simulator, state: Any, menu: Menu) -> tuple[float, ...]:
+    actions, soft = menu.actions, 0.0
+    if isinstance(policy, dict):
+        if state not in policy:
+            raise InputError(f"The policy has no action for {simulator.label(state)}.")
+        entry = policy[state]
+    elif isinstance(policy, Result):
+        entry, soft = policy.action(simulator.element(state)), float(policy.epsilon)
+    elif callable(policy):
+        entry = policy(simulator.element(state))
+    else:
+        entry, soft = (actions[0], 1.0) if policy in (None, "uniform") else (policy, 0.0)
+    weights = [soft / len(actions)] * len(actions)
+    shares: Iterable[tuple[Any, Any]] = [(entry, 1)]
+    if isinstance(entry, Mapping):
+        where = f"the policy at {simulator.label(state)}"
+        shares = zip(entry, distribution([*entry.values()], where), strict=True)
+    for action, share in shares:
+        if action in actions:
+            weights[actions.index(action)] += (1 - soft) * share
+        elif share:
+            raise unknown(
+                "action", action, actions, f"the policy at state {simulator.label(state)}"
+            )
+    return tuple(weights)
+
+
+class Met(States):
+    """The states that a learner met. Any other gets a later number when it is asked about."""
+
+    def __init__(self, simulator: Simulator, states: Sequence[Any]) -> None:
+        self.simulator, self.states = simulator, list(states)
+
+    @cached_property
+    def numbers(self) -> dict[Any, int]:
+        return {state: number for number, state in enumerate(self.states)}
+
+    def index(self, state: Any) -> int:
+        state = self.simulator.resolve(state)
+        if self.numbers.setdefault(state, len(self.states)) == len(self.states):
+            self.states.append(state)
+        return self.numbers[state]
+
+    def element(self, index: int) -> Any:
+        return self.simulator.element(self.states[index])
+
+    def label(self, index: int) -> str:
+        return self.simulator.label(self.states[index])
+
+    def menu(self, index: int) -> Menu:
+        """Return the menu of a state that was not met."""
+        return self.simulator.unmet(self.states[index])

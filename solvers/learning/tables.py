@@ -1,0 +1,155 @@
+"""The records that the episode loop works on, and drawing at random from them.
+
+    node ──> choices (one for each action; chance has one) ──> outcomes ──slot──> neighbour
+
+What is learned lies in *cells*. An agent's node has one for each action, and then one for the
+state itself. The loop allocates nothing: where an array is full, it returns to Python.
+"""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.kernels import Function, kernel
+from solvers.numbers import Floats, Ints
+
+Records: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any
+
+ROOT, END, FIRST_STATE = range(3)
+"""Chance draws the start at the node ROOT, which has cell 0. END stands for any finish."""
+
+MC_PREDICTION, MC_STARTS, MC_CONTROL, MC_OFF_POLICY, TD, SARSA, EXPECTED_SARSA, Q = range(8)
+
+
+def _record(int32: str = "", int64: str = "", float64: str = "") -> np.dtype[Any]:
+    groups = {"f8": float64, "i8": int64, "i4": int32}
+    fields = [(name, kind) for kind, names in groups.items() for name in names.split()]
+    return np.dtype(fields, align=True)
+
+
+NODE = _record("turn count choice width", "row cell mix opened", "opening")
+"""`opened` episodes gave the agent its first turn here, or ended before it, earning `opening`."""
+CHOICE = _record(int64="first count")
+OUTCOME = _record("slot other", float64="chance reward keep")
+"""With `keep` and `other`, the outcomes of a choice are Walker's alias table."""
+EDGE = _record(int64="target", float64="reward")
+MIX = _record(float64="upto ratio")
+"""By action: the behaviour's cumulative probability, and the importance ratio."""
+CELL = _record(int64="visits", float64="value")
+SUMS = _record("new_visits new_hit", "hits", "centre x y xx xy yy new_x new_y")
+"""Each episode adds a weight y and a weighted return x, measured from `centre`, to a cell."""
+STEP = _record(int64="state pair", float64="reward ratio")
+RUN = _record(
+    int64="rule seed limit counted novelty every_visit weighted growing forgetful draws_starts"  # Settings.
+    " until quota patience episodes steps effort cuts cut_steps noisy"  # Where to stop, and totals.
+    " random node place asked slot step waited fresh lead sure"  # The episode in play.
+    " nodes cells slots edges agents",  # How much of each array is in use.
+    float64="discount epsilon soft curiosity step_size lam initial recency gained opening_squares",
+)
+
+
+class Tables(NamedTuple):
+    """Everything that the loop reads and writes."""
+
+    run: Records
+    """One `RUN`."""
+    nodes: Records
+    choices: Records
+    outcomes: Records
+    neighbours: Ints
+    """By slot: a node, or in a growing world a place in `edges`, with 0 for "not yet tried"."""
+    edges: Records
+    kinds: Records
+    """The nodes that a growing world copies its new ones from."""
+    mixes: Records
+    agents: Ints
+    cells: Records
+    sums: Records
+    trail: Records
+
+
+def empty_tables() -> Tables:
+    """Return tables that hold nothing but a blank run."""
+    kinds = [NODE, CHOICE, OUTCOME, "i4", EDGE, NODE, MIX, "i4", CELL, SUMS, STEP]
+    return Tables(np.zeros(1, RUN), *(np.zeros(0, kind) for kind in kinds))
+
+
+def mixes(counts: Ints, target: Floats, behaviour: Floats) -> Records:
+    """Return the `MIX` of policies that are given as rows of `counts` probabilities."""
+    rows = np.zeros(len(target), MIX)
+    total, last = np.cumsum(behaviour), np.cumsum(counts[counts > 0]) - 1
+    upto = total - np.repeat(np.append(0, total[last])[:-1], counts[counts > 0])
+    # A row must end on exactly 1, or rounding could draw an action that has no chance.
+    rows["upto"] = upto / np.repeat(upto[last], counts[counts > 0])
+    rows["ratio"] = target / np.where(behaviour > 0, behaviour, 1)
+    return rows
+
+
+def bare(function: Function) -> Function:
+    """Compile a kernel that allocates nothing, and so need not count references."""
+    return kernel(function, _nrt=False, forceinline=True)
+
+
+@bare
+def scramble(number: int) -> int:
+    """Return 64 well-mixed bits: the output function of SplitMix64."""
+    bits = np.uint64(number)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(bits ^ (bits >> np.uint64(31)))  # type: ignore[return-value]
+
+
+@bare
+def uniform(run: Record) -> float:
+    """Return the run's next random number in [0, 1)."""
+    run.random = np.uint64(run.random) + np.uint64(0x9E3779B97F4A7C15)
+    return (scramble(run.random) & (2**53 - 1)) * 2.0**-53  # type: ignore[no-any-return]
+
+
+@bare
+def draw_outcome(outcomes: Records, choice: Record, run: Record) -> Record:
+    """Return one of a choice's outcomes, in constant time."""
+    if choice.count == 1:
+        return outcomes[choice.first]
+    spot = uniform(run) * choice.count
+    place = int(spot)
+    column = outcomes[choice.first + place]
+    return outcomes[choice.first + (place if spot - place < column.keep else column.other)]
+
+
+@bare
+def draw_action(mixes: Records, node: Record, run: Record) -> int:
+    """Return the place of an action drawn from the node's mix, by bisection."""
+    spot, place, left = uniform(run), 0, node.count
+    while left > 1:
+        half = left // 2
+        place += half * (mixes[node.mix + place + half - 1].upto <= spot)
+        left -= half
+    return place
+
+
+@bare
+def fill_aliases(choices: Records, outcomes: Records) -> None:
+    """Scale each choice's chances to add to 1, and overwrite its `keep` and `other`."""
+    for number in range(len(choices)):
+        first, count, total = choices[number].first, choices[number].count, 0.0
+        for place in range(count):
+            total += outcomes[first + place].chance
+        for place in range(count):
+            column = outcomes[first + place]
+            column.chance /= total
+            column.keep, column.other = column.chance * count, place
+        tall = 0
+        for place in range(count):
+            # A tall column that gave too much is short, and is filled now if it lies behind.
+            short = place
+            while short <= place and outcomes[first + short].keep < 1:
+                while tall < count and outcomes[first + tall].keep <= 1:
+                    tall += 1
+                if tall == count:
+                    break
+                outcomes[first + short].other = tall
+                outcomes[first + tall].keep -= 1 - outcomes[first + short].keep
+                short = tall

@@ -1,0 +1,220 @@
+"""Running the episode loop: defaults, stages, threads and executors, and refusing biased cuts."""
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solvers.errors import LimitError
+from solvers.kernels import thread_count, threaded
+from solvers.learning.episodes import DONE, FULL, LONGEST_WAIT, STALLED, play
+from solvers.learning.explorer import Explorer, reserve
+from solvers.learning.readings import in_use, node_values, start_value
+from solvers.learning.simulator import Simulator, Weights
+from solvers.learning.tables import (
+    CELL,
+    MC_PREDICTION,
+    STEP,
+    SUMS,
+    TD,
+    Records,
+    Tables,
+)
+from solvers.numbers import Floats
+from solvers.progress import report
+
+NEVER = 2**62
+STAGES = 64
+"""A run has this many parts. Exploration is lowered, and progress reported, between them."""
+MOST_SHARED_CELLS = 1_000_000
+"""Beyond this, a tally for each block of episodes would cost more than threads gain."""
+
+
+class Checkpoint(NamedTuple):
+    """What had been learned after some episodes."""
+
+    episodes: int
+    values: Floats
+    start_value: float
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of a learner. It holds no graph, and can be sent to another machine."""
+
+    tables: Tables
+    """With the settings in `run`. Playing them leaves them as they were."""
+    episodes: int
+    budget: int
+    """The run ends early once it has taken about this many steps."""
+    checkpoints: int | Sequence[int]
+    anneal: bool
+    """Whether exploration falls to nothing by the end."""
+    simulator: Simulator | None
+    policies: Sequence[Weights]
+    max_states: int
+
+    def marks(self, episodes: int) -> set[int]:
+        """Return the numbers of episodes at which to keep a checkpoint."""
+        if isinstance(self.checkpoints, int):
+            return _parts(episodes, self.checkpoints)
+        return set(self.checkpoints)
+
+
+@dataclass
+class Learned:
+    """What a job sends back."""
+
+    tables: Tables
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+    """With values by node."""
+    late_cuts: tuple[int, int] = (0, 0)
+    """How many were cut, out of how many episodes, in the second half of the run."""
+    states: Sequence[Any] = ()
+    actions: Mapping[int, Sequence[Hashable]] = field(default_factory=dict)
+    seen: Counter[tuple[int, int, int]] = field(default_factory=Counter)
+
+    def keep_checkpoint(self) -> None:
+        tables = in_use(self.tables)
+        values, episodes = node_values(tables), int(tables.run["episodes"][0])
+        self.checkpoints.append(Checkpoint(episodes, values, start_value(tables, values)[0]))
+
+
+def train(job: Job, executor: Executor | None) -> Learned:
+    """Run a job, here or on `executor`. Its seed alone decides the numbers."""
+    run = job.tables.run[0]
+    if run["rule"] == MC_PREDICTION and not run["growing"] and run["cells"] <= MOST_SHARED_CELLS:
+        return _in_blocks(job, executor)
+    return _in_stages(job) if executor is None else executor.submit(_in_stages, job).result()
+
+
+def _in_stages(job: Job) -> Learned:
+    if job.simulator is None:
+        tables = _blank(job.tables)._replace(nodes=job.tables.nodes.copy())
+        learned, advance = Learned(tables), partial(_advance, tables)
+    else:
+        tables = Tables(*(table.copy() for table in job.tables))
+        explorer = Explorer(job.simulator, tables, job.policies, job.max_states)
+        learned = Learned(
+            tables, states=explorer.states, actions=explorer.actions, seen=explorer.seen
+        )
+        advance = explorer.advance
+        job.simulator.seed(int(tables.run["seed"][0]))
+    run, marks, stages = tables.run[0], job.marks(job.episodes), _parts(job.episodes, STAGES)
+    epsilon, early = run["epsilon"], (0, 0)
+    for until in sorted(stages | marks):
+        run["until"], run["quota"] = until, job.budget * until // job.episodes + 1
+        while not _is_done(advance()):
+            report("Learning", int(run["episodes"]), job.episodes)
+        report("Learning", until, job.episodes)
+        if until in marks:
+            learned.keep_checkpoint()
+        if until in stages:
+            if job.anneal:
+                run["epsilon"] = epsilon * (1 - until / job.episodes) ** 3
+            if until <= job.episodes // 2:
+                early = run["cuts"], run["episodes"]
+        if run["cut_steps"] >= run["patience"]:
+            # Control may take long to find a finish, but once it has, cuts can be outgrown.
+            if run["rule"] == MC_PREDICTION or run["cuts"] == run["episodes"]:
+                early = 0, 0
+                break
+            run["patience"] = NEVER
+    learned.late_cuts = int(run["cuts"] - early[0]), int(run["episodes"] - early[1])
+    learned.tables = in_use(tables)
+    return learned
+
+
+def _in_blocks(job: Job, executor: Executor | None) -> Learned:
+    """Predict on blocks of episodes at once, and add their tallies in order."""
+    _, _, pilot = _block(job.tables, (0, job.episodes), quota=5000)
+    length = 1 + pilot["steps"][0] / pilot["episodes"][0]
+    episodes = min(job.episodes, math.ceil(job.budget / length))
+    least = max(100_000, 20 * pilot["cells"][0])
+    size = math.ceil(min(max(episodes * length / 16, least), 20_000_000) / length)
+    marks = job.marks(episodes)
+    blocks = list(pairwise(sorted({*range(0, episodes, size), episodes} | marks)))
+    learned = Learned(_blank(job.tables))
+    run = learned.tables.run[0]
+    for cells, sums, part in _mapped(partial(_block, job.tables), blocks, executor):
+        _add_tally(learned.tables, cells, sums)
+        for total in "episodes", "steps", "cuts", "cut_steps":
+            run[total] += part[total][0]
+        report("Learning", int(run["episodes"]), episodes)
+        if run["cut_steps"] >= run["patience"]:
+            break
+        if run["episodes"] in marks:
+            learned.keep_checkpoint()
+    learned.late_cuts = int(run["cuts"]), int(run["episodes"])
+    return learned
+
+
+def _mapped(work: Any, blocks: Sequence[Any], executor: Executor | None) -> Iterator[Any]:
+    # In waves, so that few tallies are held at once and little is left running after an error.
+    wave = 2 * thread_count() if executor is None else 256
+    for first in range(0, len(blocks), wave):
+        some: Iterable[Any] = blocks[first : first + wave]
+        yield from threaded(work, some) if executor is None else executor.map(work, some)
+
+
+def _block(
+    shared: Tables, episodes: tuple[int, int], quota: int = NEVER
+) -> tuple[Records, Records, Records]:
+    tables = _blank(shared)
+    tables.run[["episodes", "until", "quota"]] = *episodes, quota
+    while not _is_done(_advance(tables)):
+        pass
+    tables.run["episodes"] -= episodes[0]
+    return tables.cells, tables.sums, tables.run
+
+
+def _add_tally(tables: Tables, cells: Records, sums: Records) -> None:
+    total = tables.sums
+    total["centre"] = np.where(total["y"] > 0, total["centre"], sums["centre"])
+    shift = sums["centre"] - total["centre"]
+    total["x"] += sums["x"] + shift * sums["y"]
+    total["xx"] += sums["xx"] + shift * (2 * sums["xy"] + shift * sums["yy"])
+    total["xy"] += sums["xy"] + shift * sums["yy"]
+    for name in "y", "yy", "hits":
+        total[name] += sums[name]
+    tables.cells["visits"] += cells["visits"]
+
+
+def _blank(tables: Tables) -> Tables:
+    """Return a model's tables with their own run, and with nothing learned."""
+    run = tables.run.copy()
+    cells, sums = (
+        np.zeros(run["cells"][0], CELL),
+        np.zeros(run["cells"][0] * (run["rule"][0] < TD), SUMS),
+    )
+    if run["initial"][0]:
+        cells["value"] = run["initial"][0]
+    # Arrays that came from another machine may be read-only, which would be a new type to compile.
+    tables = Tables(*(np.require(table, requirements="AW") for table in tables))
+    return tables._replace(run=run, cells=cells, sums=sums, trail=np.zeros(64, STEP))
+
+
+def _advance(tables: Tables) -> int:
+    while (status := play(tables, 0, 0.0, 0, False)[0]) == FULL:
+        reserve(tables.trail, len(tables.trail) + 1)
+    return status
+
+
+def _is_done(status: int) -> bool:
+    if status == STALLED:
+        raise LimitError(
+            f"An episode went on for {LONGEST_WAIT:,} moves with no turn for the agent and no "
+            "finish. Check the turns, or use a planner."
+        )
+    return status == DONE
+
+
+def _parts(episodes: int, count: int) -> set[int]:
+    count = min(count, episodes)
+    return {episodes * part // count for part in range(1, count + 1)}
