@@ -89,17 +89,23 @@ class Result(ABC):
 
     def path(self, state: Any) -> list[Hashable]:
         """Return the agent's actions from `state` to a finish, along the likeliest outcomes."""
-        model, start = self.model, self.states.index(state)
+        model, steps = self.model, self.steps_at(self.states.index(state))
         assert model is not None
-        likeliest_first = partial(self._likeliest_first, model)
-        steps = steps_to_finish(start, lambda here: model.turn[here] == TERMINAL, likeliest_first)
-        if steps is None:
-            raise InputError(f"The policy never finishes from {self.states.label(start)}.")
         actions = [step.action for step in steps]
         if isinstance(self.states, Classes):
             actions = self.states.retell(state, steps)
         turns = model.turn[[step.source for step in steps]]
         return [action for action, turn in zip(actions, turns, strict=True) if turn == AGENT]
+
+    def steps_at(self, start: int) -> list[Step]:
+        """Return the edges of `path`, on anyone's turn."""
+        if (model := self.model) is None:
+            raise InputError("A route needs a result that was found on a graph or a model.")
+        likeliest_first = partial(self._likeliest_first, model)
+        steps = steps_to_finish(start, lambda here: model.turn[here] == TERMINAL, likeliest_first)
+        if steps is None:
+            raise InputError(f"The policy never finishes from {self.states.label(start)}.")
+        return steps
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yield each state's line of the table of results."""
