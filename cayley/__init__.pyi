@@ -7,3 +7,10 @@ from .taskfile import load as load
 from .groups.abelian import abelian as abelian
 from .groups.matrices import matrices as matrices
 from .groups.permutations import permutations as permutations
+from .pictures.drawing import draw as draw
+from .pictures.placing import layout as layout
+from .pictures.convergence import plot_learning as plot_learning
+from .pictures.convergence import plot_mixing as plot_mixing
+from .pictures.convergence import plot_rounds as plot_rounds
+from .pictures.tables import plot_policy as plot_policy
+from .pictures.tables import plot_values as plot_values

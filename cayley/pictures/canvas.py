@@ -1,0 +1,94 @@
+"""Making and saving figures, without pyplot."""
+
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+
+from cayley.pictures.text import fitted, literal
+from solvers.errors import InputError
+from solvers.files import replacing
+from solvers.numbers import Floats
+
+Where: TypeAlias = str | PathLike[str] | None
+
+INK, GREY = "#1a1a1a", "#6e6e6e"
+UNDATED: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+"""The formats, and what keeps each the same from run to run."""
+
+
+class Picture(Figure):
+    """A figure that shows itself in a notebook, although pyplot does not know of it."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = BytesIO()
+        self.savefig(buffer, format="png", dpi=100)
+        return buffer.getvalue()
+
+
+def new_figure(width: float, height: float, layout: str = "constrained") -> Figure:
+    """Return an empty figure, measured in inches."""
+    figure = Picture((width, height), facecolor="white", layout=layout)  # type: ignore[arg-type]
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def chart(ax: Axes | None, width: float = 6.4, height: float = 4) -> Axes:
+    """Return `ax`, or the axes of a new figure, made ready for a plain chart."""
+    ax = ax or new_figure(width, height).add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def finish(ax: Axes, title: str | None, path: Where) -> Figure:
+    """Give the axes a title, save their figure if there is a path, and return it."""
+    if title:
+        ax.set_title(fitted(title, 120), color=INK, **literal(str(title)))
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    if path is not None:
+        save(figure, path)
+    return figure
+
+
+def save(figure: Figure, path: str | PathLike[str], dpi: float = 160) -> None:
+    """Write a figure as PNG, SVG or PDF. If that fails, any file at `path` is left as it was."""
+    kind = Path(path).suffix.lower().removeprefix(".") or "png"
+    if kind not in UNDATED:
+        raise InputError(f"Cannot write {path}: a picture's name ends in .png, .svg or .pdf.")
+    with replacing(path) as draft, mpl.rc_context({"svg.hashsalt": "cayley"}):
+        figure.savefig(draft, format=kind, dpi=dpi, metadata=UNDATED[kind])
+
+
+def legend(ax: Axes, handles: list[Any], captions: list[str], **options: Any) -> Any:
+    """Add a legend whose captions are plain text, even if they start with an underscore."""
+    key = ax.legend(handles, [" "] * len(handles), frameon=False, **options)
+    for text, caption in zip(key.get_texts(), captions, strict=True):
+        text.set(text=caption, color=INK, **literal(caption))
+    return key
+
+
+class Shades(ScalarMappable):
+    """The colours of values. Infinite ones get the ends of the scale, and unknown ones white."""
+
+    def __init__(self, values: Floats) -> None:
+        finite = values[np.isfinite(values)]
+        low, high = (finite.min(), finite.max()) if len(finite) else (0, 0)
+        spare = 0 if high - low > 1e-9 * abs(high) else max(0.5, abs(high) / 2)
+        colors = mpl.colormaps["viridis"].with_extremes(bad="white", under="black", over="#fffbd0")
+        super().__init__(Normalize(low - spare, high + spare), colors)
+        self.fills = self.to_rgba(values)
+        self.fills[np.isinf(values)] = colors(np.sign(values[np.isinf(values)]) * 2.0)
+
+
+def ink_on(fill: Any) -> str:
+    """Return a colour for text that can be read on `fill`."""
+    return INK if np.dot(mpl.colors.to_rgb(fill), [0.3, 0.59, 0.11]) > 0.48 else "white"

@@ -1,0 +1,1 @@
+"""Ways to place the vertices of a graph, worked out from its coloured arrows alone."""

@@ -1,0 +1,114 @@
+"""Layers: in rows for games and other acyclic graphs, and in circles for balls."""
+
+import numpy as np
+
+from cayley.pictures.layouts.geometry import Placement, nearest
+from cayley.pictures.layouts.planar import MOST_VERTICES, embedding
+from cayley.pictures.layouts.skeleton import Skeleton
+from solvers.numbers import Floats, Ints
+
+
+def ranks(skeleton: Skeleton) -> Ints | None:
+    """Return the longest way to each vertex, or None if there is a cycle other than a loop."""
+    after: list[list[int]] = [[] for _ in range(skeleton.count)]
+    waiting, rank = [0] * skeleton.count, [0] * skeleton.count
+    for source, target in zip(skeleton.sources.tolist(), skeleton.targets.tolist(), strict=True):
+        if source != target:
+            after[source].append(target)
+            waiting[target] += 1
+    ready = [vertex for vertex, count in enumerate(waiting) if not count]
+    for vertex in ready:
+        for target in after[vertex]:
+            rank[target] = max(rank[target], rank[vertex] + 1)
+            waiting[target] -= 1
+            if not waiting[target]:
+                ready.append(target)
+    return np.array(rank) if len(ready) == skeleton.count else None
+
+
+def layers(skeleton: Skeleton) -> Placement:
+    """Place the vertices in rows, by the longest way to them or else by their distance.
+
+    Each row is ordered by the mean place of its neighbours (Sugiyama, Tagawa and Toda, 1981).
+    """
+    depth = ranks(skeleton)
+    if depth is None:
+        depth = skeleton.depths(skeleton.roots.tolist())
+    rows = _groups(depth, depth.max() + 1)
+    tails, heads = np.concatenate([skeleton.edges, skeleton.edges[:, ::-1]]).T
+    into = _groups(depth[heads], len(rows))
+    widest, x, place = max(map(len, rows)), np.zeros(skeleton.count), np.zeros(skeleton.count, int)
+    for row in rows:
+        place[row] = np.arange(len(row))
+        x[row] = (place[row] + 0.5) * widest / len(row)
+    for way in (1, -1, 1, -1, 1, -1):
+        for row, own in list(zip(rows, into, strict=True))[::way]:
+            own = own[way * (depth[heads[own]] - depth[tails[own]]) > 0]
+            pulls = np.bincount(place[heads[own]], x[tails[own]], len(row)) + 1e-3 * x[row]
+            wish = pulls / (np.bincount(place[heads[own]], minlength=len(row)) + 1e-3)
+            order = np.argsort(wish.round(6), kind="stable")
+            x[row[order]] = _spread(wish[order], (widest / len(row)) ** 0.7)
+    if len(rows) > 1.5 * widest:
+        return Placement(1.3 * depth - 1j * x)
+    return Placement(x - 1j * depth * max(1.2, 0.5 * widest / max(1, len(rows) - 1)))
+
+
+def radial(skeleton: Skeleton) -> Placement:
+    """Place the vertices on circles by their distance from the root, ever closer outward."""
+    root = int(skeleton.roots[0])
+    parents, depth = skeleton.search([root]), skeleton.depths([root])
+    children: list[list[int]] = [[] for _ in range(skeleton.count)]
+    leaves = np.zeros(skeleton.count + 1)
+    for vertex, parent in reversed(parents.items()):
+        leaves[vertex] = max(leaves[vertex], 1 if depth[vertex] == depth.max() else 0.5)
+        leaves[parent] += leaves[vertex]
+    around = _rotation(skeleton, depth)
+    edge = np.zeros(skeleton.count)
+    for vertex, parent in parents.items():
+        turn = around[vertex].index(parent) if parent >= 0 else 0
+        ahead = around[vertex][turn:] + around[vertex][:turn]
+        children[vertex] = [other for other in ahead if parents.get(other) == vertex]
+        shares = leaves[children[vertex]]
+        edge[children[vertex]] = edge[vertex] + shares.cumsum() - shares
+    angle = (edge + leaves[:-1] / 2) / leaves[root]
+    angle -= angle[children[root][0]] if children[root] else 0
+    circles = _groups(depth, depth.max() + 1)
+    for circle in circles[1:]:
+        order = circle[np.argsort(angle[circle], kind="stable")]
+        even = np.arange(len(order)) / len(order)
+        angle[order] = (angle[order] + even + (angle[order] - even).mean()) / 2
+    radii = np.cumsum([0, *np.geomspace(1, 0.55, len(circles) - 1)])
+    points = radii[depth] * np.exp(2j * np.pi * angle)
+    room = nearest(points)
+    least = np.minimum.accumulate([room[circle].min() for circle in circles])
+    return Placement(points, sizes=np.minimum(least / min(1, radii[-1] / 4.5 + 1e-9), 1)[depth])
+
+
+def _rotation(skeleton: Skeleton, depth: Ints) -> list[list[int]]:
+    """Return each vertex's neighbours in order round it: without crossings, if that can be."""
+    if skeleton.count <= len(skeleton.edges) and skeleton.count <= MOST_VERTICES:
+        # A vertex at infinity, joined to the rim, keeps the rim outside.
+        rim = np.flatnonzero(depth == depth.max())
+        spokes = np.column_stack([rim, np.full(len(rim), skeleton.count)])
+        if plan := embedding(skeleton.count + 1, np.concatenate([skeleton.edges, spokes])):
+            return [list(plan.neighbors_cw_order(vertex)) for vertex in range(skeleton.count)]
+    # Otherwise the generators and then their inverses, so that each faces its own inverse.
+    ways = [step.forward for step in skeleton.steps] + [step.backward for step in skeleton.steps]
+    known = np.reshape(ways, (-1, skeleton.count + 1)).T.tolist()
+    return [
+        list(dict.fromkeys([*known[vertex], *others]))
+        for vertex, others in enumerate(skeleton.neighbours)
+    ]
+
+
+def _groups(keys: Ints, count: int) -> list[Ints]:
+    """Return where each of 0 … count−1 stands in `keys`."""
+    ends = np.bincount(keys, minlength=count).cumsum()
+    return np.split(np.argsort(keys, kind="stable"), ends[:-1])
+
+
+def _spread(wishes: Floats, gap: float) -> Floats:
+    """Return places near the ascending `wishes` that are at least `gap` apart."""
+    offsets = gap * np.arange(len(wishes))
+    slack = wishes - offsets
+    return offsets + (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2

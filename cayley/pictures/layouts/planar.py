@@ -1,0 +1,158 @@
+"""Planar graphs without crossings: Tutte's embedding, relaxed so that the centre has room."""
+
+from collections.abc import Callable
+
+import networkx as nx
+import numpy as np
+
+from cayley.pictures.layouts.geometry import (
+    Placement,
+    Points,
+    cross,
+    foot,
+    polygon,
+    symmetries,
+    upright,
+)
+from cayley.pictures.layouts.skeleton import Skeleton
+from solvers.numbers import Floats, Ints
+
+MOST_VERTICES = 600
+SPRING, STRUT, PUSH, CORNER = 0.1, 1.5, 0.12, 3.0
+"""The penalties for long edges, short edges, vertices near edges, and irregular faces."""
+
+Energy = Callable[[Points], tuple[float, Points, Floats]]
+
+
+def embedding(count: int, edges: Ints) -> "nx.PlanarEmbedding | None":
+    """Return the order of the edges round each vertex in a drawing without crossings, if any."""
+    if count > 2 and len(edges) > 3 * count - 6:
+        return None
+    return nx.check_planarity(nx.Graph(edges.tolist()))[1]
+
+
+def planar(skeleton: Skeleton) -> Placement | None:
+    """Place a planar graph inside its largest face, keeping its rotations and mirrors."""
+    if not 3 <= skeleton.count <= MOST_VERTICES:
+        return None
+    edges, root = skeleton.whole_edges, int(skeleton.roots[0])
+    if (plan := embedding(skeleton.count, edges)) is None:
+        return None
+    seen: set[tuple[int, int]] = set()
+    faces = [plan.traverse_face(*edge, seen) for edge in sorted(plan.edges) if edge not in seen]
+    faces.sort(key=lambda face: (-len(face), root not in face))
+    points = _tutte(skeleton.count, faces)
+    kept = symmetries(points, edges)
+    images = np.array([each.image for each in kept])
+    turns, mirrors = np.array([[each.turn] for each in kept]), [[each.mirror] for each in kept]
+    free = np.ones(skeleton.count)
+    if len(set(faces[0])) == len(faces[0]):
+        free[faces[0]] = 0
+
+    def allowed(motion: Points) -> Points:
+        moved = motion[images] / turns
+        even: Points = np.where(mirrors, moved.conj(), moved).mean(axis=0)
+        return even * free
+
+    points = upright(_descend(points, _energy(faces, edges), allowed), edges, root)
+    return Placement(skeleton.clockwise(points))
+
+
+def _tutte(count: int, faces: list[list[int]]) -> Points:
+    """Put each vertex at the mean of its neighbours, with the first face outside.
+
+    Tutte (1963) needs a 3-connected graph, so every face is first filled with triangles.
+    """
+    links: list[tuple[int, int]] = []
+    total, rim = count, faces[0]
+    for face in faces:
+        inner = face
+        links += zip(face, face[1:] + face[:1], strict=True)
+        if len(set(face)) < len(face):
+            inner = list(range(total, total + len(face)))
+            total += len(face)
+            for others in (face, face[1:] + face[:1], inner[1:] + inner[:1]):
+                links += zip(inner, others, strict=True)
+        if face is faces[0]:
+            rim = inner
+        else:
+            links += [(total, vertex) for vertex in inner]
+            total += 1
+    system = np.zeros((total, total))
+    system[tuple(np.transpose(links))] = -1
+    system = np.minimum(system, system.T)
+    np.fill_diagonal(system, -system.sum(axis=1))
+    system[rim] = np.eye(total)[rim]
+    pinned = np.zeros(total, complex)
+    pinned[rim] = polygon(len(rim)).conj()
+    points: Points = np.linalg.solve(system, pinned.view(float).reshape(-1, 2)) @ [1, 1j]
+    return points[:count]
+
+
+def _energy(faces: list[list[int]], edges: Ints) -> Energy:
+    """Return the function that gives a drawing's energy, its slope and each vertex's room."""
+    count = int(edges.max()) + 1
+    unit = 1.5 / np.sqrt(count)
+    corner = np.concatenate(faces)
+    before, after = (np.concatenate([np.roll(face, by) for face in faces]) for by in (1, -1))
+    sides = np.array([len(face) for face in faces])
+    regular = np.repeat(np.pi - 2 * np.pi / sides, sides)
+    regular[: sides[0]] = 2 * np.pi - regular[0]
+    # In a drawing without crossings, only a side of one of its own faces can be near a vertex.
+    owner = np.repeat(np.arange(len(faces)), sides)
+    one, other = np.nonzero(owner[:, None] == owner)
+    apart = (corner[one] != corner[other]) & (corner[one] != after[other])
+    vertex, onward = corner[one][apart], after[one][apart]
+    tail, head = corner[other][apart], after[other][apart]
+    pushed = np.concatenate([vertex, tail, head, *edges.T, before, after, corner])
+
+    def energy(points: Points) -> tuple[float, Points, Floats]:
+        back, forth = points[before] - points[corner], points[after] - points[corner]
+        angles = np.where(before == after, 2 * np.pi, np.angle(forth / back) % (2 * np.pi))
+        here, start, end = points[vertex], points[tail], points[head]
+        if angles.sum() > 2 * np.pi * count + 1 or cross(here, points[onward], start, end).any():
+            return np.inf, points, points.real
+        share = foot(here, start, end)
+        offset = here - start - share * (end - start)
+        distance, along = abs(offset), points[edges[:, 0]] - points[edges[:, 1]]
+        repulsion, bend = PUSH * (unit / distance) ** 2, angles - regular
+        length = abs(along / unit) ** 2
+        total = repulsion.sum() + (SPRING * length + STRUT / length**2).sum() + CORNER * bend @ bend
+        push = -2 * repulsion * offset / distance**2
+        pull = 2 * (SPRING - 2 * STRUT / length**3) * along / unit**2
+        opening, closing = (2j * CORNER * bend / arm.conj() for arm in (forth, -back))
+        forces = [push, (share - 1) * push, -share * push, pull, -pull]
+        slope, room = np.zeros(count, complex), np.full(count, unit)
+        np.add.at(slope, pushed, np.concatenate([*forces, closing, opening, -opening - closing]))
+        np.minimum.at(room, pushed[: 3 * len(vertex)], np.tile(distance, 3))
+        return float(total), slope, room
+
+    return energy
+
+
+def _descend(points: Points, energy: Energy, allowed: Callable[[Points], Points]) -> Points:
+    """Lower the energy by L-BFGS, with steps short enough that it stays finite."""
+    level, slope, room = energy(points)
+    history: list[tuple[Points, Points, float]] = []
+    for _ in range(300):
+        motion, weights = -slope, []
+        for step, change, curve in reversed(history):
+            weights.append(np.vdot(step, motion).real / curve)
+            motion = motion - weights[-1] * change
+        motion = allowed(motion * room**4 / room.max() ** 2 / 20)
+        for step, change, curve in history:
+            motion = motion + (weights.pop() - np.vdot(change, motion).real / curve) * step
+        for _ in range(20):
+            lower, new_slope, new_room = energy(points + motion)
+            if lower < level:
+                break
+            motion = motion / 2
+        else:
+            break
+        points, change = points + motion, allowed(new_slope - slope)
+        if (curve := np.vdot(motion, change).real) > 0:
+            history = [*history[-7:], (motion, change, curve)]
+        if level - lower < 1e-8 * level:
+            break
+        level, slope, room = lower, new_slope, new_room
+    return points

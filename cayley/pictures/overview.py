@@ -1,0 +1,95 @@
+"""Graphs too large to draw edge by edge: their layers by distance, and the values in each."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from cayley.colors import palette
+from cayley.graph import CayleyGraph
+from cayley.pictures.canvas import GREY, INK, chart, legend
+from cayley.pictures.diagram import Diagram
+from cayley.pictures.overlay import Overlay, check_result
+from solvers.numbers import Floats, Ints
+from solvers.result import Result
+
+MOST_BARS = 200
+"""More layers than this are shown in groups."""
+BLUE, RED = palette(2)
+
+
+def overview(graph: Any, solution: Result | None, route: Any, ax: Axes | None) -> Axes:
+    """Chart how many states lie at each distance, and the spread of their values."""
+    growth, order = _layers(graph)
+    first = np.append(0, np.cumsum(growth))
+    group = -(-len(growth) // MOST_BARS)
+    begins = np.arange(0, len(growth), group)
+    cuts = np.append(begins, len(growth))
+    middles, counts = (cuts[1:] + cuts[:-1] - 1) / 2, np.diff(first[cuts]) / np.diff(cuts)
+
+    ax = chart(ax, 8.5, 4.8)
+    anywhere = isinstance(graph, CayleyGraph) and graph.dynamics.starts is None
+    what = "classes of states" if "size" in graph.nodes[next(iter(graph))] else "states"
+    ax.set_xlabel(f"moves from the {'origin' if anywhere else 'start'}  ({len(graph):,} {what})")
+    ax.xaxis.set_major_locator(MaxNLocator(16, integer=True, steps=[1, 2, 5, 10]))
+    bars = ax if solution is None else ax.twinx()
+    few = len(counts) <= 24
+    widths, color = np.diff(cuts) * (0.8 if few else 1), BLUE if solution is None else "#e2e2e2"
+    drawn = bars.bar(middles, counts, widths, color=color, log=counts.max() > 300 * counts.min() and few)
+    bars.set_ylabel(f"{what} at that distance", color=INK if solution is None else GREY)
+    if bars.get_yscale() == "log":
+        bars.set_ylim(bottom=0.5)
+    if few and solution is None:
+        bars.bar_label(drawn, [f"{count:,}" for count in growth], size=9 if len(growth) < 14 else 6)
+    if solution is None:
+        return ax
+
+    check_result(solution)
+    bars.spines["top"].set_visible(False)
+    bars.tick_params(axis="y", which="both", colors=GREY)
+    ax.set(zorder=bars.get_zorder() + 1, facecolor="none", ylabel="value")
+    own = isinstance(graph, CayleyGraph) and solution.states is graph.model.states
+    overlay = None if own else Overlay(Diagram(graph), solution)
+    values = np.asarray(overlay.values if overlay else solution.values, float)[order]
+    low, lower, median, upper, high = np.transpose(
+        [_spread(layer) for layer in np.split(values, first[begins[1:]])]
+    )
+    handles = [
+        ax.fill_between(middles, low, high, color=BLUE, alpha=0.22, lw=0),
+        ax.fill_between(middles, lower, upper, color=BLUE, alpha=0.5, lw=0),
+        *ax.plot(middles, median, color=INK, marker="o" if few else "", ms=4),
+        drawn,
+    ]
+    captions = ["least to greatest", "middle half", "median", what]
+    if left_out := int((~np.isfinite(values)).sum()):
+        captions[-1] += f" ({left_out:,} with no finite value)"
+    if route is not None:
+        places = _route(solution, route, overlay)
+        places = places if isinstance(order, slice) else np.argsort(order)[places]
+        handles += ax.plot(np.searchsorted(first, places, "right") - 1, values[places], ".-", c=RED)
+        captions.append("route")
+    legend(ax, handles, captions, loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=5)
+    return ax
+
+
+def _layers(graph: Any) -> tuple[Ints, Any]:
+    """Return the size of each layer, and the index that sorts the vertices by layer."""
+    if isinstance(graph, CayleyGraph):
+        return graph.orbit.growth, slice(None)
+    skeleton = Diagram(graph).skeleton
+    depths = skeleton.depths(skeleton.roots.tolist())
+    return np.bincount(depths), np.argsort(depths, kind="stable")
+
+
+def _spread(values: Floats) -> Floats:
+    finite = values[np.isfinite(values)]
+    return np.quantile(finite, [0, 0.25, 0.5, 0.75, 1]) if len(finite) else np.full(5, np.nan)
+
+
+def _route(solution: Result, state: Any, overlay: Overlay | None) -> list[int]:
+    """Return the vertices on the policy's way from `state` to a finish."""
+    start = solution.states.index(state)
+    way = [start, *(step.target for step in solution.steps_at(start))]
+    vertices = {index: vertex for vertex, index in enumerate(overlay.indices)} if overlay else None
+    return [vertices[index] for index in way if index in vertices] if vertices else way
