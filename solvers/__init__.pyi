@@ -11,6 +11,15 @@ from .learning.learners import repeat as repeat
 from .learning.learners import sarsa as sarsa
 from .learning.learners import td_prediction as td_prediction
 from .model import Model as Model
+from .planning.planners import policy_evaluation as policy_evaluation
+from .planning.planners import policy_iteration as policy_iteration
+from .planning.planners import regret as regret
+from .planning.planners import solve as solve
+from .planning.planners import value_iteration as value_iteration
+from .planning.solution import Solution as Solution
 from .readers import from_arrays as from_arrays
 from .readers import from_gymnasium as from_gymnasium
 from .result import Result as Result
+from .walks import hitting_times as hitting_times
+from .walks import mixing_time as mixing_time
+from .walks import total_variation as total_variation

@@ -120,3 +120,16 @@ class Model:
         if self.start_weights is None:
             return np.broadcast_to(1 / len(self.starts), len(self.starts))
         return np.array(self.start_weights, dtype=float)
+
+
+def offsets(lengths: Ints | Sequence[int]) -> Ints:
+    """Return where rows of these lengths begin when laid end to end, and where the last ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """Return the ranges with these starts and lengths, laid end to end."""
+    places = offsets(lengths)
+    return np.repeat(starts - places[:-1], lengths) + np.arange(places[-1])

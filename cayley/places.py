@@ -1,0 +1,155 @@
+"""The one place that resolves how a state, or a set of states, is written."""
+
+import ast
+from collections.abc import Callable, Iterable, KeysView, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from cayley.groups.base import Space, State
+from solvers.errors import InputError, shorten, unknown
+
+PROBED_STATES = 2_000
+
+
+@dataclass(frozen=True)
+class StateSet:
+    """States that are listed, or that pass a test which is run once for each."""
+
+    states: frozenset[State] = frozenset()
+    predicate: Callable[[State], bool] | None = None
+    written: Mapping[State, Any] = field(default_factory=dict, compare=False)
+    """How the user wrote each of `states`."""
+
+    def __call__(self, state: State) -> bool:
+        return state in self.states if self.predicate is None else self.predicate(state)
+
+
+def is_function(value: object) -> bool:
+    """Return whether `value` is a user's function; a SymPy permutation can be called too."""
+    return callable(value) and not hasattr(value, "array_form")
+
+
+def is_word(value: object) -> bool:
+    """Return whether `value` is text or a SymPy free-group element."""
+    return isinstance(value, str) or hasattr(value, "letter_form")
+
+
+class Places:
+    """Reads states: a name, else a word applied to the origin, else an element."""
+
+    def __init__(self, space: Space, names: Mapping[str, Any]) -> None:
+        self.space = space
+        self.doubtful: dict[str, State] = {}
+        """Text that was read as a word, which is wrong if it proves to be a state as well."""
+        self.named: dict[str, State] = {}
+        self.named = {name: self.one(each, f"names.{name}") for name, each in names.items()}
+        self.name_of = {state: name for name, state in reversed(self.named.items())}
+        self._predicates: dict[int, StateSet] = {}
+
+    def one(self, written: Any, where: str = "") -> State:
+        """Return the state that `written` stands for; `where` goes into errors."""
+        if isinstance(written, str):
+            return self._from_text(written, where)
+        if is_word(written):
+            return self._reached_by(written, where)
+        if isinstance(written, Mapping):
+            for key in written.keys() - {"element"}:
+                raise unknown("key", key, ["element"], where)
+            written = written.get("element")
+        try:
+            return self.space.state(written)
+        except InputError as error:
+            raise InputError(f"In {where}: {error}" if where else str(error)) from None
+
+    def several(self, written: Any, where: str) -> StateSet:
+        """Return the set for one state, a list of them or a predicate on the element."""
+        if written is None:
+            return StateSet()
+        if is_function(written):
+            return self._predicates.setdefault(id(written), self._tested_by(written))
+        states = {self.one(each, where): each for each in self.listed(written)}
+        return StateSet(frozenset(states), written=states)
+
+    def listed(self, written: Any) -> Iterable[Any]:
+        """Return the states in a list, or the one state that anything else is."""
+        if isinstance(written, set | frozenset) and type(written) is not type(self.space.origin):
+            return sorted(written, key=repr)  # The order of a set changes from run to run.
+        return written if isinstance(written, list | range | KeysView) else [written]
+
+    def label(self, state: State) -> str:
+        """Return the user's name for `state`, or else text that is no other state's name."""
+        if state in self.name_of:
+            return self.name_of[state]
+        label = self.space.label(state)
+        while label in self.named:
+            label = f"({label})"
+        return label
+
+    def settle_doubts(self, is_state: Callable[[State], bool]) -> None:
+        """Raise if text that was read as a word is also one of the user's own states."""
+        doubtful, self.doubtful = self.doubtful, {}
+        for text, state in doubtful.items():
+            if is_state(text):
+                raise InputError(
+                    f"{text!r} is a state, and also a word that leads to {state!r}. "
+                    f"Write {{'element': {text!r}}} for the one, or {state!r} for the other."
+                )
+
+    def near_origin(self) -> set[State]:
+        """Return some states, to settle doubts by before any search."""
+        space = self.space
+        movers = [space.mover(((letter, 1),)) for letter in range(len(space.alphabet.names))]
+        found, queue = {space.origin}, [space.origin]
+        for state in queue:
+            for move in movers if len(queue) < PROBED_STATES else ():
+                with suppress(Exception):  # The task may forbid this move here.
+                    if (after := move(state)) not in found:
+                        found.add(after)
+                        queue.append(after)
+        return found
+
+    def _tested_by(self, test: Callable[[Any], object]) -> StateSet:
+        answers: dict[State, bool] = {}
+        element = self.space.element
+
+        def predicate(state: State) -> bool:
+            if (answer := answers.get(state)) is None:
+                answer = answers[state] = bool(test(element(state)))
+            return answer
+
+        return StateSet(predicate=predicate)
+
+    def _reached_by(self, word: Any, where: str) -> State:
+        return self.space.mover(self.space.alphabet.read(word, where))(self.space.origin)
+
+    def _from_text(self, text: str, where: str) -> State:
+        if text in self.named or text.strip() in self.named:
+            return self.named[text if text in self.named else text.strip()]
+        # "(1,)" is an element's label, although 1 is also a word.
+        if (element := _literal(text)) is not None and not isinstance(self.space.origin, str):
+            with suppress(InputError):
+                return self.space.state(element)
+        try:
+            word = self.space.alphabet.read(text, where)
+        except InputError as error:
+            if self.space.text_states:
+                return text
+            if element is not None:
+                return self.one(element, where)
+            known = [*self.named, *self.space.alphabet.names]
+            if self.named and text.replace(" ", "").isalnum():
+                raise unknown("state", text, known, where) from None
+            raise InputError(f"{shorten(repr(text))} is not a state. {error}") from None
+        state = self.space.mover(word)(self.space.origin)
+        if self.space.text_states and state != text:
+            self.doubtful[text] = state
+        return state
+
+
+def _literal(text: str) -> Any:
+    """Return the tuple or list that `text` spells, if it does."""
+    if text.lstrip().startswith("[") or (text.lstrip().startswith("(") and "," in text):
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return ast.literal_eval(text.strip())
+    return None

@@ -1,0 +1,98 @@
+"""The read-only mappings through which NetworkX sees a graph that is held in arrays."""
+
+from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
+from numbers import Integral
+from typing import Any, NoReturn
+
+import networkx as nx
+
+KEPT_ROWS = 1 << 17
+"""Rows are kept once made, up to this many, so that repeated passes run at a dict's speed."""
+
+
+def refuse(*_: object, **__: object) -> NoReturn:
+    raise ReadOnlyError("A CayleyGraph is read-only. Edit graph.copy() instead.")
+
+
+class ReadOnlyError(nx.NetworkXError, TypeError):  # type: ignore[misc]
+    """What NetworkX raises for a frozen graph, and what Python raises for a frozen mapping."""
+
+
+class Frozen(dict[Any, Any]):
+    """Attributes that raise on a write, which would otherwise be lost. Copies are plain."""
+
+    __slots__ = ()
+    __setitem__ = __delitem__ = __ior__ = clear = popitem = setdefault = update = refuse
+
+    def pop(self, key: Any, *default: Any) -> Any:
+        # NetworkX's writers pop attributes that are not there.
+        return refuse() if key in self else dict.pop(self, key, *default)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
+class ByVertex(Frozen):
+    """A mapping from 0 … n−1 whose values are made on demand."""
+
+    __slots__ = ("count", "make", "room")
+
+    def __init__(self, count: int, make: Callable[[int], Any]) -> None:
+        self.count, self.make, self.room = count, make, KEPT_ROWS
+
+    def __missing__(self, vertex: Any) -> Any:
+        if not (0 <= vertex < self.count if type(vertex) is int else vertex in self):
+            raise KeyError(vertex)
+        row = self.make(vertex)
+        if self.room:
+            self.room -= 1
+            dict.__setitem__(self, vertex, row)
+        return row
+
+    def __contains__(self, vertex: Any) -> bool:
+        whole = type(vertex) is int or isinstance(vertex, Integral)
+        return whole and bool(0 <= vertex < self.count)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(range(self.count))
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __eq__(self, other: object) -> bool:
+        return self.copy() == (other.copy() if isinstance(other, ByVertex) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __repr__(self) -> str:
+        return f"<{self.count:,} vertices>"
+
+    def get(self, vertex: Any, default: Any = None) -> Any:
+        return self[vertex] if vertex in self else default
+
+    def keys(self) -> Any:
+        return KeysView(self)
+
+    def values(self) -> Any:
+        return _Values(self)
+
+    def items(self) -> Any:
+        return _Items(self)
+
+    def copy(self) -> dict[int, Any]:
+        return dict(self.items())
+
+
+class _Values(ValuesView[Any]):
+    _mapping: ByVertex
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._mapping.__getitem__, self._mapping)
+
+
+class _Items(ItemsView[int, Any]):
+    _mapping: ByVertex
+
+    def __iter__(self) -> Iterator[tuple[int, Any]]:
+        return enumerate(self._mapping.values())

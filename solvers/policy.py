@@ -1,0 +1,286 @@
+"""Policies: reading one in any form that users give, and the process that following it makes."""
+
+from collections import UserList
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solvers.errors import InputError, listing, shorten, unknown
+from solvers.model import AGENT, CHANCE, OPPONENT, Model, Rules, offsets, spans
+from solvers.numbers import Floats, Ints, Number, distribution, fraction
+from solvers.result import Result
+from solvers.states import Classes, Listed
+
+__all__ = ["Policy", "follow", "from_picks", "read_policy"]
+
+Mixture = tuple[tuple[int, Fraction], ...]
+"""Choices and their probabilities."""
+
+
+class Policy(NamedTuple):
+    """A mixture of choices for each state. States with one rule may share a mixture.
+
+    Chance's mixtures are uniform; those of the opponent and of terminal states are empty.
+    """
+
+    mixture: Ints
+    """int32, by state."""
+    rule: Ints
+    """int32, by mixture: the rule whose choices it mixes."""
+    first: Ints
+    """int64: mixture m has the entries first[m] … first[m + 1] − 1."""
+    choice: Ints
+    """int64, by entry."""
+    weight: Floats
+    """By entry: positive."""
+    given: Sequence[Number] | None
+    """By entry: the exact weight."""
+
+
+def read_policy(model: Model, policy: Any) -> Policy:
+    """Return `policy` checked against `model`.
+
+    It is "uniform", a result, a mapping from the agent's states to an action or to
+    {action: probability}, a function of the element that returns one of those, or the name of
+    the one action to take everywhere.
+    """
+    if isinstance(policy, Policy):
+        return policy
+    if isinstance(policy, Result):
+        return _from_result(model, policy)
+    if isinstance(policy, Mapping):
+        return _from_mapping(model, policy)
+    if callable(policy):
+        return _from_function(model, policy)
+    if policy is None or (isinstance(policy, str) and policy == "uniform"):
+        return _mixed(model, model.rule, np.arange(len(model.rules.turn)), None, 0)
+    if isinstance(policy, str):
+        if policy not in model.actions:
+            raise unknown("policy", policy, ["uniform", *model.actions])
+        return _from_function(model, lambda _: policy)
+    raise not_a_policy(policy)
+
+
+def not_a_policy(policy: Any) -> InputError:
+    """Return the error for something that is none of the forms of a policy."""
+    return InputError(
+        'A policy is "uniform", a result, a mapping from states to actions or a function, '
+        f"not {shorten(repr(policy))}."
+    )
+
+
+def from_picks(model: Model, picks: Ints, epsilon: Number = 0) -> Policy:
+    """Return the policy that takes choice number `picks[state]`, or with chance `epsilon` any."""
+    rules, choices = model.rules, len(model.rules.action)
+    # A mixture is known by its choice or, where the agent does not choose, by its rule.
+    code = np.where(
+        model.turn == AGENT, rules.first_choice[model.rule] + picks, choices + model.rule
+    )
+    used = np.zeros(choices + len(rules.turn), bool)
+    used[code] = True
+    codes = np.flatnonzero(used)
+    picked = codes < choices
+    rule = np.where(
+        picked, np.searchsorted(rules.first_choice, codes, "right") - 1, codes - choices
+    )
+    mixture = (np.cumsum(used, dtype=np.int32) - 1)[code]
+    return _mixed(model, mixture, rule, np.where(picked, codes, -1), epsilon)
+
+
+def follow(model: Model, policy: Policy) -> Model:
+    """Return the process in which the agent and chance each have one choice: their mixture."""
+    rules = model.rules
+    turn = rules.turn[policy.rule]
+    free = turn == OPPONENT
+    sizes = np.where(free, np.diff(rules.first_choice)[policy.rule], np.diff(policy.first))
+    # A part is one of the old choices; the opponent's stay apart, and the others are merged.
+    part_is_free = np.repeat(free, sizes)
+    part_choice = spans(rules.first_choice[policy.rule], sizes)
+    part_choice[~part_is_free] = policy.choice
+    part_weight = np.ones(len(part_choice))
+    part_weight[~part_is_free] = policy.weight
+    opens = part_is_free.copy()
+    opens[offsets(sizes)[:-1][sizes > 0]] = True
+
+    lengths = np.diff(rules.first_outcome)[part_choice]
+    outcome = spans(rules.first_outcome[part_choice], lengths)
+    part = np.repeat(np.arange(len(part_choice)), lengths)
+    choice = (np.cumsum(opens) - 1)[part]
+    distinct = np.ones(len(outcome), bool)
+    if len(rules.turn) < len(model):  # Only shared rules are likely to name a slot twice.
+        order = np.lexsort((rules.reward[outcome], rules.slot[outcome], choice))
+        outcome, part = outcome[order], part[order]
+        keys = [choice, rules.slot[outcome], rules.reward[outcome]]
+        distinct[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
+    merged, kept = np.cumsum(distinct) - 1, outcome[distinct]
+
+    def exact_shares() -> Any:
+        weights = np.full(len(part_choice), Fraction(1))
+        weights[~part_is_free] = [*map(fraction, policy.given or policy.weight.tolist())]
+        return np.array(model.exact_probabilities())[outcome] * weights[part]
+
+    def total(shares: Any) -> Any:
+        return np.add.reduceat(shares, np.flatnonzero(distinct))
+
+    def exact_rewards() -> Any:
+        rewards = np.array(model.exact_rewards())[outcome]
+        if (rewards == rewards[distinct][merged]).all():
+            return rewards[distinct]
+        return total(exact_shares() * rewards) / total(exact_shares())  # Equal only as floats.
+
+    return replace(
+        model,
+        rule=policy.mixture,
+        rules=Rules(
+            turn,
+            offsets(np.where(free, sizes, sizes > 0)),
+            rules.action[part_choice[opens]],
+            offsets(np.bincount(choice[distinct])),
+            rules.slot[kept],
+            total(rules.probability[outcome] * part_weight[part]),
+            rules.reward[kept],
+        ),
+        given_probability=_Later(lambda: total(exact_shares())),
+        given_reward=_Later(exact_rewards),
+    )
+
+
+class _Later(UserList[Any]):
+    """A list that is worked out when first read, since only exact work needs fractions."""
+
+    def __init__(self, work: Callable[[], Any]) -> None:
+        self.work = work
+
+    @cached_property
+    def data(self) -> list[Any]:  # type: ignore[override]
+        return list(self.work())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (self.data,)
+
+
+def _mixed(model: Model, mixture: Ints, rule: Ints, pick: Ints | None, epsilon: Number) -> Policy:
+    """Return the policy whose mixtures are ε-greedy for `pick`, or uniform where that is −1."""
+    rules = model.rules
+    pick = np.full(len(rule), -1) if pick is None else pick
+    open_count = np.where(rules.turn[rule] == OPPONENT, 0, np.diff(rules.first_choice)[rule])
+    alone = (pick >= 0) & (epsilon == 0)
+    sizes = np.where(alone, 1, open_count)
+    choice = spans(np.where(alone, pick, rules.first_choice[rule]), sizes)
+    greedy = np.repeat(pick, sizes)
+    # Each weight follows from the size of its mixture, and from being picked or passed over.
+    code = 3 * np.repeat(sizes, sizes) + (greedy >= 0) + (greedy == choice)
+    soft = fraction(epsilon)
+    exact = np.zeros(code.max(initial=0) + 1, object)
+    for each in np.flatnonzero(np.bincount(code)).tolist():
+        share = Fraction(1, each // 3)
+        exact[each] = (share, soft * share, soft * share + 1 - soft)[each % 3]
+    weight, given = exact.astype(float)[code], _Later(lambda: exact[code])
+    return Policy(mixture, rule.astype(np.int32), offsets(sizes), choice, weight, given)
+
+
+def _from_result(model: Model, result: Result) -> Policy:
+    own = result.model
+    if own is not None and own.neighbours is model.neighbours and own.rules is model.rules:
+        return from_picks(model, result.picks(), result.epsilon)
+    # A copy of a Cayley graph has other nodes than the original has elements, but the same labels.
+    by_label = sum(isinstance(s, Listed) and bool(s.labels) for s in (model.states, result.states))
+    if isinstance(model.states, Classes) and not isinstance(result.states, Classes):
+        policy = _from_function(model, result.action)
+    else:
+        name = model.states.label if by_label == 1 else model.states.element
+        policy = _tabulate(model, lambda index: _mixture(model, index, result.action(name(index))))
+    picks = np.append(policy.choice, 0)[policy.first[policy.mixture]]
+    return from_picks(model, picks - model.rules.first_choice[model.rule], result.epsilon)
+
+
+def _from_mapping(model: Model, policy: Mapping[Any, Any]) -> Policy:
+    states = model.states
+    mixtures: dict[int, Mixture] = {}
+    for state, entry in policy.items():
+        index = states.index(state)
+        if model.turn[index] == AGENT:
+            mixture = _mixture(model, index, entry, state)
+            if mixtures.setdefault(index, mixture) != mixture:
+                raise _two_ways(model, index)
+    if missing := [i for i in np.flatnonzero(model.turn == AGENT).tolist() if i not in mixtures]:
+        raise InputError(f"The policy has no action for {listing(map(states.label, missing))}.")
+    return _tabulate(model, mixtures.__getitem__)
+
+
+def _from_function(model: Model, policy: Callable[[Any], Any]) -> Policy:
+    states = model.states
+
+    def mixture(index: int) -> Mixture:
+        if not isinstance(states, Classes):
+            return _mixture(model, index, policy(states.element(index)))
+        found = {_mixture(model, index, policy(each), each) for each in states.members(index)}
+        if len(found) > 1:
+            raise _two_ways(model, index)
+        return found.pop()
+
+    return _tabulate(model, mixture)
+
+
+def _two_ways(model: Model, index: int) -> InputError:
+    label = model.states.label(index)
+    if isinstance(model.states, Classes):
+        return InputError(
+            f"The policy is not symmetric: it treats the states in the class of {label} "
+            "differently. Expand the task without symmetry."
+        )
+    return InputError(f"The policy names state {label} twice, with different actions.")
+
+
+def _mixture(model: Model, index: int, entry: Any, member: Any = None) -> Mixture:
+    """Return the mixture for one state's action or {action: probability}."""
+    choices: dict[Hashable, int] = {model.action(each): each for each in model.choices(index)}
+    if isinstance(model.states, Classes) and member is not None:
+        choices = {own: choices[each] for each, own in model.states.own_actions(member).items()}
+
+    def choose(action: Any) -> int:
+        if not isinstance(action, Hashable) or action not in choices:
+            where = f"the policy at state {model.states.label(index)}"
+            raise unknown("action", action, choices, where)
+        return choices[action]
+
+    if not isinstance(entry, Mapping):
+        return ((choose(entry), _CERTAIN),)
+    shares = distribution(list(entry.values()), f"the policy at {model.states.label(index)}")
+    pairs = zip(entry, shares, strict=True)
+    return tuple(
+        sorted((choose(a), share) for a, share in pairs if share or a not in model.actions)
+    )
+
+
+_CERTAIN = Fraction(1)
+
+
+def _tabulate(model: Model, mixture_at: Callable[[int], Mixture]) -> Policy:
+    numbers: dict[tuple[int, Mixture], int] = {}
+    mixture = np.empty(len(model), np.int32)
+    for index, (rule, turn) in enumerate(
+        zip(model.rule.tolist(), model.turn.tolist(), strict=True)
+    ):
+        mixture[index] = numbers.setdefault(
+            (rule, mixture_at(index) if turn == AGENT else ()), len(numbers)
+        )
+    rows = []
+    for rule, row in numbers:
+        choices = range(*model.rules.first_choice[rule : rule + 2])
+        if model.rules.turn[rule] == CHANCE:
+            row = tuple((choice, Fraction(1, len(choices))) for choice in choices)
+        rows.append(row)
+    given = [weight for row in rows for _, weight in row]
+    return Policy(
+        mixture,
+        np.array([rule for rule, _ in numbers], np.int32),
+        offsets([len(row) for row in rows]),
+        np.array([choice for row in rows for choice, _ in row], np.int64),
+        np.array(given, float),
+        given,
+    )
