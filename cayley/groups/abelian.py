@@ -3,17 +3,18 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from operator import add, sub
 from typing import Any
 
 import numpy as np
 
 from cayley.groups.base import State
+from cayley.groups.chain import below
 from cayley.groups.given import integer, named
 from cayley.search.machines import Machine
 from cayley.search.packing import MOST_BITS, Change, Codec, Packable, affine, lay_out
 from cayley.words import Alphabet, Word
 from solvers.errors import InputError, shorten
-from solvers.numbers import Ints
 
 __all__ = ["Lattice", "abelian", "echelon"]
 
@@ -132,9 +133,7 @@ class Lattice(Packable):
                 "An infinite group has no uniform start. Name the states to start from."
             )
         exponent = math.lcm(*filter(None, self.orders))
-        length = exponent.bit_length() // 8 + 16  # The spare bytes drown the remainder's bias.
-        powers = (int.from_bytes(rng.bytes(length)) for _ in self.vectors)
-        return self.vector(tuple(enumerate(powers)))
+        return self.vector(tuple((g, below(exponent, rng)) for g in range(len(self.vectors))))
 
     def packings(
         self, moves: Sequence[Word], roots: Sequence[State], depth: int
@@ -160,9 +159,13 @@ class Lattice(Packable):
             ]
             for step in steps
         ]
-        fields, window = lay_out(bits), _Window(self, lows)
-        line = moduli == [0] and len(roots) == 1 and all(abs(step[0]) <= 16 for step in steps)
-        yield Codec(fields, window.coordinates, window.state, line), affine(fields, moduli, changes)
+        codec = Codec(
+            lay_out(bits),
+            lambda state: self.reduced(map(sub, state, lows)),
+            lambda coordinates: self.reduced(map(add, coordinates.tolist(), lows)),
+            line=len(bits) == 1 and all(abs(step[0]) <= 16 for step in steps),
+        )
+        yield codec, affine(codec.fields, moduli, changes)
 
 
 def _add(steps: list[tuple[int, int, int]], state: Vector) -> Vector:
@@ -170,19 +173,6 @@ def _add(steps: list[tuple[int, int, int]], state: Vector) -> Vector:
     for axis, step, order in steps:
         after[axis] = (after[axis] + step) % order if order else after[axis] + step
     return tuple(after)
-
-
-class _Window:
-    """Coordinates that count from `lows`."""
-
-    def __init__(self, lattice: Lattice, lows: list[int]) -> None:
-        self.lattice, self.lows = lattice, lows
-
-    def coordinates(self, state: Vector) -> Vector:
-        return self.lattice.reduced(map(int.__sub__, state, self.lows))
-
-    def state(self, coordinates: Ints) -> Vector:
-        return self.lattice.reduced(map(int.__add__, coordinates.tolist(), self.lows))
 
 
 class _Exponents(Lattice):
@@ -193,3 +183,8 @@ class _Exponents(Lattice):
 
     def size(self) -> int | float:
         return math.prod(self.orders) or math.inf
+
+    def random_state(self, rng: np.random.Generator) -> State:
+        if not 0 < min(self.orders) <= max(self.orders) < 2**63:
+            return super().random_state(rng)
+        return tuple(rng.integers(self.orders).tolist())

@@ -50,6 +50,12 @@ def orbit_numbers(maps: Ints) -> Ints:
     return least
 
 
+def below(bound: int, rng: np.random.Generator) -> int:
+    """Return a random whole number below a bound of any size, uniform to within 2^-64."""
+    words = rng.bit_generator.random_raw(bound.bit_length() // 64 + 2)
+    return int.from_bytes(words.tobytes()) % bound
+
+
 def _then(first: Ints, table: Ints, rows: Ints) -> Ints:
     """Return each row of `first` followed by the matching row of `table`."""
     return table.ravel()[rows[:, None] * table.shape[1] + first]
@@ -88,12 +94,29 @@ class Chain:
             element, images = element[level.there[row]], level.back[row][images]
         return element
 
+    def ranks(self, images: Ints) -> Ints:
+        """Return the rank of the element that takes the base to each row of `images`.
+
+        Its digits are the element's rows in `there`, the first level's being the highest.
+        """
+        ranks, images = np.zeros(len(images), dtype=np.int64), images.T
+        for level in self.levels:
+            rows = level.row[images[0]]
+            ranks = ranks * len(level.there) + rows
+            images = level.back.ravel()[rows * len(self.identity) + images[1:]]
+        return ranks
+
+    def unrank(self, rank: int) -> Ints:
+        """Return the element that has this rank."""
+        element = self.identity
+        for level in reversed(self.levels):
+            rank, row = divmod(rank, len(level.there))
+            element = level.there[row].take(element)
+        return element
+
     def random(self, rng: np.random.Generator) -> Ints:
         """Return a uniformly random element."""
-        element = self.identity
-        for level in self.levels:
-            element = element[level.there[rng.integers(len(level.there))]]
-        return element
+        return self.unrank(below(self.order, rng))
 
     def stabiliser_order(self, colours: Ints) -> int | None:
         """Return how many elements keep every point's colour, or None if too many come close."""

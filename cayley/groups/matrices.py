@@ -7,8 +7,6 @@ from functools import cached_property, partial
 from itertools import combinations, islice
 from typing import Any
 
-import numpy as np
-
 from cayley.groups.base import State
 from cayley.groups.given import integer, named
 from cayley.search.machines import Machine
@@ -21,7 +19,7 @@ __all__ = ["Matrices", "matrices"]
 
 Matrix = tuple[tuple[int, ...], ...]
 Columns = list[tuple[int, list[tuple[int, int]]]]
-"""The columns in which a matrix is not the identity, each with its rows and entries that are not 0."""
+"""The columns in which a matrix is not the identity, with the rows and entries that are not 0."""
 
 _MOST_DIGITS = 1000
 _LARGEST = 10**_MOST_DIGITS
@@ -48,7 +46,7 @@ def matrices(generators: Mapping[str, Any], modulus: int | None = None) -> "Matr
     for name, matrix in read.items():
         if len(matrix) != size:
             raise InputError(
-                f"Generator {name} is {len(matrix)} × {len(matrix)}, but {first} is {size} × {size}."
+                f"Generator {name} is {len(matrix)} by {len(matrix)}, but {first} has {size} rows."
             )
     return Matrices(read, modulus)
 

@@ -13,8 +13,9 @@ from cayley.groups.base import State
 from cayley.groups.chain import Chain, invert, map_power, orbit_numbers, stabiliser_chain
 from cayley.groups.cycles import is_sympy_permutation, read_permutations
 from cayley.groups.given import named
-from cayley.search.machines import Fields, Lookup, Machine, Tracks
-from cayley.search.packing import Change, Codec, Packable, affine, lay_out
+from cayley.search.arrangements import Form, forms
+from cayley.search.machines import Machine
+from cayley.search.packing import Codec, Packable
 from cayley.words import Alphabet, Word
 from solvers.errors import InputError, LimitError, listing, shorten
 from solvers.numbers import Ints
@@ -145,7 +146,7 @@ class Puzzle(Packable):
 
     @cached_property
     def _shuffles(self) -> tuple[int, int]:
-        """How many permutations keep each place in its orbit, and how many of them fix the origin."""
+        """How many permutations keep the places' orbits, and how many of those fix the origin."""
         orbits = orbit_numbers(self.generators).tolist()
         runs = Counter(orbits), Counter(zip(orbits, self.origin, strict=True))
         everything, alike = (math.prod(map(math.factorial, each.values())) for each in runs)
@@ -163,119 +164,25 @@ class Puzzle(Packable):
                 f"This group on {len(self.origin):,} places is too large to sample uniformly."
                 " Name the states to start from."
             )
-        return _carrier(self.chain.random(rng))(self.origin)
+        # The inverse of a uniform element is uniform too.
+        return tuple(map(self.origin.__getitem__, self.chain.random(rng).tolist()))
 
     def packings(
         self, moves: Sequence[Word], roots: Sequence[State], depth: int
     ) -> Iterator[tuple[Codec, Machine]]:
         images = np.array([self.images(move) for move in moves])
         colours = np.array([self.colours(root) for root in roots])
-        changing = (images != np.arange(len(self.origin))).any(axis=0)
-        changing |= (colours != colours[0]).any(axis=0)
-        changing[0] |= not changing.any()
-        forms: list[_Places | _Pieces] = [_Places(self, colours[0], np.flatnonzero(changing))]
-        if forms[0].cost > 1:
-            forms.append(_Pieces(self))
-            if self.chain and len(self.pieces) == len(self.origin):
-                forms.append(_Base(self, self.chain))
-        for form in sorted(forms, key=lambda form: form.cost):
-            yield Codec(form.fields, form.coordinates, form.state), form.machine(images)
+        chain = self.chain if len(self.pieces) == len(self.origin) else None
+        for form in forms(images, colours, chain, depth):
+            yield self._codec(form), form.machine(images)
+
+    def _codec(self, form: Form) -> Codec:
+        return Codec(
+            form.fields,
+            lambda state: form.coordinates(self.colours(state)),
+            lambda coordinates: self.arranged(form.colours(coordinates)),
+        )
 
 
 def _carrier(images: Ints) -> Callable[[State], State]:
     return itemgetter(*invert(images).tolist()) if len(images) > 1 else tuple
-
-
-class _Places:
-    """Keys that hold the piece at each place where it can change."""
-
-    def __init__(self, puzzle: Puzzle, colours: Ints, places: Ints) -> None:
-        self.puzzle, self.colours, self.places = puzzle, colours, places
-        self.bits = max(1, (len(puzzle.pieces) - 1).bit_length())
-        self.fields = lay_out([self.bits] * len(places))
-        self.width = int(self.fields.word[-1]) + 1
-        self.cost = self.width**2 if self.width <= 8 else 2 * len(places)
-
-    def coordinates(self, state: State) -> Ints | None:
-        colours = self.puzzle.colours(state)
-        differ = colours != self.colours
-        differ[self.places] = False
-        return None if differ.any() else colours[self.places]
-
-    def state(self, coordinates: Ints) -> State:
-        colours = self.colours.copy()
-        colours[self.places] = coordinates
-        return self.puzzle.arranged(colours)
-
-    def machine(self, images: Ints) -> Machine:
-        targets = np.searchsorted(self.places, images[:, self.places])
-        if self.width <= 8 and len(targets) * self.width**2 <= 1 << 12:
-            return self._lookup(targets)
-        changes: list[list[Change]] = [
-            [(to, 0, {field: 1}) for field, to in enumerate(row) if to != field]
-            for row in targets.tolist()
-        ]
-        return affine(self.fields, [0] * len(self.places), changes)
-
-    def _lookup(self, targets: Ints) -> Lookup:
-        word, shift, _ = self.fields
-        span = len(targets) * self.width
-        # Moving pieces only moves bits, so a chunk need not hold whole fields.
-        starts = 64 * word + shift
-        bits = (starts[:, None] + np.arange(self.bits)).ravel()
-        goes_to = (starts[targets][:, :, None] + np.arange(self.bits)).reshape(len(targets), -1)
-        chunks = np.arange(bits[-1] // 8 + 1)
-        single = np.zeros((len(chunks) * 8, (span + 3) & ~3), dtype=np.int64)
-        columns = np.arange(0, span, self.width)[:, None] + goes_to // 64
-        single[bits, columns] = 1 << goes_to % 64
-        table = (np.arange(256)[:, None] >> np.arange(8) & 1) @ single.reshape(len(chunks), 8, -1)
-        fields = Fields(chunks // 8, chunks % 8 * 8, np.full(len(chunks), 255))
-        return Lookup(fields, chunks * 256, table.ravel())
-
-
-class _Pieces:
-    """Keys that hold the place of each piece, but for those of the commonest kind."""
-
-    def __init__(self, puzzle: Puzzle) -> None:
-        colours = np.sort(puzzle.colours(puzzle.origin))
-        self.puzzle, self.background = puzzle, np.bincount(colours).argmax()
-        self.followed = colours[colours != self.background]
-        self._lay_out(np.searchsorted(self.followed, self.followed))
-
-    def _lay_out(self, first_alike: Ints) -> None:
-        self.first_alike = first_alike
-        self.fields = lay_out([(len(self.puzzle.origin) - 1).bit_length()] * len(first_alike))
-        sorting = int((np.arange(len(first_alike)) - first_alike).sum())
-        self.cost = 2 * len(first_alike) + sorting if len(first_alike) else math.inf
-
-    def coordinates(self, state: State) -> Ints | None:
-        colours = self.puzzle.colours(state)
-        places = np.flatnonzero(colours != self.background)
-        return places[np.argsort(colours[places], kind="stable")]
-
-    def state(self, coordinates: Ints) -> State:
-        colours = np.full(len(self.puzzle.origin), self.background)
-        colours[coordinates] = self.followed
-        return self.puzzle.arranged(colours)
-
-    def machine(self, images: Ints) -> Machine:
-        return Tracks(self.fields, np.ascontiguousarray(images.T), self.first_alike)
-
-
-class _Base(_Pieces):
-    """Keys that hold the places of a few distinct pieces, which settle where the others are."""
-
-    def __init__(self, puzzle: Puzzle, chain: Chain) -> None:
-        self.puzzle, self.chain = puzzle, chain
-        self._lay_out(np.arange(len(chain.base)))
-
-    def coordinates(self, state: State) -> Ints | None:
-        images = invert(self.puzzle.colours(state))
-        element = self.chain.element(images[self.chain.base])
-        in_group = element is not None and np.array_equal(element, images)
-        return images[self.chain.base] if in_group else None
-
-    def state(self, coordinates: Ints) -> State:
-        element = self.chain.element(coordinates)
-        assert element is not None
-        return self.puzzle.arranged(invert(element))

@@ -67,6 +67,10 @@ class Table(Packable):
     def size(self) -> int:
         return len(self.table)
 
+    def random_state(self, rng: np.random.Generator) -> State:
+        """Return a state drawn uniformly."""
+        return int(rng.integers(len(self.table)))
+
     def packings(
         self, moves: Sequence[Word], roots: Sequence[State], depth: int
     ) -> Iterator[tuple[Codec, Machine]]:

@@ -2,7 +2,8 @@
 
 An *entry* is a key that has been stored: first those of the terminal and blocked states, then one
 for each vertex. A slot of the table is 0, or holds an entry's number plus 1 in its low bits and
-more of the key's hash in the rest, so that a probe seldom reads a key in vain.
+more of the key's hash in the rest, so that a probe seldom reads a key in vain. A bucket of slots
+is compared at once, and a full one spills into the next.
 
 `wide` is the number of words in a key, or None for one word, which compiles to faster code.
 """
@@ -10,11 +11,9 @@ more of the key's hash in the rest, so that a probe seldom reads a key in vain.
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from cayley.orbit import OUTSIDE, WALL
+from cayley.search.intrinsics import BUCKET, alike, prefetch, trailing_zeros
 from cayley.search.machines import Machine, at, step
 from solvers.kernels import inline, kernel
 from solvers.numbers import Ints
@@ -23,13 +22,14 @@ HEAD, COUNT, LAYER_END, DEPTH, STOPS_PASSED, STOPS_FOUND = range(6)
 """The places in a cursor. Vertices before the head have their rows."""
 
 _MIXER = -7046029254386353131  # 2^64 over the golden ratio
+_AHEAD = 24
 
 
 class Index(NamedTuple):
     keys: Ints
     slots: Ints
-    plain: bool
-    """Whether keys serve as their own hashes, which keeps neighbours close in memory."""
+    direct: bool
+    """Whether there is a slot for every possible key, so that none need be hashed or compared."""
     blocked: int
     """How many entries are blocked states."""
     marked: int
@@ -52,30 +52,15 @@ class Work(NamedTuple):
     least: Ints
     """The least image of each neighbour in a batch. Without symmetries, `stepped` itself."""
     hashes: Ints
+    unsettled: Ints
     scratch: Ints
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_: Any, array: Any, place: Any) -> Any:
-    """Ask for array[place] to be brought into the cache. Any place is harmless."""
-
-    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        pointer, whole = ir.IntType(8).as_pointer(), ir.IntType(32)
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), pointer)
-        kind = ir.FunctionType(ir.VoidType(), [pointer, whole, whole, whole])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        builder.call(function, [address, whole(0), whole(3), whole(1)])
-        return context.get_dummy_value()
-
-    return types.void(array, types.int64), generate
-
-
 @inline
-def hash_of(keys: Ints, start: int, width: int, plain: bool) -> Any:
+def hash_of(index: Index, keys: Ints, start: int, width: int) -> Any:
     """Return a 32-bit hash of the key at `start`."""
-    if plain:
-        return keys[at(start)] & 0xFFFFFFFF
+    if index.direct:
+        return keys[at(start)]
     mixed = 0
     for word in range(width):
         mixed = (mixed ^ keys[at(start + word)]) * _MIXER
@@ -84,37 +69,85 @@ def hash_of(keys: Ints, start: int, width: int, plain: bool) -> Any:
 
 
 @inline
+def difference(index: Index, entry: int, keys: Ints, start: int, width: int) -> int:
+    """Return 0 if the entry is the key at `start`."""
+    differ = 0
+    for word in range(width):
+        differ |= index.keys[at(entry * width + word)] ^ keys[at(start + word)]
+    return differ
+
+
+@inline
 def probe(index: Index, keys: Ints, start: int, width: int, hashed: int) -> tuple[int, int]:
     """Return the slot for the key at `start`, and the entry there: −1 if the key is new."""
-    mask = len(index.slots) - 1
-    slot = hashed & mask
+    slots, mask = index.slots, len(index.slots) - 1
+    if index.direct:
+        return hashed, np.int64(slots[at(hashed)]) - 1
+    bucket = hashed & mask & -BUCKET
     while True:
-        held = np.int64(index.slots[at(slot)])
-        if not held:
-            return slot, -1
-        if held ^ hashed <= mask:
-            entry, differ = (held & mask) - 1, 0
-            for word in range(width):
-                differ |= index.keys[at(entry * width + word)] ^ keys[at(start + word)]
-            if not differ:
+        empty = alike(slots, bucket, 0, 0)
+        candidates = alike(slots, bucket, hashed, mask) & ~empty
+        while candidates:
+            slot = bucket + trailing_zeros(candidates)
+            entry = (slots[at(slot)] & mask) - 1
+            if not difference(index, entry, keys, start, width):
                 return slot, entry
-        slot = (slot + 1) & mask
+            candidates &= candidates - 1
+        if empty:
+            return bucket + trailing_zeros(empty), -1
+        bucket = (bucket + BUCKET) & mask
 
 
 def _enter(index: Index, first: int, last: int, width: int) -> None:
     """Put the stored keys `first` … `last` − 1 in the table. A later one replaces its equal."""
     keys, mask = index.keys, len(index.slots) - 1
     for entry in range(first, last):
-        ahead = min(entry + 16, last - 1)
-        prefetch(index.slots, hash_of(keys, ahead * width, width, index.plain) & mask)
-        hashed = hash_of(keys, entry * width, width, index.plain)
+        prefetch(index.slots, hash_of(index, keys, min(entry + 16, last - 1) * width, width) & mask)
+        hashed = hash_of(index, keys, entry * width, width)
         slot, _ = probe(index, keys, entry * width, width, hashed)
         index.slots[slot] = hashed & ~mask | entry + 1
 
 
 def _find(index: Index, key: Ints) -> int:
     """Return the entry of a key, or −1."""
-    return probe(index, key, 0, len(key), hash_of(key, 0, len(key), index.plain))[1]
+    return probe(index, key, 0, len(key), hash_of(index, key, 0, len(key)))[1]
+
+
+@inline
+def settle_known(index: Index, work: Work, edges: int, first_edge: int, width: int) -> int:
+    """Write the neighbours that a first guess finds, list the other edges and count those.
+
+    Nothing here branches on what it reads, and each stage asks for the memory of the next some
+    edges ahead, so that cache misses overlap with each other and with the work.
+    """
+    slots, mask, hashes, least = index.slots, len(index.slots) - 1, work.hashes, work.least
+    count, ahead, guesses = 0, min(edges, _AHEAD), work.unsettled
+    if index.direct:
+        for edge in range(edges):
+            prefetch(slots, least[at(min(edge + _AHEAD, edges - 1))])
+            hashes[edge] = least[edge]
+            vertex = slots[at(least[edge])] - 1 - index.marked
+            work.rows[at(first_edge + edge)], work.unsettled[at(count)] = vertex, edge
+            count += vertex < 0
+        return count
+    for edge in range(edges + 2 * ahead):
+        if edge < edges:
+            hashes[edge] = hash_of(index, least, edge * width, width)
+            prefetch(slots, hashes[edge] & mask)
+        edge -= ahead
+        if 0 <= edge < edges:
+            bucket = hashes[at(edge)] & mask & -BUCKET
+            candidates = alike(slots, bucket, hashes[at(edge)], mask)
+            held = slots[at(bucket + (trailing_zeros(candidates) & BUCKET - 1))] & mask
+            guesses[at(edge)] = min(max(held - 1, 0), candidates << 32)  # 0 with no candidate.
+            prefetch(index.keys, guesses[at(edge)] * width)
+        edge -= ahead
+        if edge >= 0:
+            vertex = guesses[at(edge)] - index.marked
+            wrong = difference(index, guesses[at(edge)], least, edge * width, width) != 0
+            work.rows[at(first_edge + edge)], work.unsettled[at(count)] = vertex, edge
+            count += wrong | (vertex < 0)
+    return count
 
 
 @inline
@@ -181,15 +214,10 @@ def _advance(
         if symmetric is not None:
             take_least(work, end - head, width)
 
-        # Three passes, so that the batch's cache misses overlap: slots, then keys, then the work.
-        edges, at_rim = (end - head) * moves, cursor[DEPTH] == radius
-        for edge in range(edges):
-            hashes[edge] = hash_of(least, edge * width, width, index.plain)
-            prefetch(index.slots, hashes[edge] & mask)
-        for edge in range(edges):
-            prefetch(index.keys, ((index.slots[at(hashes[edge] & mask)] & mask) - 1) * width)
-        for edge in range(edges):
-            slot, entry = probe(index, least, edge * width, width, hashes[edge])
+        at_rim = cursor[DEPTH] == radius
+        for place in range(settle_known(index, work, (end - head) * moves, head * moves, width)):
+            edge = work.unsettled[place]
+            slot, entry = probe(index, least, edge * width, width, hashes[at(edge)])
             vertex = entry - marked
             if vertex < 0:
                 if 0 <= entry < index.blocked:
@@ -202,7 +230,7 @@ def _advance(
                         cursor[STOPS_FOUND] += 1
                     vertex, entry = count, marked + count
                     count += 1
-                    index.slots[at(slot)] = hashes[edge] & ~mask | entry + 1
+                    index.slots[at(slot)] = hashes[at(edge)] & ~mask | entry + 1
                     for word in range(width):
                         index.keys[at(entry * width + word)] = least[at(edge * width + word)]
                     if symmetric is not None:

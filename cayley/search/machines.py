@@ -1,4 +1,4 @@
-"""Three compiled ways to apply every move to a batch of keys.
+"""The compiled ways to apply every move to a batch of keys.
 
 A key is a few 64-bit words of bit fields. A machine reads the keys `first` … `last` − 1 of a flat
 array, writes the image of each under each move to `out`, and returns whether all of them fitted.
@@ -25,12 +25,12 @@ class Fields(NamedTuple):
 
 
 class Lookup(NamedTuple):
-    """For short keys: each chunk of bits picks a row of a table, and the rows add up."""
+    """For short keys: each byte picks a row of a table, and the rows add up."""
 
-    chunks: Fields
-    first_row: Ints
     table: Ints
-    """Flat. A row has a key for each move, and is padded to a multiple of four words."""
+    """Flat, by byte and value. A row has a key for each move, padded to a multiple of 4 words."""
+    chunks: int
+    """How many bytes of a key are in use."""
 
 
 class Tracks(NamedTuple):
@@ -43,12 +43,25 @@ class Tracks(NamedTuple):
     """By field: where its run of interchangeable fields starts. A run is kept sorted."""
 
 
+class Cosets(NamedTuple):
+    """A key ranks the element h·t, where h is in a small subgroup and t stands for a coset."""
+
+    bits: int
+    """The rank of h lies below this many bits, and that of t above."""
+    steps: Ints
+    """By t and move: the key of their product."""
+    products: Ints
+    """By k and h: the rank of h·k."""
+
+
 class Affine(NamedTuple):
     """A move changes some coordinates, each to a constant plus a sum of multiples of others."""
 
     fields: Fields
     modulus: Ints
     """By field, or 0 where a value must fit as it is."""
+    divide: bool
+    """Whether a sum can reach twice its modulus."""
     first_change: Ints
     changes: Ints
     """By change: the field, the constant, its first term and the term after its last."""
@@ -56,7 +69,7 @@ class Affine(NamedTuple):
     """By term: a field and its factor."""
 
 
-Machine = Lookup | Tracks | Affine
+Machine = Lookup | Tracks | Cosets | Affine
 
 
 @inline
@@ -66,12 +79,12 @@ def read(fields: Fields, field: int, keys: Ints, start: int) -> Any:
 
 
 def look_up(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
-    span, table, chunks = moves * width, machine.table, len(machine.first_row)
+    span, table, chunks = moves * width, machine.table, machine.chunks
     padded = (span + 3) & ~3
     for key in range(first, last):
         for chunk in range(chunks):
-            row = machine.first_row[chunk] + read(machine.chunks, chunk, keys, key * width)
-            scratch[chunk] = row * padded
+            byte = keys[at(key * width + (chunk >> 3))] >> (chunk & 7) * 8 & 255
+            scratch[chunk] = (chunk * 256 + byte) * padded
         # Four sums at a time stay in registers. The next key overwrites the surplus.
         for column in range(0, span, 4):
             a = b = c = d = 0
@@ -106,6 +119,17 @@ def follow(machine, keys, first, last, width, moves, out, scratch):  # type: ign
     return True
 
 
+def multiply(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
+    low = (1 << machine.bits) - 1
+    for key in range(first, last):
+        coset, inside = at(keys[at(key)] >> machine.bits), at(keys[at(key)] & low)
+        for move in range(moves):
+            stepped = machine.steps[coset, move]
+            product = machine.products[at(stepped & low), inside]
+            out[at((key - first) * moves + move)] = stepped & ~low | product
+    return True
+
+
 def combine(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
     fields, changes, terms = machine.fields, machine.changes, machine.terms
     spilled = 0
@@ -121,8 +145,11 @@ def combine(machine, keys, first, last, width, moves, out, scratch):  # type: ig
                 field, value = at(changes[at(change), 0]), changes[at(change), 1]
                 for term in range(changes[at(change), 2], changes[at(change), 3]):
                     value += scratch[at(terms[at(term), 0])] * terms[at(term), 1]
-                if machine.modulus[field]:
-                    value = np.int64(at(value) % at(machine.modulus[field]))
+                modulus = at(machine.modulus[field])
+                # Division is slow, and most sums are less than twice the modulus.
+                if machine.divide and modulus:
+                    value = np.int64(at(value) % modulus)
+                value = np.int64(min(at(value), at(value) - modulus))
                 spilled |= value & ~fields.mask[field]
                 out[at(to + fields.word[field])] ^= (value ^ scratch[field]) << fields.shift[field]
     return spilled == 0
@@ -139,12 +166,12 @@ def step(
     scratch: Ints,
 ) -> bool:
     """Run the machine. In a kernel, the choice is made when the kernel is compiled."""
-    return bool(_STEPS[type(machine)](machine, keys, first, last, width, moves, out, scratch))
+    return bool(STEPS[type(machine)](machine, keys, first, last, width, moves, out, scratch))
 
 
-_STEPS: dict[type, Any] = {Lookup: look_up, Tracks: follow, Affine: combine}
+STEPS: dict[type, Any] = {Lookup: look_up, Tracks: follow, Cosets: multiply, Affine: combine}
 
 
 @overload(step, strict=False, jit_options={"_nrt": False, "error_model": "numpy"})  # type: ignore[untyped-decorator]
 def _choose_step(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
-    return _STEPS[machine.instance_class]
+    return STEPS[machine.instance_class]

@@ -42,6 +42,7 @@ def affine(fields: Fields, modulus: Sequence[int], moves: Sequence[Sequence[Chan
     return Affine(
         fields,
         np.array(modulus, dtype=np.int64),
+        any(sum(factors.values()) > 1 for move in moves for _, _, factors in move),
         np.array([0, *accumulate(map(len, moves))], dtype=np.int64),
         np.array(changes, dtype=np.int64).reshape(-1, 4),
         np.array(terms, dtype=np.int64).reshape(-1, 2),
@@ -50,7 +51,7 @@ def affine(fields: Fields, modulus: Sequence[int], moves: Sequence[Sequence[Chan
 
 @dataclass(frozen=True)
 class Codec:
-    """Turns states into keys and back. The functions must be ones that can be pickled."""
+    """Turns states into keys and back."""
 
     fields: Fields
     coordinates: Callable[[State], Sequence[int] | Ints | None]

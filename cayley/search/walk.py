@@ -133,7 +133,8 @@ class Walk:
             stepped=stepped,
             least=np.zeros(self.batch * width, np.int64) if self.symmetries > 1 else stepped,
             hashes=np.zeros(self.batch, dtype=np.int64),
-            scratch=np.zeros(2 * len(self.codec.fields.word), dtype=np.int64),
+            unsettled=np.zeros(self.batch, dtype=np.int64),
+            scratch=np.zeros(2 * len(self.codec.fields.word) + 8 * width, dtype=np.int64),
         )
 
     def _marks(self, states: frozenset[State]) -> list[Ints]:
@@ -162,19 +163,20 @@ class Walk:
         room = min(room, most, self.query.max_states) + self.batch + 1
 
         entries, filled = index.marked + room, index.marked + count
-        slots = np.zeros(1 << (entries * 3 // 2).bit_length(), dtype=np.uint32)
         bits = sum(map(int.bit_length, self.codec.fields.mask.tolist()))
-        plain = width == 1 and (self.codec.line or 1 << bits <= len(slots))
+        size = (entries * 3 // 2).bit_length()
+        direct = bits <= min(31, max(size + 2, 27 if self.codec.line else 20))
+        slots = index.slots if index.direct else _aligned(1 << (bits if direct else size))
         keys = images = _longer(index.keys, filled * width, entries * width)
         if self.symmetries > 1:
             images = _longer(work.images, filled * self.stride, entries * self.stride)
-        self.index = index._replace(keys=keys, slots=slots, plain=plain)
+        self.index = index._replace(keys=keys, slots=slots, direct=direct)
         self.work = work._replace(
             images=images,
             rows=_longer(work.rows, int(work.cursor[HEAD]) * self.moves, room * self.moves),
             growth=_longer(work.growth, int(work.cursor[DEPTH]) + 1, room),
         )
-        for first in range(0, filled, _STRETCH):
+        for first in range(0, 0 if index.direct else filled, _STRETCH):
             kernels.enter(self.index, first, min(first + _STRETCH, filled), width)
 
     def _finish(self, count: int) -> tuple[Orbit, Catalogue]:
@@ -196,3 +198,9 @@ def _longer(array: Ints, used: int, length: int) -> Ints:
     longer = np.empty(length, dtype=array.dtype)
     longer[:used] = array[:used]
     return longer
+
+
+def _aligned(length: int) -> Ints:
+    """Return empty slots, so placed that no bucket straddles two lines of the cache."""
+    slots = np.zeros(length + 16, dtype=np.uint32)
+    return slots[-slots.ctypes.data % 64 // 4 :][:length]
