@@ -144,6 +144,7 @@ class _Parser:
         first = self.next
         word = self.atom()
         base_end = self.next.place
+        bare = len(word) > 1 and self.tokens[self.at - 2].kind not in (")", "]")
         previous: Token | None = None
         while (token := self.next).kind in _SUFFIXES and not self.on_new_line():
             last = self.tokens[self.at - 1]
@@ -166,7 +167,7 @@ class _Parser:
                 stem = self.text[first.place : base_end].strip()
                 top = self.text[base_end : self.next.place].strip().lstrip("^")
                 self.two_readings(token.place, f"({base}){suffix}", f"{stem}^({top})")
-            if not previous and first.kind == "{" and len(self.tokens_since(first)) > 4:
+            if not previous and first.kind == "{" and bare:
                 self.two_readings(token.place, f"({base[1:-1]}){suffix}", base[1:-1] + suffix)
             glued = token.kind == "number" and touching and last.text[-1].isdigit()
             if glued and (not self.flattened or token.text == "1" or token.text[0] == "0"):
@@ -175,12 +176,6 @@ class _Parser:
                 )
             previous = token
         return word
-
-    def tokens_since(self, first: Token) -> list[Token]:
-        start = self.at - 1
-        while self.tokens[start] is not first:
-            start -= 1
-        return [token for token in self.tokens[start : self.at] if token.kind != "exponent"]
 
     def exponent(self, token: Token) -> int:
         if token.kind == "'":

@@ -1,0 +1,252 @@
+"""Groups and monoids given by generators and relations, and the choice of method for each."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
+from typing import Any
+
+from cayley.grammar import read_presentation, read_word
+from cayley.groups.base import Group, Space
+from cayley.groups.commuting import abelianise, visibly_commute
+from cayley.groups.completion import Problem, System, free_product, generator_orders, try_orders
+from cayley.groups.cosets import Cosets, Race
+from cayley.groups.rewriting import Rewriting
+from cayley.groups.semigroups import complete_shortlex, list_monoid
+from cayley.groups.shortlex import Twisted, Worded, WordLattice, WordTable
+from cayley.tokens import Lexicon
+from cayley.words import Alphabet, Word, inverse, is_sympy_word, length, product
+from solvers.errors import InputError, LimitError, shorten
+
+__all__ = ["Monoid", "Presentation", "monoid", "presentation"]
+
+USUAL_STATES = 10_000_000
+"""The limits below hold up to this value of `max_states`, and grow in proportion beyond it."""
+MEMORY = 1_200_000_000
+WORK = 2_400_000_000
+"""The steps that coset enumeration may take."""
+LETTERS = 10_000_000
+"""The most that the relations may have, unless the generators commute."""
+
+
+def presentation(source: Any, subgroup: Any = ()) -> "Presentation":
+    """Return the group with these generators and relations, or the cosets of a subgroup in it.
+
+    `source` is text, or a SymPy `FpGroup` or `FreeGroup`; `subgroup` lists words that generate the
+    subgroup. A state's element is its shortlex-least word, as a SymPy free-group element. Two
+    words are one state exactly when the relations say so: where that cannot be decided within the
+    limits, expanding raises `LimitError`.
+
+    Examples
+    --------
+    >>> from cayley import Task
+    >>> len(Task(presentation("<a, b | a^2, b^3, (ab)^5>", subgroup=["ab"])).expand())
+    12
+    >>> Task(presentation("⟨a, b | aba = bab⟩")).expand(radius=3).growth()
+    [1, 4, 12, 30]
+    """
+    if isinstance(source, str):
+        names, chains = read_presentation(source, invertible=True)
+        alphabet, title = Alphabet(names), " ".join(source.split())
+        relators = [product([u, inverse(v)]) for u, v in _equations(chains)]
+    elif type(source).__name__ in ("FpGroup", "FreeGroup"):
+        if not source.generators:
+            raise InputError("The group has no generators, so there are no moves to make.")
+        alphabet = Alphabet(tuple(map(str, source.generators)))
+        relators = [alphabet.read(word, "a relator") for word in source.relators]
+        title = f"<{', '.join(alphabet.names)} | {', '.join(map(alphabet.spell, relators))}>"
+    else:
+        raise InputError(
+            "A presentation is text such as '<a, b | a^2, b^3, (ab)^5>', or a SymPy FpGroup or"
+            f" FreeGroup, not {shorten(repr(source))}."
+        )
+    if isinstance(subgroup, str) or is_sympy_word(subgroup) or not isinstance(subgroup, Iterable):
+        subgroup = [] if subgroup is None else [subgroup]
+    lexicon = Lexicon(alphabet.names, presentation=True)
+    generators = [
+        read_word(word, alphabet.names, lexicon, True, "subgroup")
+        if isinstance(word, str)
+        else alphabet.read(word, "subgroup")
+        for word in subgroup
+    ]
+    return Presentation(alphabet, title, relators, generators)
+
+
+def monoid(source: str) -> "Monoid":
+    """Return the monoid with these generators and relations: its moves cannot be undone.
+
+    Elements and guarantees are as for `presentation`. A relation with no "=" equals the identity.
+
+    Examples
+    --------
+    >>> from cayley import Task
+    >>> graph = Task(monoid("<a | a^4 = a^2>")).expand()
+    >>> [graph.label(vertex) for vertex in graph]
+    ['e', 'a', 'a^2', 'a^3']
+    """
+    if not isinstance(source, str):
+        raise InputError(
+            f"A monoid is text such as '<a | a^4 = a^2>', not {shorten(repr(source))}."
+        )
+    names, chains = read_presentation(source, invertible=False)
+    return Monoid(Alphabet(names, False), " ".join(source.split()), list(_equations(chains)))
+
+
+def _equations(chains: Iterable[list[Word]]) -> Iterator[tuple[Word, Word]]:
+    for chain in chains:
+        if len(chain) == 1 or () in chain:  # Keep a^2 = b^3 = 1 as two powers, which cost less.
+            yield from ((word, ()) for word in chain if word)
+        else:
+            yield from pairwise(chain)
+
+
+class _Presented(Group):
+    """Finds its space once. The text is in `title`."""
+
+    def __init__(self, alphabet: Alphabet, title: str, problem: Problem) -> None:
+        self.alphabet, self.title, self._problem = alphabet, title, problem
+        self._space: Worded | None = None
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def space(self, max_states: int, *, partial: bool) -> Space:
+        if self._space is None:
+            self._space = self._find(max_states, max(1, max_states / USUAL_STATES), partial)
+        self._space.max_states = max(self._space.max_states, max_states)
+        return self._space
+
+    @abstractmethod
+    def _find(self, max_states: int, effort: float, partial: bool) -> Worded: ...
+
+    def _rewrite(self, effort: float, *, thorough: bool) -> Rewriting | None:
+        problem = self._problem
+        if not problem.short_enough():
+            return None
+        work, orders = int(1_000_000 * effort), list(generator_orders(problem.generators))
+        if thorough:
+            system = try_orders(problem, work // 2, 50)
+            for order in islice(orders, 1, 3):
+                system = system or complete_shortlex(problem, order, work)
+        else:
+            system = try_orders(problem, 100_000, 48) or complete_shortlex(problem, orders[0], work)
+        return self._rewriting(system)
+
+    def _rewriting(self, system: System | None) -> Rewriting | None:
+        return system and Rewriting(self.alphabet, self._problem, system)
+
+    def _check_length(self, words: Iterable[Word], effort: float) -> None:
+        if (letters := sum(map(length, words))) > LETTERS * effort:
+            raise LimitError(
+                f"The relations of {shorten(self)} have {letters:,} letters when written out, over"
+                f" the limit of {int(LETTERS * effort):,}. Check the exponents."
+            )
+
+    def _undecided(self, max_states: int, partial: bool) -> LimitError:
+        if partial:
+            return LimitError(
+                f"{shorten(self)} did not close and may be infinite, and no rewriting system was"
+                " found to tell its elements apart. Check the relations, give the generators"
+                " another way (as matrices, say), or raise max_states to try for longer."
+            )
+        return LimitError(
+            f"{shorten(self)} did not close within the work and memory allowed for"
+            f" {max(max_states, USUAL_STATES):,} states, and may be infinite. Check the relations,"
+            " or set radius or max_states."
+        )
+
+
+class Presentation(_Presented):
+    """A group, or the cosets of a subgroup. `relators` are 1, and `subgroup` generates it."""
+
+    def __init__(
+        self, alphabet: Alphabet, title: str, relators: Iterable[Word], subgroup: Iterable[Word]
+    ) -> None:
+        self.relators, self.subgroup = tuple(filter(None, relators)), tuple(filter(None, subgroup))
+        relations = [(word, ()) for word in self.relators]
+        super().__init__(
+            alphabet, title, Problem(len(alphabet.names), True, relations, self.subgroup)
+        )
+
+    def __str__(self) -> str:
+        words = ", ".join(map(self.alphabet.spell, self.subgroup))
+        return f"{self.title} over the subgroup <{words}>" if words else self.title
+
+    def _find(self, max_states: int, effort: float, partial: bool) -> Worded:
+        count, words = len(self.alphabet.names), (*self.relators, *self.subgroup)
+        orders, vectors = abelianise(count, words)
+        if visibly_commute(count, self.relators):
+            axes = [axis for axis, order in enumerate(orders) if order != 1] or [0]
+            coordinates = [[vector.get(axis, 0) for axis in axes] for vector in vectors]
+            return WordLattice(self.alphabet, [orders[axis] for axis in axes], coordinates)
+        if space := self._rewriting(free_product(self._problem)):
+            return space
+        at_least = math.prod(orders) or math.inf
+        if at_least > max_states and not partial:
+            raise self._too_large(at_least, max_states)
+        self._check_length(words, effort)
+        if at_least < math.inf:
+            race = Race(count, self.relators, self.subgroup, int(MEMORY * effort))
+            # Most finite groups close long before rewriting could, so they never wait for it.
+            if cosets := race.run(WORK // (20 if partial else 3)):
+                return self._listed(cosets, max_states)
+            space = self._rewrite(effort, thorough=False)
+            if space and space.size() > max_states:
+                return space
+            if cosets := race.run(WORK // 3 if space else int(WORK * effort)):
+                return self._listed(cosets, max_states)
+            del race
+        else:
+            space = self._rewrite(effort, thorough=False)
+        if space := space or (self._rewrite(effort, thorough=True) if partial else None):
+            return space
+        if at_least == math.inf:
+            raise LimitError(
+                f"{shorten(self)} is infinite, and no rewriting system was found to tell its"
+                " elements apart. Check the relations, give the generators another way (as"
+                " matrices, say), or raise max_states to try for longer."
+            )
+        raise self._undecided(max_states, partial)
+
+    def _listed(self, cosets: Cosets, max_states: int) -> Worded:
+        if cosets.order != 1 and cosets.size() > min(max(max_states, USUAL_STATES), 2**31 - 1):
+            return Twisted(self.alphabet, cosets)
+        return WordTable(self.alphabet, cosets.table(), cosets.columns)
+
+    def _too_large(self, at_least: float, max_states: int) -> LimitError:
+        if at_least == math.inf:
+            return LimitError(
+                f"{shorten(self)} is infinite: it stays so even if its generators are made to"
+                " commute. Check the relations, or set radius, terminal or blocked."
+            )
+        return LimitError(
+            f"{shorten(self)} has at least {min(at_least, 10**30):,} states, over the limit of"
+            f" {max_states:,}. Check the relations, or set radius or max_states."
+        )
+
+
+class Monoid(_Presented):
+    """A monoid, in which the two words of each of `relations` are equal."""
+
+    def __init__(
+        self, alphabet: Alphabet, title: str, relations: Sequence[tuple[Word, Word]]
+    ) -> None:
+        self.relations = tuple(relations)
+        super().__init__(alphabet, title, Problem(len(alphabet.names), False, self.relations))
+
+    def __str__(self) -> str:
+        return self.title
+
+    def _find(self, max_states: int, effort: float, partial: bool) -> Worded:
+        problem = self._problem
+        self._check_length((side for relation in self.relations for side in relation), effort)
+        if space := self._rewrite(effort, thorough=False):
+            return space
+        for strategy in ("felsch", "hlt"):
+            table = list_monoid(problem, strategy, int(2_000_000 * effort), int(MEMORY * effort))
+            if table is not None:
+                columns = [column for g in range(problem.generators) for column in (g, -1)]
+                return WordTable(self.alphabet, table, columns)
+        if space := self._rewrite(effort, thorough=True):
+            return space
+        raise self._undecided(max_states, partial)

@@ -1,0 +1,116 @@
+"""A group, monoid or coset space whose states are the normal forms of a complete system."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import groupby
+from typing import Any
+
+from cayley.groups.base import State
+from cayley.groups.completion import Problem, System, text
+from cayley.groups.rewriter import Automaton
+from cayley.groups.shortlex import Worded
+from cayley.search.packing import Codec, Packable, lay_out
+from cayley.words import Alphabet, Word, length, power, product
+from solvers.errors import LimitError
+
+MAX_LETTERS = 200_000
+"""The longest normal form."""
+_MAX_STEPS = 50 * MAX_LETTERS
+_WIDEST_KEY = 64
+
+
+class Rewriting(Worded, Packable):
+    """States are text, as in `cayley.groups.completion`."""
+
+    def __init__(self, alphabet: Alphabet, problem: Problem, system: System) -> None:
+        self.alphabet, self.system, self.origin = alphabet, system, problem.origin
+        self.in_order = system.letters == problem.letters(range(problem.generators))
+        self.automaton = Automaton(system)
+
+    def extend(self, form: str, letters: str) -> str:
+        """Return the normal form of a normal form followed by more letters."""
+        rules, sizes = self.system.rules, self.automaton.sizes
+        waiting = list(letters[::-1])
+        for _ in range(_MAX_STEPS):
+            if not waiting:
+                return form
+            letter = waiting.pop()
+            form += letter
+            for size in sizes[letter]:
+                if (right := rules.get(form[-size:])) is not None:
+                    form = form[:-size]
+                    waiting += right[::-1]
+                    break
+            if len(form) > MAX_LETTERS:
+                break
+        raise _too_long()
+
+    def mover(self, word: Word) -> Callable[[State], State]:
+        return partial(self.extend, letters=self.effect(word))
+
+    def effect(self, word: Word) -> str:
+        if length(word) <= MAX_LETTERS:
+            return self.extend("", text(word))
+        form = ""
+        for generator, exponent in word:  # By squaring, since the generator's order may be small.
+            letter, run = text(((generator, 1 if exponent > 0 else -1),)), ""
+            for bit in f"{abs(exponent):b}":
+                run = self.extend(run, run + letter * int(bit))
+            form = self.extend(form, run)
+        return form
+
+    def size(self) -> int | float:
+        return self._size
+
+    @cached_property
+    def _size(self) -> int | float:
+        return self.automaton.count(self.origin)
+
+    def word(self, state: State) -> Word:
+        if self.system.shortest and self.in_order:
+            return _syllables(state[len(self.origin) :])
+        if not self.system.shortest or self.origin or not self.alphabet.invertible:
+            return super().word(state)
+        # Lengths are right, so peel off the least letter that leaves a shorter element.
+        least = []
+        while state:
+            for letter in sorted(self.system.letters):
+                undone = chr(ord(letter) ^ 1)
+                rest = state[1:] if letter == state[0] else self.extend("", undone + state)
+                if len(rest) < len(state):
+                    least.append(letter)
+                    state = rest
+                    break
+        return _syllables("".join(least))
+
+    def rough_label(self, state: State) -> str:
+        words = [((g, 1),) for g in range(len(self.alphabet.names))] + [self.system.added]
+        syllables = _syllables(state[len(self.origin) :])
+        return self.alphabet.spell(product(power(words[g], n) for g, n in syllables))
+
+    def packings(
+        self, moves: Sequence[Word], roots: Sequence[State], depth: int
+    ) -> Iterator[tuple[Codec, Any]]:
+        automaton, spelled = self.automaton, list(map(self.effect, moves))
+        bits = len(automaton.letters).bit_length()
+        reach = max(map(len, roots)) + depth * max(map(len, spelled))
+        width = -(-reach // (63 // bits)) if 0 < reach * bits <= 240 else 1
+        while width <= _WIDEST_KEY:
+            room = width * (64 // bits)
+            codec = Codec(
+                lay_out([bits] * room), partial(automaton.codes, room=room), automaton.text
+            )
+            yield codec, automaton.machine(spelled, bits, room)
+            width *= 2
+
+
+def _syllables(letters: str) -> Word:
+    runs = ((ord(letter), len(list(run))) for letter, run in groupby(letters))
+    return tuple((code // 2, -count if code % 2 else count) for code, count in runs)
+
+
+def _too_long() -> LimitError:
+    return LimitError(
+        f"A state's normal form is too long to work out: the limit is {MAX_LETTERS:,} letters."
+        " Stay closer to the origin."
+    )

@@ -1,0 +1,187 @@
+"""Spaces whose elements are words: each state is known by the least word that reaches it.
+
+Words are ordered by length, then letter by letter in the order a, a⁻¹, b, b⁻¹, ….
+"""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from cayley.groups.abelian import Lattice, nearest
+from cayley.groups.base import Space, State
+from cayley.groups.cosets import Cosets
+from cayley.groups.table import Table
+from cayley.orbit import OUTSIDE, Orbit, Query, TooManyStates
+from cayley.search import search
+from cayley.words import Alphabet, Word
+from solvers.errors import LimitError
+
+_PYTHON_STATES = 1_000_000
+
+
+class Worded(Space):
+    """Finds least words by a search from the origin, which goes as far as it is asked about."""
+
+    max_states = 10_000_000
+    _radius: int | None = 0
+    _tree: "_Tree | None" = None
+    _too_far = math.inf
+
+    def rough_label(self, state: State) -> str:
+        """Return a label for a state that lies too far out for its least word to be found."""
+        return str(state)
+
+    def word(self, state: State) -> Word:
+        """Return the least word that leads from the origin to `state`."""
+        if state == self.origin:
+            return ()
+        while not self._tree or (vertex := self._tree.vertex(state)) is None:
+            self._widen()
+        return self._tree.word(vertex)
+
+    def element(self, state: State) -> Any:
+        return self.alphabet.to_sympy(self.word(state))
+
+    def label(self, state: State) -> str:
+        try:
+            return self.alphabet.spell(self.word(state))
+        except LimitError:
+            return self.rough_label(state)
+
+    def state(self, element: Any) -> State:
+        return self.mover(self.alphabet.read(element))(self.origin)
+
+    def _widen(self) -> None:
+        """Search about four times as many states, or as many as the limit allows."""
+        radius = self._radius
+        if radius is not None:
+            if radius + 1 >= self._too_far:
+                raise LimitError(
+                    f"The shortest word for a state over {radius:,} moves from the origin is not"
+                    " known: too many states lie nearer. Raise max_states, or stay closer."
+                )
+            growth = self._tree.growth if self._tree else [1, 2]
+            rate = math.log1p(growth[-1] / (sum(growth) - growth[-1]))
+            radius += max(1, int(min(1.4 / rate, (self._too_far - radius) / 2)))
+        signs = (1, -1) if self.alphabet.invertible else (1,)
+        letters: dict[Hashable, Word] = {}
+        for letter in [((g, n),) for g in range(len(self.alphabet.names)) for n in signs]:
+            letters.setdefault(self.effect(letter), letter)
+        moves, none = list(letters.values()), frozenset[State]()
+        query = Query([self.origin], moves, none, none, False, radius, self.max_states)
+        try:
+            orbit = search(self, query) or _walk(self, query)
+            self._tree, self._radius = _Tree(orbit, moves), radius
+        except TooManyStates:
+            self._too_far = radius or 0
+
+
+def _walk(space: Space, query: Query) -> Orbit:
+    """Search from the origin in plain Python, where `search` will not."""
+    movers = list(map(space.mover, query.moves))
+    states, vertex, rows, growth = [space.origin], {space.origin: 0}, [], list[int]()
+    while layer := states[sum(growth) :] if len(growth) != query.radius else []:
+        growth.append(len(layer))
+        for after in (move(state) for state in layer for move in movers):
+            rows.append(vertex.setdefault(after, len(states)))
+            if rows[-1] == len(states):
+                states.append(after)
+                if len(states) > min(query.max_states, _PYTHON_STATES):
+                    raise TooManyStates
+    rim = len(states) - sum(growth)
+    neighbours = np.array(rows + [OUTSIDE] * (rim * len(movers)), dtype=np.int32)
+    first = np.arange(len(states) + 1) * len(movers)
+    return Orbit(
+        first, neighbours, np.array(growth + [rim] * (rim > 0)), states.__getitem__, vertex.get
+    )
+
+
+class _Tree:
+    """The edges by which a breadth-first search first met each vertex. They spell least words."""
+
+    def __init__(self, orbit: Orbit, letters: Sequence[Word]) -> None:
+        self.vertex, self.growth = orbit.vertex, orbit.growth.tolist()
+        self.letters = [letter[0] for letter in letters]
+        newest = np.maximum.accumulate(orbit.neighbours)
+        edges = np.searchsorted(newest, np.arange(sum(self.growth), dtype=newest.dtype))
+        parent, self.letter = (part.astype(np.int32) for part in np.divmod(edges, len(letters)))
+        self.letter[0] = -1
+        # Jump over each run of one letter, so that a^1000000 takes one step to read.
+        self.above, self.run = parent, np.ones(len(parent), dtype=np.int32)
+        going = np.arange(1, len(parent))
+        while len(going := going[self.letter[parent[going]] == self.letter[going]]):
+            self.run[going] += self.run[parent[going]]
+            parent[going] = parent[parent[going]]
+
+    def word(self, vertex: int) -> Word:
+        syllables = []
+        while vertex:
+            generator, sign = self.letters[self.letter.item(vertex)]
+            syllables.append((generator, sign * self.run.item(vertex)))
+            vertex = self.above.item(vertex)
+        return tuple(reversed(syllables))
+
+
+class WordTable(Worded, Table):
+    """A presentation that has been listed in full."""
+
+    _radius = None
+
+    def __init__(self, alphabet: Alphabet, table: Any, columns: Sequence[int]) -> None:
+        super().__init__(alphabet, table, columns)
+        self.max_states = max(self.max_states, len(table))
+
+
+class WordLattice(Worded, Lattice):
+    """A presentation whose generators commute."""
+
+    def word(self, state: State) -> Word:
+        if self._axes is None:
+            return super().word(state)
+        return tuple(
+            (g, nearest(x, n)) for g, x, n in zip(self._axes, state, self.orders, strict=True) if x
+        )
+
+    @cached_property
+    def _axes(self) -> list[int] | None:
+        """The generator along each axis, if the coordinates are plain exponents."""
+        moving = [g for g, vector in enumerate(self.vectors) if any(vector)]
+        plain = len(moving) == len(self.orders) and all(
+            self.vectors[g][axis] == 1 == sum(map(bool, self.vectors[g]))
+            for axis, g in enumerate(moving)
+        )
+        return moving if plain else None
+
+
+class Twisted(Worded):
+    """A group too large to list, known by the cosets of a cyclic subgroup. See `Cosets`."""
+
+    origin = (0, 0)
+
+    def __init__(self, alphabet: Alphabet, cosets: Cosets) -> None:
+        self.alphabet, self.cosets = alphabet, cosets
+
+    def mover(self, word: Word) -> Callable[[State], State]:
+        return partial(self._follow, word)
+
+    def _follow(self, word: Word, state: State) -> State:
+        (twist, coset), (targets, twists, order, columns) = state, self.cosets
+        for generator, exponent in word:
+            column, left = columns[2 * generator + (exponent < 0)], abs(exponent)
+            first, before = coset, twist
+            while left:
+                twist, coset = twist + twists.item(column, coset), targets.item(column, coset)
+                left -= 1
+                if coset == first:  # Every further lap adds the same twist.
+                    laps, left = divmod(left, abs(exponent) - left)
+                    twist += laps * (twist - before)
+        return twist % order if order else twist, coset
+
+    def effect(self, word: Word) -> Hashable:
+        return self._follow(word, self.origin)
+
+    def size(self) -> int | float:
+        return self.cosets.size()
