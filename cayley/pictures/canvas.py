@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 
 from cayley.pictures.text import fitted, literal
@@ -83,7 +83,9 @@ class Shades(ScalarMappable):
         finite = values[np.isfinite(values)]
         low, high = (finite.min(), finite.max()) if len(finite) else (0, 0)
         spare = 0 if high - low > 1e-9 * abs(high) else max(0.5, abs(high) / 2)
-        colors = mpl.colormaps["viridis"].with_extremes(bad="white", under="black", over="#fffbd0")
+        # Viridis, made paler so that the arrows' colours stand out against it.
+        colors = ListedColormap(0.3 + 0.7 * mpl.colormaps["viridis"](np.linspace(0, 1, 256)))
+        colors = colors.with_extremes(bad="white", under="black", over="#fffbd0")
         super().__init__(Normalize(low - spare, high + spare), colors)
         self.fills = self.to_rgba(values)
         self.fills[np.isinf(values)] = colors(np.sign(values[np.isinf(values)]) * 2.0)

@@ -138,7 +138,9 @@ def plot_rounds(
     if max(values.shape) <= MOST_COLUMNS:
         policies = [_policy_text(each.policy[index]) for each in trace for index in columns]
         written = zip(numerals(values.ravel().tolist()), policies, strict=True)
-        texts = np.reshape([f"{value}\n{policy}".strip() for value, policy in written], values.shape)
+        texts = np.reshape(
+            [f"{value}\n{policy}".strip() for value, policy in written], values.shape
+        )
     ax = chart(ax, np.clip(2 + len(columns), 5, 14), np.clip(1.2 + 0.65 * len(trace), 2.5, 9))
     cells(ax, np.arange(len(columns)), np.arange(len(trace)), shades.fills, texts)
     ax.invert_yaxis()

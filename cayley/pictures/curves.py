@@ -27,7 +27,9 @@ class Curves(NamedTuple):
         """Return the point of each curve at its time, or at each of its column of times."""
         one, two, three, four = self.controls
         rest = 1 - times
-        return rest**2 * (rest * one + 3 * times * two) + times**2 * (3 * rest * three + times * four)
+        return rest**2 * (rest * one + 3 * times * two) + times**2 * (
+            3 * rest * three + times * four
+        )
 
     def leaving(self, boxes: Boxes, margins: Floats, inner: Floats, outer: Floats) -> Floats:
         """Return when each curve is `margins` clear of its box, between two times."""
@@ -72,7 +74,9 @@ def _bends(sources: Ints, targets: Ints, along: Points, boxes: Boxes) -> Floats:
     """Return how far the middle of each line lies to its left."""
     count, sense = len(boxes.centres), np.where(sources < targets, 1, -1)
     keys = np.minimum(sources, targets) * count + np.maximum(sources, targets)
-    _, first, pair, parallel = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    _, first, pair, parallel = np.unique(
+        keys, return_index=True, return_inverse=True, return_counts=True
+    )
     order = np.lexsort((sense, pair))
     rank = np.argsort(order) - (parallel.cumsum() - parallel)[pair]
     radii = np.minimum(boxes.halves.imag[sources], boxes.halves.imag[targets])
@@ -114,11 +118,18 @@ def _detours(sources: Ints, targets: Ints, along: Points, widths: Floats, boxes:
 def _loops(links: list[Link], sources: Ints, targets: Ints, along: Points, boxes: Boxes) -> Points:
     """Return the two inner control points of each loop, which lies where its vertex has room."""
     ways = np.exp(1j * np.angle(along))
-    taken: dict[int, list[complex]] = {vertex: [] for vertex in sources[sources == targets].tolist()}
+    taken: dict[int, list[complex]] = {
+        vertex: [] for vertex in sources[sources == targets].tolist()
+    }
+    courses: dict[str, list[complex]] = {}
     for link, way in zip(links, ways.tolist(), strict=True):
         if link.source != link.target:
             taken.get(link.source, []).append(way)
             taken.get(link.target, []).append(-way)
+            courses.setdefault(link.move, []).append(way)
+    # On a grid a move has one direction, and where a wall stops it the loop points at the wall.
+    headings = {move: h for move, each in courses.items() if abs(h := np.mean(each)) > 0.99}
+    headings = {f"{move}^-1": -heading for move, heading in headings.items()} | headings
     around = 1j * np.exp(2j * np.pi * np.arange(48) / 48)
     middle, counts = boxes.centres.mean(), np.bincount(sources[sources == targets])
     controls = []
@@ -127,7 +138,8 @@ def _loops(links: list[Link], sources: Ints, targets: Ints, along: Points, boxes
         room = abs(np.angle(around[:, None] / others)).min(axis=1, initial=np.pi).clip(0, np.pi / 2)
         # Where the vertex is on a side or corner of the picture, point straight out of it.
         outward = (around / np.exp(1j * np.angle(box.centres - middle + 1e-6j))).real
-        way = around[(room + 0.05 * outward + 0.1 * (around**4).real).round(6).argmax()]
+        wish = 0.1 * (around**4 + 3 * around * np.conj(headings.get(link.move, 0))).real
+        way = around[(room + 0.05 * outward + wish).round(6).argmax()]
         taken[link.source].append(way)
         core = box.halves - box.corners * (1 + 1j)
         rim = abs(way.real) * core.real + abs(way.imag) * core.imag + box.corners

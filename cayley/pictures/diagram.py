@@ -97,7 +97,9 @@ class Diagram:
         """The vertices whose labels are the user's own, and not words or elements."""
         if isinstance(self.graph, CayleyGraph):
             return set(self.graph.named)
-        return {vertex for vertex in range(len(self)) if not self.notation.wrote(self.label(vertex))}
+        return {
+            vertex for vertex in range(len(self)) if not self.notation.wrote(self.label(vertex))
+        }
 
     @cached_property
     def sizes(self) -> list[int] | None:

@@ -97,7 +97,9 @@ def draw(
     diagram = Diagram(graph)
     overlay = None if solution is None else Overlay(diagram, solution)
     emphases = overlay.emphases() if overlay and policy else None
-    links = Links(diagram, emphases, overlay.route(route) if overlay and route is not None else set())
+    links = Links(
+        diagram, emphases, overlay.route(route) if overlay and route is not None else set()
+    )
     drawing = _Drawing(diagram, links, overlay, labels)
     return finish(drawing.put(placement(diagram, layout), ax, title), title, path)
 
@@ -123,7 +125,9 @@ def _arrow_count(graph: Any) -> int:
 class _Drawing:
     """What is to be shown at each vertex, and the steps that put it on the page."""
 
-    def __init__(self, diagram: Diagram, links: Links, overlay: Overlay | None, labels: bool | None):
+    def __init__(
+        self, diagram: Diagram, links: Links, overlay: Overlay | None, labels: bool | None
+    ):
         self.diagram, self.links = diagram, links
         count = len(diagram)
         self.picture: Callable[[Any, Axes], object] | None = None
@@ -154,14 +158,16 @@ class _Drawing:
         span = complex(np.ptp(points.real), np.ptp(points.imag)) + spacing * sizes.min() * (1 + 1j)
         texts = [f"{a}\n{b}".strip() for a, b in zip(self.labels, self.values, strict=True)]
         radius = 2.6 if self.picture else min(radius_for(texts), 4)
-        wanted = max(80, LARGEST_FONT * radius / SHARE) / spacing
+        wanted = max(90, LARGEST_FONT * (radius / SHARE + 0.8)) / spacing
         keys, room, free = keys_for(self.links), None, PAGE
         if ax:
             box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
             room = free = complex(box.width, box.height) * 72 / ax.figure.dpi
         scale = min(wanted * (1.3 if ax else 1), free.real / span.real, free.imag / span.imag)
         across = free.real if ax else scale * max(span.real, span.imag)
-        frame = Frame(keys, self.links.remarks, self.shades, float(np.clip(across / 42, 7 if ax else 11, 14)))
+        frame = Frame(
+            keys, self.links.remarks, self.shades, float(np.clip(across / 40, 8 if ax else 11, 16))
+        )
         if room:
             free = room - complex(frame.bar, frame.legend_height(room.real))
             scale = min(scale, max(free.real, 20) / span.real, max(free.imag, 20) / span.imag)
@@ -181,8 +187,10 @@ class _Drawing:
             beside = [_stacked(*pair) for pair in zip(self.labels, self.values, strict=True)]
         else:
             square = diagram.turns == TERMINAL
-            boxes, fonts, inside, beside = arrange(centres, spacings, self.labels, self.values, square)
-        weights = np.clip(0.21 * np.sqrt(spacings), 0.25, 1.9)
+            boxes, fonts, inside, beside = arrange(
+                centres, spacings, self.labels, self.values, square
+            )
+        weights = np.clip(0.26 * np.sqrt(spacings) - 0.25, 0.3, 2.1)
         rings = np.zeros(len(centres))
         rings[diagram.starts] = 1.2 + weights[diagram.starts]
         ends = np.array([line[:2] for line in lines], int).reshape(-1, 2)

@@ -16,7 +16,7 @@ from cayley.pictures.text import extent, fitted
 from solvers.model import CHANCE, OPPONENT, TERMINAL
 
 MOST_ACTIONS = 20
-MARGIN, BAR = 10, 5.6
+MARGIN, BAR = 10, 6.2
 """In points, and the width of the colour bar with its numbers in font sizes."""
 
 
@@ -124,7 +124,7 @@ class Frame:
             top = 0.5 + (below.imag - tall - 1.6 * self.font) / 2 / room.imag
             key.set_bbox_to_anchor((0.5, top))
         if self.shades:
-            left = 0.5 + (zoom * size.real - self.bar + 2.8 * self.font) / 2 / room.real
+            left = 0.5 + (zoom * size.real - self.bar + 3.6 * self.font) / 2 / room.real
             length = min(max(0.6 * tall, 7 * self.font), 22 * self.font) / room.imag
             foot = 0.5 + (below.imag - self.font) / 2 / room.imag - length / 2
             self._bar(ax.inset_axes((left, foot, 0.9 * self.font / room.real, length)))

@@ -60,7 +60,9 @@ class Links:
         made = {(source, target, use.move) for source, target, use in self.arrows}
         ends = (self.diagram.turns == TERMINAL).tolist()
         undone = {move for one, other, move in made if one != other and (other, one, move) in made}
-        return undone - {m for one, other, m in made if not (ends[other] or (other, one, m) in made)}
+        return undone - {
+            m for one, other, m in made if not (ends[other] or (other, one, m) in made)
+        }
 
     def _key(self, link: Link) -> tuple[int, int, str]:
         source, target, move = link[:3]
@@ -81,7 +83,8 @@ class Links:
                 return lines
         head = NO_HEAD if key[2] in self.involutions or self.diagram.sizes else FILLED
         emphasis = max(link.emphasis for link in group)
-        return [Link(*key[:2], group[0].move, group[0].color, head, emphasis, "", False)]
+        move = group[0].move if key[0] == key[1] else key[2]
+        return [Link(*key[:2], move, group[0].color, head, emphasis, "", False)]
 
     def _notes(self) -> list[str]:
         """Return what to write on each arrow, leaving the usual rewards to the legend."""

@@ -90,7 +90,9 @@ class Scene(Artist):
         colors[:, 3] *= np.where(crowded, np.clip(6000 / (len(drawn) + 1), 0.15, 0.6), 1)
 
         tips, span = curves.at(curves.end), curves.end - curves.begin
-        length = abs(np.diff(curves.at(curves.begin + span * np.linspace(0, 1, 5)[:, None]), axis=0))
+        length = abs(
+            np.diff(curves.at(curves.begin + span * np.linspace(0, 1, 5)[:, None]), axis=0)
+        )
         size = np.minimum((2.2 + 4.2 * weights[curves.link]) * HEADS[emphasis], 0.6 * length.sum(0))
         headed = (head != NO_HEAD) & (not crowded)
         point = Boxes(tips, 0 * tips, 0 * size)
@@ -116,7 +118,9 @@ class Scene(Artist):
             self._add(PolyCollection, heads[own], rims, f"heads-{level}", **style)
         return curves.at(curves.begin + span * times).T
 
-    def vertices(self, boxes: Boxes, fills: Any, turns: Ints, rings: Floats, weights: Floats) -> None:
+    def vertices(
+        self, boxes: Boxes, fills: Any, turns: Ints, rings: Floats, weights: Floats
+    ) -> None:
         """Add the vertices. Those with a positive entry in `rings` get a ring so far out."""
         widths = weights * np.where(turns == OPPONENT, 1.9, 0.7)
         for own, dashes in ((turns != CHANCE, "solid"), (turns == CHANCE, DASHES)):

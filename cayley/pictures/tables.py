@@ -201,7 +201,10 @@ def cells(ax: Axes, xs: Any, ys: Any, fills: Any, texts: Any) -> None:
             axis.set_major_locator(MaxNLocator(integer=True))
     if texts is None:
         return
-    box, sizes = ax.get_window_extent(), np.array([extent(text) for text in texts.flat]) + 0.5 + 0.5j
+    box, sizes = (
+        ax.get_window_extent(),
+        np.array([extent(text) for text in texts.flat]) + 0.5 + 0.5j,
+    )
     room = min(box.width / len(xs) / sizes.real.max(), box.height / len(ys) / sizes.imag.max())
     if (size := min(13, 0.88 * room * 72 / ax.figure.dpi)) >= 5:
         for row, column in np.argwhere(texts != ""):

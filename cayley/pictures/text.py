@@ -14,14 +14,13 @@ FONT = "DejaVu Sans"
 LINE = 1.2
 """The height of a line of text, in font sizes."""
 _POWER = r"\^(-?\d+)"
-_ROW = r"\(-?\d+(?:, -?\d+)*,?\)"
 
 
 class Notation:
     """Tells the labels that the library wrote, which may be typeset, from a user's own."""
 
     def __init__(self, moves: Iterable[str]) -> None:
-        letters = {part for move in moves for part in re.split(rf"\^-?\d+|[ *]", move) if part}
+        letters = {part for move in moves for part in re.split(r"\^-?\d+|[ *]", move) if part}
         if all(re.fullmatch(r"([^\W\d_](_?\d+)?)+", letter) for letter in letters):
             letters |= {one for each in letters for one in re.findall(r"[^\W\d_](?:_?\d+)?", each)}
         either = "|".join(map(re.escape, sorted(letters | {"e"}, key=len, reverse=True)))
@@ -29,24 +28,22 @@ class Notation:
 
     def wrote(self, label: str) -> bool:
         """Return whether `label` is a word in the moves' generators, a tuple or a number."""
-        return bool(self._word.fullmatch(label) or re.fullmatch(r"\(.*\)|-?\d+", label))
+        return bool(self._word.fullmatch(label) or re.fullmatch(r"[(\[].*[)\]]|-?\d+", label))
 
     def typeset(self, label: str) -> str:
         """Return a word with raised powers, or a tuple or matrix in brief; else `label` itself.
 
         >>> notation = Notation(["a", "s1"])
-        >>> [notation.typeset(label) for label in ("a^-1s1", "(2, 0, 1)", "x^2")]
+        >>> [notation.typeset(label) for label in ("a^-1s1", "[2 0 1]", "x^2")]
         ['a⁻¹s₁', '201', 'x^2']
         """
         if self._word.fullmatch(label):
             label = re.sub(_POWER, lambda match: match[1].translate(RAISED), label)
             return re.sub(r"(?<=[^\W\d_])_?[0-9]+", lambda m: m[0].translate(LOWERED), label)
-        if re.fullmatch(rf"\({_ROW}(, {_ROW})+\)", label):
-            return label[2:-2].replace("), (", "\n").replace(",", "").replace("-", "−")
-        if re.fullmatch(r"\(\d(, \d){2,}\)", label):
-            return label[1:-1].replace(", ", "")
-        if re.fullmatch(rf"{_ROW}|-\d+", label):
-            return label.strip("(,)").replace(" ", "").replace("-", "−")
+        if re.fullmatch(r"\[\w( \w)+\]", label):
+            return label[1:-1].replace(" ", "")
+        if re.fullmatch(r"\[[-\d/ ;]+\]|\(-?\d+(, -?\d+)*,?\)|-\d+", label):
+            return label.strip("[(,)]").replace("; ", "\n").replace(", ", ",").replace("-", "−")
         return label
 
 

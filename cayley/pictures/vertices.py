@@ -10,7 +10,7 @@ from cayley.pictures.text import extent
 from solvers.numbers import Flags, Floats
 
 LARGEST_FONT, SMALLEST_FONT = 14.0, 7.0
-SHARE = 0.3
+SHARE = 0.29
 """The most that a vertex's radius may take of the way to its neighbour."""
 
 
@@ -125,7 +125,10 @@ class Lettering:
         crowding = np.exp(-clear.clip(0) / 5).sum(axis=1)
         costs = costs + 2 * (covered > 0) + 0.1 * covered + crowding
         best = np.where(free, costs.round(6), np.inf).argmin()
-        self.centres, self.halves = np.append(self.centres, spots[best]), np.append(self.halves, half)
+        self.centres, self.halves = (
+            np.append(self.centres, spots[best]),
+            np.append(self.halves, half),
+        )
         return complex(spots[best]), bool(covered[best])
 
     def by_vertex(self, vertex: int, half: Points) -> tuple[complex, bool] | None:
@@ -145,7 +148,8 @@ class Lettering:
         normals = 1j * np.exp(1j * np.angle(curve[places + 1] - curve[places]))
         normals, bases = np.append(normals, -normals), np.tile(curve[places], 2)
         reach = abs(normals.real) * half.real + abs(normals.imag) * half.imag + 2.5
-        bulge = np.exp(1j * np.angle(bases[0] - (curve[0] + curve[-1]) / 2 + 0.1j))
+        outward = 1e-3 * (bases[0] - self.boxes.centres.mean()) + 1e-3j
+        bulge = np.exp(1j * np.angle(bases[0] - (curve[0] + curve[-1]) / 2 + outward))
         costs = np.tile(abs(shares - 0.5), 2) * 3 - 0.5 * (normals / bulge).real
         return self.find(half, np.append(bases + reach * normals, bases), np.append(costs, costs))
 

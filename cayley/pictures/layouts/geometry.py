@@ -105,7 +105,9 @@ def upright(points: Points, edges: Ints, root: int) -> Points:
     return points * 1j / complex(up)
 
 
-def clutter(points: Points, edges: Ints, own_vertices: Ints, own_edges: Ints, moved: bool = False) -> Floats:
+def clutter(
+    points: Points, edges: Ints, own_vertices: Ints, own_edges: Ints, moved: bool = False
+) -> Floats:
     """Return how much some of the vertices and edges clutter a drawing in the unit disc.
 
     A crossing counts 1, and is shared by its edges; vertices near edges or each other count

@@ -132,7 +132,10 @@ def rings(skeleton: Skeleton) -> Placement | None:
             if effort < EFFORT / len(wheels) / 2 and skeleton.count > 64 or effort < 0:
                 break
     wheel, seats = min(found, key=lambda each: each[0].score(each[1]))
-    points = upright(wheel.points(seats), wheel.edges, int(skeleton.roots[0]))
+    # A translation gives the same picture, and one of them has the root on the outer ring.
+    points, root = wheel.points(seats), int(skeleton.roots[0])
+    outmost = abs(points[skeleton.translations[:, root]]).round(7).argmax()
+    points = upright(points[skeleton.translations[outmost]], wheel.edges, root)
     return Placement(skeleton.clockwise(points))
 
 
