@@ -145,7 +145,9 @@ class Dynamics:
         if not isinstance(start, Mapping) or (
             "element" in start and "element" not in self.task.names
         ):
-            states = dict.fromkeys(self._start_state(each) for each in self.places.listed(start))
+            states = dict.fromkeys(
+                self._start_state(each) for each in self.places.listed(start, "start")
+            )
             if not states:
                 raise InputError("start lists no states.")
             return self._unblocked(dict.fromkeys(states, Fraction(1, len(states))))

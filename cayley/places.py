@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from cayley.groups.base import Space, State
+from cayley.words import is_sympy_word
 from solvers.errors import InputError, shorten, unknown
 
 PROBED_STATES = 2_000
@@ -32,7 +33,7 @@ def is_function(value: object) -> bool:
 
 def is_word(value: object) -> bool:
     """Return whether `value` is text or a SymPy free-group element."""
-    return isinstance(value, str) or hasattr(value, "letter_form")
+    return isinstance(value, str) or is_sympy_word(value)
 
 
 class Places:
@@ -68,11 +69,16 @@ class Places:
             return StateSet()
         if is_function(written):
             return self._predicates.setdefault(id(written), self._tested_by(written))
-        states = {self.one(each, where): each for each in self.listed(written)}
+        states = {self.one(each, where): each for each in self.listed(written, where)}
         return StateSet(frozenset(states), written=states)
 
-    def listed(self, written: Any) -> Iterable[Any]:
+    def listed(self, written: Any, where: str) -> Iterable[Any]:
         """Return the states in a list, or the one state that anything else is."""
+        if isinstance(written, list) and not self.space.text_states and self._is_element(written):
+            raise InputError(
+                f"In {where}, a list is several states. For the one state {shorten(written)}, "
+                "write a tuple, or in a file { element = […] }."
+            )
         if isinstance(written, set | frozenset) and type(written) is not type(self.space.origin):
             return sorted(written, key=repr)  # The order of a set changes from run to run.
         return written if isinstance(written, list | range | KeysView) else [written]
@@ -109,6 +115,19 @@ class Places:
                         queue.append(after)
         return found
 
+    def _is_element(self, written: list[Any]) -> bool:
+        """Return whether a list spells one element, and cannot be a list of states."""
+        try:
+            self.space.state(written)
+        except InputError:
+            return False
+        try:
+            for each in written:
+                self.one(each)
+        except InputError:
+            return True
+        return False
+
     def _tested_by(self, test: Callable[[Any], object]) -> StateSet:
         answers: dict[State, bool] = {}
         element = self.space.element
@@ -127,7 +146,8 @@ class Places:
         if text in self.named or text.strip() in self.named:
             return self.named[text if text in self.named else text.strip()]
         # "(1,)" is an element's label, although 1 is also a word.
-        if (element := _literal(text)) is not None and not isinstance(self.space.origin, str):
+        elements = _literals(text)
+        for element in elements if not isinstance(self.space.origin, str) else ():
             with suppress(InputError):
                 return self.space.state(element)
         try:
@@ -135,8 +155,8 @@ class Places:
         except InputError as error:
             if self.space.text_states:
                 return text
-            if element is not None:
-                return self.one(element, where)
+            if elements:
+                return self.one(elements[0], where)
             known = [*self.named, *self.space.alphabet.names]
             if self.named and text.replace(" ", "").isalnum():
                 raise unknown("state", text, known, where) from None
@@ -147,9 +167,11 @@ class Places:
         return state
 
 
-def _literal(text: str) -> Any:
-    """Return the tuple or list that `text` spells, if it does."""
-    if text.lstrip().startswith("[") or (text.lstrip().startswith("(") and "," in text):
+def _literals(text: str) -> list[Any]:
+    """Return the tuples or lists that `text` may spell, such as "(2, 0, 1)" or "[2 0 1]"."""
+    text, found = text.strip(), []
+    spaced = text[1:-1].split() if text[:1] + text[-1:] == "[]" and "," not in text else []
+    if text.startswith("[") or (text.startswith("(") and "," in text):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            return ast.literal_eval(text.strip())
-    return None
+            found.append(ast.literal_eval(f"[{', '.join(spaced)}]" if spaced else text))
+    return [*found, spaced] if spaced else found

@@ -1,26 +1,48 @@
 """Compiling kernels, and running them on threads."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains the wait when the first of our kernels is compiled."""
+
+    kernels: ClassVar[set[Callable[..., Any]]] = set()
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"].py_func in self.kernels:
+            self.given = True
+            logging.getLogger("solvers").warning(
+                "Compiling for this machine. This happens once, and later runs are quicker."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
+
+
 def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first use, free of the interpreter lock and cached on disk."""
     compile_it = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     compiled = compile_it(function)
-    try:
+    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache is writable.
         compiled.enable_caching()
-    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
-        pass
+    _Notice.kernels.add(function)
     return cast(Function, compiled)
 
 

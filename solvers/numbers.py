@@ -49,11 +49,12 @@ def proportion(value: object, what: str) -> Number:
     return result
 
 
-def whole(value: object, what: str, least: int = 0) -> int:
-    """Return a whole number that is at least `least`; 1e6 counts as one."""
+def whole(value: object, what: str, least: int = 0, most: float = math.inf) -> int:
+    """Return a whole number from `least` to `most`; 1e6 counts as one."""
     result = number(value, what)
-    if result != int(result) or result < least:
-        raise InputError(f"{what} must be a whole number, at least {least}, not {value}.")
+    if result != int(result) or not least <= result <= most:
+        span = f"at least {least}" if most == math.inf else f"from {least} to {most:,}"
+        raise InputError(f"{what} must be a whole number, {span}, not {value}.")
     return int(result)
 
 
