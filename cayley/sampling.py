@@ -1,22 +1,29 @@
 """A task as a simulator, so that it can be played without its graph."""
 
-import random
+import math
 from collections.abc import Callable, Hashable
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from cayley import actions
+from cayley.expand import covers_the_group
 from cayley.groups.base import State
 from solvers.errors import LimitError
 from solvers.learning.simulator import FINISHED, Menu, Simulator
 from solvers.model import AGENT, CHANCE
 
 if TYPE_CHECKING:
+    from cayley.graph import CayleyGraph
     from cayley.task import Task
 
 __all__ = ["simulator"]
 
 Step = Callable[[State, int], tuple[State, float]]
+
+MOST_LISTED = 50_000
+"""Among more states than this, a uniform start is drawn afresh for each episode."""
 
 
 def simulator(task: "Task") -> "TaskSimulator":
@@ -25,16 +32,17 @@ def simulator(task: "Task") -> "TaskSimulator":
 
 
 class TaskSimulator(Simulator):
-    def __init__(self, task: "Task") -> None:
-        self.task, self.dynamics = task, task.dynamics()
-        self.discount, self.random = float(task.discount), random.Random(0)
-        dynamics, starts = self.dynamics, self.dynamics.starts
-        self.draws_starts = starts is None
-        if starts is None:
-            self.start = Menu(CHANCE, ["start"], [[(0, 1.0)]], lambda *_: (self._any_start(), 0.0))
+    """Plays a task by its dynamics, which `graph` has already worked out if it is given."""
+
+    def __init__(self, task: "Task", graph: "CayleyGraph | None" = None) -> None:
+        self.task, self.discount = task, float(task.discount)
+        self.dynamics = dynamics = task.dynamics() if graph is None else graph.dynamics
+        self.random = np.random.default_rng(0)
+        if dynamics.starts is None:
+            shares, start = self._any_start(graph)
         else:
-            states, shares = list(starts), list(enumerate(map(float, starts.values())))
-            self.start = Menu(CHANCE, ["start"], [shares], lambda _, slot: (states[slot], 0.0))
+            shares, start = [*map(float, dynamics.starts.values())], [*dynamics.starts].__getitem__
+        self.start = Menu(CHANCE, ["start"], [[*enumerate(shares)]], lambda _, i: (start(i), 0.0))
         converted, menu_of = cache(self._converted), dynamics.menu
         finishes, fixed = dynamics.terminal.states, dynamics.fixed_menu
         if fixed and not dynamics.terminal.predicate:
@@ -57,7 +65,7 @@ class TaskSimulator(Simulator):
         return self.dynamics.label(state)
 
     def seed(self, seed: int) -> None:
-        self.random.seed(seed)
+        self.random = np.random.default_rng(seed)
 
     def cost(self) -> float:
         dynamics, payments = self.dynamics, self.dynamics.payments
@@ -71,16 +79,30 @@ class TaskSimulator(Simulator):
         ]
         return max(0.0, -float(min(rewards)))
 
-    @cached_property
-    def _any_start(self) -> Callable[[], State]:
+    def _any_start(self, graph: "CayleyGraph | None") -> tuple[list[float], Callable[[int], State]]:
+        """Return the chances of the start's slots, and the function from a slot to its state."""
+        space: Any = self.dynamics.space
+        drawable = graph is None and hasattr(space, "random_state") and covers_the_group(self.task)
+        if drawable and (space.size() or math.inf) > MOST_LISTED:
+            self.draws_starts = True
+            return [1.0], self._drawn
         try:
-            graph = self.task.expand()
+            graph = self.task.expand() if graph is None else graph
         except LimitError as error:
             raise LimitError(
-                f'A uniform start, "any", needs the states to be listed. {error} '
-                "Or give the start as a state or a list."
+                f'The start "any" needs the states to be listed, so name the starts instead. {error}'
             ) from None
-        return lambda: graph.orbit.state(int(self.random.choice(graph.model.starts)))
+        starts, state = graph.model.starts, graph.orbit.state
+        if len(starts) <= MOST_LISTED:
+            return [1 / len(starts)] * len(starts), lambda slot: state(starts.item(slot))
+        self.draws_starts = True
+        return [1.0], lambda _: state(starts.item(int(self.random.random() * len(starts))))
+
+    def _drawn(self, slot: int) -> State:
+        space: Any = self.dynamics.space
+        while self.dynamics.terminal(state := space.random_state(self.random)):
+            pass
+        return state
 
     def _converted(self, menu: actions.Menu) -> Menu:
         """Return the learners' form of a menu, in which the slot decides the reward too."""

@@ -4,6 +4,7 @@ It can stop at any move and go on from there. That is how it plays without a mod
 that it has not made before, it returns to ask where the move leads, and keeps the answer.
 """
 
+from solvers.errors import LimitError
 from solvers.learning.rules import act, lambda_returns, monte_carlo, temporal_difference
 from solvers.learning.tables import (
     MC_PREDICTION,
@@ -26,6 +27,14 @@ WORK = 4_000_000
 """How many actions to look at between pauses, at which Ctrl-C is heard."""
 QUESTION = 150
 """How many compiled steps take about as long as asking Python for one."""
+
+
+def stalled() -> LimitError:
+    """Return the error for the status `STALLED`."""
+    return LimitError(
+        f"An episode went on for {LONGEST_WAIT:,} moves with no turn for the agent and no "
+        "finish. Check the turns, or use a planner."
+    )
 
 
 @bare

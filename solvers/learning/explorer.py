@@ -10,7 +10,7 @@ import numpy as np
 from solvers.errors import InputError, LimitError
 from solvers.learning.episodes import FULL, play
 from solvers.learning.modelled import uncovered
-from solvers.learning.simulator import FINISHED, Menu, Simulator, Weights
+from solvers.learning.simulator import FINISHED, Menu, Simulator, Weights, no_opponent
 from solvers.learning.tables import (
     CHOICE,
     FIRST_STATE,
@@ -87,17 +87,14 @@ class Explorer:
 
     def _add_kind(self, state: Any, menu: Menu, rows: Sequence[tuple[float, ...]]) -> int:
         if menu.turn == OPPONENT:
-            raise InputError(
-                f"The opponent moves in {self.simulator.label(state)}, and its best replies cannot "
-                "be known without the graph. Learn on task.expand(), or give its turns to chance."
-            )
+            raise no_opponent(self.simulator.label(state))
         if menu not in self.menus:
             self.menus[menu] = self._add_choices(menu)
             self.actions[self.menus[menu]] = menu.actions
         kind = np.zeros(1, NODE)
         kind["turn"], kind["choice"] = menu.turn, self.menus[menu]
         kind["count"] = len(menu.actions) if menu.turn == AGENT else 0
-        kind["width"] = 1 + max((slot for row in menu.chances for slot, _ in row), default=-1)
+        kind["width"] = menu.width
         if rows:
             target, behaviour = np.array(rows[0]), np.array(rows[-1])
             for place in np.flatnonzero((target > 0) & (behaviour == 0)):
@@ -106,8 +103,8 @@ class Explorer:
         return self._append("kinds", kind)
 
     def _add_choices(self, menu: Menu) -> int:
-        flat = [outcome for row in menu.chances for outcome in row]
-        sizes = [len(row) for row in menu.chances] if menu.turn == AGENT else [len(flat)]
+        rows = menu.choices
+        flat, sizes = [outcome for row in rows for outcome in row], np.array([*map(len, rows)], int)
         choices, outcomes = np.zeros(len(sizes), CHOICE), np.zeros(len(flat), OUTCOME)
         choices["first"], choices["count"] = np.cumsum(sizes) - sizes, sizes
         outcomes["slot"], outcomes["chance"] = [s for s, _ in flat], [p for _, p in flat]

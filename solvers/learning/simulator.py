@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from solvers.errors import InputError, unknown
-from solvers.model import TERMINAL
+from solvers.model import CHANCE, TERMINAL
 from solvers.numbers import Ints, distribution
 from solvers.policy import not_a_policy
 from solvers.result import Result
@@ -31,6 +31,18 @@ class Menu:
     """For each action, its slots and their probabilities."""
     step: Callable[[Any, int], tuple[Any, float]]
     """From a state and a slot, the next state and the reward."""
+
+    @property
+    def choices(self) -> Sequence[Sequence[tuple[int, float]]]:
+        """The `chances`, which on chance's turn are merged into one choice."""
+        if self.turn != CHANCE:
+            return self.chances
+        return [[(slot, p / len(self.chances)) for row in self.chances for slot, p in row]]
+
+    @property
+    def width(self) -> int:
+        """How many slots there are."""
+        return 1 + max((slot for row in self.chances for slot, _ in row), default=-1)
 
 
 FINISHED = Menu(TERMINAL, (), (), lambda state, slot: (state, 0.0))
@@ -77,6 +89,14 @@ class Simulator(ABC):
     def listing(self, met: Sequence[Any]) -> tuple[Sequence[Any], Ints]:
         """Return the states that a result lists, and the place of each in `met`, or −1."""
         return met, np.arange(len(met))
+
+
+def no_opponent(state: str) -> InputError:
+    """Return the error for an opponent's turn where there is no graph."""
+    return InputError(
+        f"The opponent moves in {state}, and its best replies cannot be known without the graph. "
+        "Expand the task, or give the opponent's turns to chance."
+    )
 
 
 def policy_weights(policy: Any, simulator: Simulator) -> Weights:

@@ -13,7 +13,7 @@ import numpy as np
 
 from solvers.errors import LimitError
 from solvers.kernels import thread_count, threaded
-from solvers.learning.episodes import DONE, FULL, LONGEST_WAIT, STALLED, play
+from solvers.learning.episodes import DONE, FULL, STALLED, play, stalled
 from solvers.learning.explorer import Explorer, reserve
 from solvers.learning.readings import in_use, node_values, start_value
 from solvers.learning.simulator import Simulator, Weights
@@ -208,10 +208,7 @@ def _advance(tables: Tables) -> int:
 
 def _is_done(status: int) -> bool:
     if status == STALLED:
-        raise LimitError(
-            f"An episode went on for {LONGEST_WAIT:,} moves with no turn for the agent and no "
-            "finish. Check the turns, or use a planner."
-        )
+        raise stalled()
     return status == DONE
 
 

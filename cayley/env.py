@@ -1,0 +1,290 @@
+"""A task as a Gymnasium environment."""
+
+from bisect import bisect
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+
+import solvers
+from cayley.groups.base import State
+from cayley.observations import element_space, nearby
+from cayley.registration import TIME_LIMIT
+from cayley.sampling import TaskSimulator
+from solvers.errors import InputError, LimitError, shorten, unknown
+from solvers.learning.episodes import LONGEST_WAIT, stalled
+from solvers.learning.simulator import Menu, no_opponent
+from solvers.model import AGENT, CHANCE, TERMINAL, offsets, spans
+from solvers.numbers import SUM_TOLERANCE, Floats, Ints, whole
+from solvers.policy import Policy
+
+if TYPE_CHECKING:
+    from cayley.frames import Camera
+    from cayley.graph import CayleyGraph
+    from cayley.task import Task
+
+__all__ = ["TaskEnv", "make_env"]
+
+SMALL = 500_000
+"""A task with up to this many states is expanded by default; a fifth of it, if Python searches."""
+
+
+def make_env(
+    task: "Task",
+    expand: bool | None = None,
+    max_steps: int | None = TIME_LIMIT,
+    render_mode: str | None = None,
+    actions: Sequence[Hashable] | None = None,
+) -> "TaskEnv":
+    """Return `task` as an environment whose episodes are truncated after `max_steps`.
+
+    Expanded, which a small task is by default, it observes the vertex and knows its optimal
+    values. Unexpanded, it observes the element and stores no states. `actions` lists the agent's
+    actions in the order of their numbers.
+
+    Examples
+    --------
+    >>> import cayley
+    >>> env = cayley.gallery.random_walk().env()
+    >>> observation, info = env.reset(seed=0)
+    >>> env.actions, env.graph.label(observation), float(env.optimal_values[observation])
+    (['left', 'right'], 'C', 1.0)
+    """
+    return TaskEnv(task, expand, max_steps, render_mode, actions)
+
+
+class _Layout(NamedTuple):
+    """A menu, ready to draw from."""
+
+    mask: Ints
+    places: dict[int, int]
+    """The place on the menu of each open action's number."""
+    rows: list[tuple[list[int], list[float]]]
+    """By place: the slots, and the cumulative probabilities that part them."""
+
+
+class TaskEnv(gymnasium.Env[Any, Any]):
+    """An environment in which chance and a perfect opponent move between the agent's steps.
+
+    An action that is masked is replaced by a random open one, so that no policy can beat the
+    optimal values. Whatever is earned before the agent's first turn is paid with its first step.
+    If the episode has ended by then, that step does nothing else.
+    """
+
+    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}  # noqa: RUF012
+
+    def __init__(
+        self,
+        task: "Task",
+        expand: bool | None,
+        max_steps: int | None,
+        render_mode: str | None,
+        actions: Sequence[Hashable] | None,
+    ) -> None:
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise unknown("render_mode", render_mode, self.metadata["render_modes"])
+        self.max_steps = None if max_steps is None else whole(max_steps, "max_steps", 1)
+        self.task, self.discount, self.render_mode = task, float(task.discount), render_mode
+        self._graph = graph = _expanded(task, expand)
+        self._world = world = TaskSimulator(task, graph)
+        self._menu: Callable[[State], Menu] = world.menu
+        self._observe: Callable[[State], Any] = world.dynamics.space.element
+        if graph is None:
+            states = nearby(world)
+            self.observation_space = element_space(world.dynamics.space, states)
+            menus = [*dict.fromkeys(map(world.menu, states))]
+            met = [action for menu in menus if menu.turn == AGENT for action in menu.actions]
+        else:
+            self._menu, self._observe = cache(world.menu), cache(graph.orbit.vertex)
+            self.observation_space, model = gymnasium.spaces.Discrete(len(graph)), graph.model
+            own = np.repeat(model.rules.turn, np.diff(model.rules.first_choice)) == AGENT
+            met = [model.actions[number] for number in np.unique(model.rules.action[own])]
+        self.actions: list[Hashable] = list(dict.fromkeys(met if actions is None else actions))
+        """The name of each action, by its number."""
+        if not self.actions:
+            raise InputError("The agent never has a turn in this task, so it has no actions.")
+        self.action_space = gymnasium.spaces.Discrete(len(self.actions))
+        self._layouts: dict[Menu, _Layout] = {}
+        self._state: State = None
+        self._steps, self._owed, self._over = 0, 0.0, True
+        entry = partial(make_env, task, graph is not None, actions=self.actions)
+        options = {"max_steps": self.max_steps, "render_mode": render_mode}
+        self.spec = EnvSpec(
+            "cayley/Task-v0", entry, max_episode_steps=self.max_steps, kwargs=options
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        recipe = self.task, self._graph is not None, self.max_steps, self.render_mode, self.actions
+        kept = "_state", "_steps", "_owed", "_over", "_np_random", "_np_random_seed", "spec"
+        return TaskEnv, recipe, {name: getattr(self, name) for name in kept}
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Begin an episode, at `options["start"]` if that is given."""
+        super().reset(seed=seed)
+        self._world.random = self.np_random
+        if options and "start" in options:
+            state = self._world.resolve(options["start"])
+            if self._graph is not None:
+                self._graph.vertex(options["start"])  # Refuses a state outside the graph.
+            self._owed = self._play(state, self._menu(state), None)
+        else:
+            self._owed = self._play(None, self._world.start, None)
+        self._steps, self._over = 0, False
+        return self._observe(self._state), {"action_mask": self._now.mask.copy()}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._over:
+            raise gymnasium.error.ResetNeeded("No episode is in play: call reset first.")
+        menu = self._menu(self._state)
+        places = self._layout(menu).places
+        if (place := places.get(int(action))) is None:
+            if action not in self.action_space:
+                raise InputError(
+                    f"{shorten(repr(action))} is not an action of {self.action_space}."
+                )
+            place = int(self.np_random.random() * len(places))
+        reward, self._owed = self._owed + self._play(self._state, menu, place), 0.0
+        self._steps += 1
+        self._over = ended = not self._now.rows
+        truncated = not ended and self.max_steps is not None and self._steps >= self.max_steps
+        info = {"action_mask": self._now.mask.copy()}
+        return self._observe(self._state), reward, ended, truncated, info
+
+    def action_masks(self) -> Any:
+        """Return whether each action is open. Once an episode has ended, all are."""
+        return self._layout(self._menu(self._current)).mask.astype(bool)
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        element = self._world.element(self._current)
+        text = self.task.render(element) if self.task.render else self._world.label(self._state)
+        if self.render_mode == "ansi":
+            return text
+        return self._camera.frame(element, self._observe(self._state), text)
+
+    @property
+    def graph(self) -> "CayleyGraph":
+        """The graph whose vertices are the observations."""
+        if self._graph is None:
+            raise AttributeError("This environment has no graph. Make it with expand=True.")
+        return self._graph
+
+    @cached_property
+    def solution(self) -> solvers.Result:
+        """The planner's solution, which takes no account of the time limit."""
+        return solvers.solve(self.graph)
+
+    @property
+    def optimal_values(self) -> Floats:
+        """The optimal value of each observation."""
+        return self.solution.values
+
+    def regret(self, policy: Any) -> float:
+        """Return exactly how much less than the optimum `policy` earns from the start.
+
+        It is an array that holds for each observation an action's number, or a row of the
+        actions' probabilities; or anything that `solvers.policy_evaluation` takes.
+        """
+        if isinstance(policy, np.ndarray | list):
+            policy = _by_observation(self.graph.model, self.actions, np.asarray(policy))
+        best = self.solution.start_value
+        earned = solvers.policy_evaluation(self.graph, policy).start_value
+        return 0.0 if earned >= best else float(best - earned)
+
+    @property
+    def _current(self) -> State:
+        if self._np_random is None:
+            raise gymnasium.error.ResetNeeded("There is no state yet: call reset first.")
+        return self._state
+
+    @cached_property
+    def _camera(self) -> "Camera":
+        from cayley.frames import Camera
+
+        return Camera(self.task, self._graph)
+
+    def _play(self, state: State, menu: Menu, place: int | None) -> float:
+        """Take the agent's action at `place`, if any, and play on to its next turn or a finish."""
+        total = 0.0
+        for _ in range(LONGEST_WAIT):
+            layout = self._layouts.get(menu) or self._layout(menu)
+            if menu.turn == TERMINAL or (menu.turn == AGENT and place is None):
+                self._state, self._now = state, layout
+                return total
+            if place is None:
+                place = 0 if menu.turn == CHANCE else menu.actions.index(self._reply(state))
+            slots, parts = layout.rows[place]
+            state, reward = menu.step(
+                state, slots[bisect(parts, self.np_random.random()) if parts else 0]
+            )
+            menu, place, total = self._menu(state), None, total + reward
+        raise stalled()
+
+    def _reply(self, state: State) -> Hashable:
+        if self._graph is None:
+            raise no_opponent(self._world.label(state))
+        return self.solution.action_at(self._observe(state))
+
+    def _layout(self, menu: Menu) -> _Layout:
+        if menu not in self._layouts:
+            numbers = {action: number for number, action in enumerate(self.actions)}
+            own = menu.actions if menu.turn == AGENT else ()
+            for action in own:
+                if action not in numbers:
+                    raise InputError(
+                        f"The agent has met the action {action!r}, which has no number. "
+                        "List all of its actions: task.env(actions=[...])."
+                    )
+            places = {numbers[action]: place for place, action in enumerate(own)}
+            mask = np.array([number in places or not own for number in numbers.values()], np.int8)
+            rows = [
+                ([slot for slot, _ in row], [*accumulate(chance for _, chance in row[:-1])])
+                for row in menu.choices
+            ]
+            self._layouts[menu] = _Layout(mask, places, rows)
+        return self._layouts[menu]
+
+
+def _expanded(task: "Task", expand: bool | None) -> "CayleyGraph | None":
+    if expand is None:
+        with suppress(LimitError):
+            return task.expand(max_states=SMALL // 5 if task.searches_in_python else SMALL)
+    return task.expand() if expand else None
+
+
+def _by_observation(model: solvers.Model, actions: list[Hashable], table: Any) -> Policy:
+    """Return the policy of an agent that chooses by `table`, as the environment would play it."""
+    if table.shape == (len(model),) and table.dtype.kind in "iu":
+        table = table[:, None] == np.arange(len(actions))
+    own = model.turn == AGENT
+    if table.shape != (len(model), len(actions)) or not (
+        (table[own] >= 0).all() and np.allclose(table[own].sum(axis=1), 1, atol=SUM_TOLERANCE)
+    ):
+        raise InputError(
+            f"A policy needs, for each of the {len(model):,} observations, an action from 0 to "
+            f"{len(actions) - 1} or a row of {len(actions)} probabilities that add to 1."
+        )
+    rules, numbers = model.rules, {action: number for number, action in enumerate(actions)}
+    counts = np.diff(rules.first_choice)[model.rule] * (own | (model.turn == CHANCE))
+    choice = spans(rules.first_choice[model.rule], counts)
+    state = np.repeat(np.arange(len(model)), counts)
+    column = np.array([numbers.get(action, 0) for action in model.actions])[rules.action[choice]]
+    weight = (
+        np.where(own[state], table[state, column], 0)
+        / np.where(own, table.sum(axis=1, dtype=float), 1)[state]
+    )
+    # What was given to masked actions is spread over the open ones, as is all of chance's weight.
+    spare = 1 - np.bincount(state, weight, len(model))
+    weight += (spare * (spare > SUM_TOLERANCE))[state] / counts[state]
+    kept = weight > 0
+    first = offsets(np.bincount(state[kept], minlength=len(model)))
+    mixture = np.arange(len(model), dtype=np.int32)
+    return Policy(mixture, model.rule, first, choice[kept], weight[kept], None)
