@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from numpy.typing import NDArray
+
 from solvers.errors import unknown
 
 __all__ = ["Classes", "Listed", "States", "Step"]
@@ -66,9 +68,17 @@ class Classes(States):
     `index` takes any member; `element` and the model's actions are those of one representative.
     """
 
-    @abstractmethod
+    sizes: NDArray[Any]
+    """By class, how many states it holds: int64, or Python's integers where they may be huge."""
+    total: int
+    """How many states the task has without the reduction."""
+    symmetric_start: bool
+    """Whether all the states of a class are equally likely at the start. Under a symmetric
+    policy they then stay so, and each has its class's probability over its size."""
+
     def size(self, index: int) -> int:
         """Return how many states the class holds."""
+        return int(self.sizes[index])
 
     @abstractmethod
     def members(self, index: int) -> Iterable[Any]:
@@ -77,6 +87,14 @@ class Classes(States):
     @abstractmethod
     def own_actions(self, state: Any) -> Mapping[Hashable, Hashable]:
         """Map each action of the representative to its counterpart at `state`."""
+
+    @abstractmethod
+    def alike_actions(self, index: int) -> Mapping[Hashable, Hashable]:
+        """Map each action of the representative to the first that has the same outcomes by class.
+
+        `own_actions` pairs such actions in no particular way, so policies that differ only among
+        them must count as equal.
+        """
 
     @abstractmethod
     def retell(self, state: Any, steps: Sequence[Step]) -> list[Hashable]:
