@@ -1,4 +1,4 @@
-"""Reading actions, and the menus that they make: what can be chosen in a state, and what follows."""
+"""Actions, and the menus that they make: what can be chosen in a state, and what follows."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass

@@ -154,7 +154,8 @@ class _Attributes:
 
     @cached_property
     def weights(self) -> dict[int, float]:
-        return dict(zip(self.model.starts.tolist(), self.model.start_probabilities().tolist()))
+        shares = self.model.start_probabilities().tolist()
+        return dict(zip(self.model.starts.tolist(), shares, strict=True))
 
     def of(self, vertex: int) -> Frozen:
         model, vertex = self.model, int(vertex)

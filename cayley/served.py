@@ -69,7 +69,7 @@ class ByVertex(Frozen):
         return f"<{self.count:,} vertices>"
 
     def get(self, vertex: Any, default: Any = None) -> Any:
-        return self[vertex] if vertex in self else default
+        return self[vertex] if vertex in self else default  # noqa: SIM401 (this is `get`)
 
     def keys(self) -> Any:
         return KeysView(self)

@@ -1,0 +1,3 @@
+from cayley.cli import main
+
+main()

@@ -1,0 +1,20 @@
+"""The command line. Nothing heavy is imported before a command needs it."""
+
+import sys
+
+from cayley.cli.commands import app
+from cayley.cli.terminal import describe, printable
+
+__all__ = ["main"]
+
+
+def main() -> None:
+    """Run a command, and turn any failure into a short message."""
+    for stream in sys.stdout, sys.stderr:
+        if hasattr(stream, "reconfigure"):  # Not every terminal can show every label.
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="cayley")
+    except Exception as error:
+        lines = f"Error: {describe(error)}".split("\n")
+        sys.exit("\n".join(map(printable, lines)))

@@ -1,0 +1,150 @@
+"""Reporting a result: a table of states, a summary by distance, or JSON."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cayley.cli.job import Job, plain
+from cayley.cli.terminal import count, show, table
+from cayley.expand import covers_the_group
+from cayley.graph import CayleyGraph
+from solvers.errors import listing
+from solvers.model import AGENT, TERMINAL, offsets
+from solvers.result import Result
+
+MOST_ROWS = 200
+"""Past this many of the agent's states, a summary takes the place of the table."""
+MOST_LAYERS = 25
+
+
+def plan(
+    job: Job,
+    planner: Callable[[CayleyGraph], Any],
+    symmetry: bool,
+    every: bool,
+    route: str | None,
+    png: Path | None,
+    csv: Path | None,
+) -> None:
+    """Expand the task, run a planner on it and report the solution."""
+    job.need_rewards()
+    picture, sheet, graph = job.picture(png), job.draft(csv), job.graph(symmetry)
+    if route is not None:
+        graph.vertex(route)  # A slip in typing should not wait for the solution.
+    solution = planner(graph)
+    report_values(job, solution, graph, every)
+    bound = float(solution.error_bound)
+    job.say(
+        f"Start value: {show(solution.start_value)}"
+        + f" (error about {bound:.1g} at most)" * (bound > 0),
+        start_value=plain(solution.start_value),
+        error_bound=bound,
+        method=solution.method,
+    )
+    deliver(job, graph, solution, route, picture, sheet)
+
+
+def report_values(
+    job: Job, result: Result, graph: CayleyGraph | None, every: bool, title: str = "value"
+) -> None:
+    """Report the value and action of each state."""
+    if job.as_json:
+        values, policy = {}, {}
+        for index, row in enumerate(result.rows()):
+            values[row["state"]] = plain(row["value"])
+            agents = graph is None or graph.model.turn[index] == AGENT
+            if agents and row["action"] is not None and row["value"] == row["value"]:
+                policy[row["state"]] = row["action"]
+        job.say(values=values, policy=policy)
+        return
+    listed = np.arange(len(result.values))
+    if graph is not None and not every:
+        turn = graph.model.turn
+        ends = (turn == TERMINAL) & (np.count_nonzero(turn == TERMINAL) <= 10)
+        listed = np.flatnonzero((turn == AGENT) | ends)
+    if every or len(listed) <= MOST_ROWS + 10:
+        job.say(f"\n{_by_state(result, graph, listed.tolist(), title)}\n")
+    elif graph is not None:
+        job.say(f"\n{_by_distance(result, graph, title)}\n\nAdd --all or --json for each state.")
+
+
+def deliver(
+    job: Job,
+    graph: CayleyGraph | None,
+    result: Result,
+    route: str | None,
+    picture: Path | None,
+    sheet: Path | None,
+) -> None:
+    """Report the moves from the state `route` to a finish, and write the files."""
+    if route is not None:
+        value, path = result.value(route), result.path(route)
+        job.say(
+            f"From {show(route)}: value {show(value)}, {count(len(path), 'move')}\n"
+            f"  {' '.join(map(show, path))}".rstrip(),
+            path=path,
+            path_value=plain(value),
+        )
+    if graph is not None:
+        job.draw(picture, graph, result, route=route)
+    if sheet:
+        result.to_csv(sheet)
+
+
+def report_shape(job: Job, graph: CayleyGraph) -> None:
+    """Report the order of the group, and the growth and diameter of the graph."""
+    order, growth = graph.dynamics.space.size(), graph.growth()
+    if order is None and not graph.cut_short and covers_the_group(graph.task):
+        order = job.fields.get("full_states", len(graph))
+    diameter = None if graph.cut_short else len(growth) - 1
+    actions, edges = graph.model.actions, graph.number_of_edges()
+    layers = map(str, growth if len(growth) <= 200 else [*growth[:190], "…", *growth[-9:]])
+    beyond = f"more than {len(growth) - 1}"
+    job.say(
+        f"Actions:  {listing(map(show, actions), 40)}\n"
+        f"Edges:    {edges:,}\n"
+        f"Order:    {'infinite' if order == math.inf else show(order) or 'not known'}\n"
+        f"Growth:   {' '.join(layers)}\n"
+        f"Diameter: {beyond if diameter is None else show(diameter)} (moves from the start)",
+        actions=list(actions),
+        edges=edges,
+        order=plain(order),
+        growth=growth,
+        diameter=diameter,
+    )
+
+
+def _by_state(result: Result, graph: CayleyGraph | None, listed: list[int], title: str) -> str:
+    if graph is not None:  # Named states come first, in the user's own order.
+        places = {name: place for place, name in enumerate(graph.task.names)}
+        listed.sort(key=lambda index: places.get(graph.named.get(index, ""), len(places)))
+    wanted = set(listed)
+    found = {index: row for index, row in enumerate(result.rows()) if index in wanted}
+    rows: list[dict[str, Any]] = [found[index] for index in listed]
+    for index, row in zip(listed, rows, strict=True):
+        ties = [show(each) for each in result.best_actions_at(index) if each != row["action"]]
+        row["ties"] = " ".join(ties if len(ties) <= 8 else [*ties[:8], "…"])
+        if row["value"] != row["value"] or title != "value":
+            row |= {"action": None, "ties": ""}
+    columns = [key for key in rows[0] if any(row[key] not in (None, "") for row in rows)]
+    head = [title if key == "value" else key.replace("_", " ") for key in columns]
+    return table(head, ([row[key] for key in columns] for row in rows))
+
+
+def _by_distance(result: Result, graph: CayleyGraph, title: str) -> str:
+    first, layers = offsets(graph.growth()), len(graph.growth())
+    rows = []
+    for near, far in pairwise([*range(0, layers, -(-layers // MOST_LAYERS)), layers]):
+        values = result.values[first[near] : first[far]].astype(float)
+        known = values[~np.isnan(values)]
+        if len(known):
+            with np.errstate(invalid="ignore"):
+                spread = float(known.min()), float(known.mean()), float(known.max())
+            rows.append(
+                (f"{near}" if far == near + 1 else f"{near}–{far - 1}", len(known), *spread)
+            )
+    return table(["distance", "states", f"least {title}", "mean", "greatest"], rows)

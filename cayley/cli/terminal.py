@@ -1,0 +1,98 @@
+"""Text for a terminal: numbers, tables, errors and progress bars."""
+
+import math
+import sys
+import time
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from solvers.errors import InputError, LimitError
+from solvers.progress import listener
+
+PATIENCE = 0.5
+"""Seconds of work before a progress bar appears."""
+
+
+def printable(text: str) -> str:
+    """Return `text` with anything that a terminal would obey, such as an escape, spelled out."""
+    return "".join(sign if sign.isprintable() else ascii(sign)[1:-1] for sign in text)
+
+
+def show(entry: Any) -> str:
+    """Return the text of a number, label or action."""
+    if entry is None:
+        return ""
+    if isinstance(entry, float):
+        return "unknown" if math.isnan(entry) else f"{entry + 0.0:.7g}"
+    return f"{entry:,}" if isinstance(entry, int) else printable(str(entry))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Return aligned columns, with numbers to the right."""
+    rows = list(rows)
+    columns = []
+    for title, *entries in zip(head, *rows, strict=True):
+        texts = [title, *map(show, entries)]
+        numeric = any(isinstance(entry, int | float | Fraction) for entry in entries)
+        width = min(max(map(len, texts)), 120)
+        columns.append([text.rjust(width) if numeric else text.ljust(width) for text in texts])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
+
+
+def describe(error: Exception) -> str:
+    """Return what went wrong, and where if that is in the user's own code."""
+    if isinstance(error, InputError | LimitError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The memory ran out. Try a smaller task, a radius or --symmetry."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    scripts = {Path(word) for word in sys.argv[1:] if word.lower().endswith(".py")}
+    own = [at for at in traceback.extract_tb(error.__traceback__) if Path(at.filename) in scripts]
+    place = f"{own[-1].filename}, line {own[-1].lineno}: " if own else ""
+    return f"{place}{type(error).__name__}: {error}"
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    """Show the progress of long work, if standard error is a terminal."""
+    started, stack = time.monotonic(), ExitStack()
+    bars: Any = None
+    current = ""
+
+    def tell(activity: str, done: float, total: float | None) -> None:
+        nonlocal bars, current
+        if time.monotonic() - started < PATIENCE:
+            return
+        bars = bars or stack.enter_context(_bars())
+        if activity != current:
+            for old in bars.task_ids:
+                bars.remove_task(old)
+            bars.add_task(current := activity, total=total)
+        bars.update(bars.task_ids[0], completed=done, total=total)
+
+    with stack:
+        stack.callback(listener.reset, listener.set(tell if sys.stderr.isatty() else None))
+        yield
+
+
+def _bars() -> Any:
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(text_format_no_percentage="{task.completed:,.0f}"),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+    )

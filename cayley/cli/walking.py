@@ -1,0 +1,63 @@
+"""`cayley walk`: how long a random walk takes to arrive, and to mix."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import cayley
+import solvers
+from cayley.cli.job import Job, plain
+from cayley.cli.results import report_values
+from cayley.cli.terminal import count, show, table
+from solvers.errors import InputError, LimitError
+
+MOST_STEPS_SHOWN = 20
+
+
+def report_hitting(job: Job, policy: Any, exact: bool, symmetry: bool, every: bool) -> None:
+    """Report the expected steps to a terminal state or, where there is none, to the origin."""
+    task = job.task
+    goal = "the origin" if task.terminal is None else "a terminal state"
+    if task.terminal is None:
+        origin = {"element": (space := task.dynamics().space).element(space.origin)}
+        job.task = task.replace(terminal="e" if not space.text_states else origin, rewards=())
+    graph = job.graph(symmetry)
+    job.task = task
+    times = solvers.hitting_times(graph, policy, exact=exact)
+    report_values(job, times, graph, every, "steps")
+    job.say(
+        f"Expected steps from the start to {goal}: {show(times.start_value)}",
+        hitting_time=plain(times.start_value),
+        hitting_times=job.fields.pop("values", None),
+    )
+    job.fields.pop("policy", None)
+
+
+def report_mixing(
+    job: Job, policy: Any, distance: float, steps: int | None, symmetry: bool, draft: Path | None
+) -> None:
+    """Report the distance from equilibrium by step, for the walk that nothing stops."""
+    task, time = job.task, None
+    try:
+        if task.terminal is not None:
+            bounded = task.blocked is not None or task.dynamics().space.size() != math.inf
+            if task.searches_in_python or not bounded:
+                raise InputError("This task cannot be walked without its terminal states.")
+        start = None if task.start == "any" else task.start
+        graph = job.expand(symmetry, task.replace(terminal=None, rewards=(), start=start))
+        curve = solvers.total_variation(graph, policy, steps=steps)
+    except (InputError, LimitError) as error:
+        if draft:
+            raise
+        job.say(f"No mixing time. {error}", total_variation=None, mixing_time=None)
+        return
+    shown = range(0, len(curve), -(-len(curve) // MOST_STEPS_SHOWN))
+    job.say(f"\n{table(['step', 'total variation'], ((t, float(curve[t])) for t in shown))}\n")
+    try:
+        time = solvers.mixing_time(graph, policy, distance=distance)
+        verdict = f"Mixing time: {count(time, 'step')}, to within {show(distance)}"
+    except (InputError, LimitError) as error:
+        verdict = f"No mixing time. {error}"
+    job.say(verdict, total_variation=[*map(float, curve)], mixing_time=time, mixing=verdict)
+    if draft:
+        cayley.plot_mixing(curve, distance=distance, path=draft)

@@ -1,0 +1,198 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.known import cases
+
+A5 = "'<a, b | a^2, b^3, (ab)^5>'"
+LEARNERS = "q-learning sarsa expected_sarsa mc-control mc-exploring-starts mc-off-policy-control"
+
+
+@pytest.fixture
+def answer(command):
+    def answer(line, typed=""):
+        run = command(f"cayley {line} --json", typed)
+        assert not run.failed, run.err
+        return json.loads(run.out)
+
+    return answer
+
+
+@pytest.mark.parametrize("method", ["auto", "policy-iteration", "value-iteration"])
+def test_solve(answer, method):
+    found = answer(f"solve random-walk --method {method}")
+    assert (found["states"], found["start_value"]) == (6, pytest.approx(1))
+    assert found["values"] == pytest.approx(dict.fromkeys("ABCDE", 1) | {"F": 0})
+    assert found["policy"] == dict.fromkeys("ABCDE", "right")
+
+
+def test_exact_values_print_as_fractions(command, answer):
+    assert answer("evaluate random-walk --exact")["values"]["A"] == "1/6"
+    lines = command("cayley evaluate random-walk --exact").out.splitlines()
+    assert [line.split()[:2] for line in lines[3:5]] == [["A", "1/6"], ["B", "1/3"]]
+
+
+def test_settings_reach_the_gallery_and_the_task(answer):
+    known = cases("textbook")["slippery_pancakes"]["5"]["slippery_mean"]
+    found = answer("solve pancake n=5 slip=1/5 step_reward=-2")
+    assert found["start_value"] == pytest.approx(-2 * known * 120 / 119)
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        ("terminal=a^3", -3),
+        ("terminal=a^5,a^-2", -2),
+        ("""'terminal=["a^4", "a^-5"]'""", -4),
+        ("terminal=1 start=a^2", -2),
+        ("terminal=a^-1 actions=a", -11),
+        ("""terminal=a^-2 'actions={ back = "a^-2" }'""", -1),
+        ("terminal=a^3 subgroup=a^4", -1),
+    ],
+)
+def test_words_in_settings(answer, setting, value):
+    assert answer(f"solve '<a | a^12>' step_reward=-1 {setting}")["start_value"] == value
+
+
+def test_infinite_and_unknown_values_are_valid_json(answer):
+    assert answer("solve '<a | a^2>' step_reward=1")["start_value"] == "inf"
+    found = answer("learn torus n=30 start=x --method td-prediction --policy x^-1 --episodes 5")
+    assert (found["values"]["x"], found["values"]["y"]) == (-1, None)
+
+
+def test_a_path_from_a_scramble(answer):
+    found = answer("solve pancake n=5 --from '[1 0 2 3 4]'")
+    assert (found["path"], found["path_value"]) == (["F2"], -1)
+
+
+def test_a_saved_policy_is_evaluated(answer):
+    Path("best.json").write_text(json.dumps(answer("solve gridworld")))
+    assert answer("evaluate gridworld --policy best.json")["values"]["c^3"] == -3
+
+
+def test_a_large_graph_gets_a_summary(command):
+    lines = command("cayley solve pancake n=7").out.splitlines()
+    assert len(lines) < 20
+    assert ["8", "35", "-8", "-8", "-8"] in [line.split() for line in lines]
+
+
+@pytest.mark.parametrize("method", LEARNERS.split())
+def test_learn_a_policy(answer, method):
+    found = answer(f"learn random-walk discount=0.9 --method {method}")
+    assert found["policy"] == dict.fromkeys("ABCDE", "right")
+    assert found["max_error"] < 0.05
+
+
+@pytest.mark.parametrize("options", ["mc-prediction --every-visit", "td-prediction --no-graph"])
+def test_learn_values(answer, options):
+    found = answer(f"learn random-walk --episodes 2e4 --method {options}")
+    assert found["values"]["B"] == pytest.approx(1 / 3, abs=0.03)
+
+
+def test_info(answer):
+    found = answer(f"info {A5}")
+    assert (found["order"], found["diameter"], sum(found["growth"])) == (60, 10, 60)
+    found = answer("info '<a, b | >' radius=2")
+    assert (found["order"], found["diameter"], found["growth"]) == ("inf", None, [1, 4, 12])
+
+
+def test_symmetry(answer):
+    found = answer("solve hypercube n=10 --symmetry")
+    assert (found["states"], found["full_states"]) == (11, 1024)
+    assert found["start_value"] == pytest.approx(-5 * 1024 / 1023)
+
+
+def test_walk(answer):
+    known = cases("textbook")["shuffles"]["top_to_random_4"]
+    found = answer("walk top-to-random n=4 --steps 24 --png curve.png")
+    assert found["mixing_time"] == known["t_mix"]
+    assert found["total_variation"] == pytest.approx(known["tv"])
+    assert found["hitting_time"] == pytest.approx(known["hit_mean"] * 24 / 23)
+    found = answer("walk random-walk")
+    assert (found["hitting_times"]["A"], found["mixing_time"]) == (pytest.approx(5), None)
+    assert "periodic" in found["mixing"]
+
+
+def test_the_solved_policy_beats_careless_play(answer):
+    found = answer("play tic-tac-toe", typed="nonsense\n" + "2\n4\n6\n8\n1\n3\n5\n7\n9\n" * 4)
+    assert (found["finished"], found["total_reward"]) == (True, 1)
+
+
+def test_stepping_through_a_task(answer):
+    found = answer("play random-walk", typed="left\n" + "\n" * 9)
+    assert found["actions"] == ["left", *["right"] * 4]
+    assert answer("play rubiks-cube --from 'R U'", typed="U'\nR'\n")["total_reward"] == -2
+    assert not answer("play random-walk")["finished"]
+
+
+def test_files_are_written(command):
+    assert not command("cayley solve random-walk --png a.png --csv a.csv").failed
+    assert not command("cayley draw dihedral").failed
+    assert Path("a.png").read_bytes()[1:4] == Path("graph.png").read_bytes()[1:4] == b"PNG"
+    rows = list(csv.DictReader(Path("a.csv").read_text("utf-8-sig").splitlines()))
+    assert {row["state"]: row["action"] for row in rows}["A"] == "right"
+    assert "exists" in command("cayley draw torus").err
+
+
+def test_a_failed_run_leaves_files_as_they_were(command, tmp_path):
+    for name in "a.png", "a.csv":
+        Path(name).write_text("old")
+    assert command("cayley solve '<a|a^3>' step_reward=1 --from a --png a.png --csv a.csv").failed
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {
+        "a.png": "old",
+        "a.csv": "old",
+    }
+
+
+def test_a_users_python_cannot_spoil_the_output(command, answer):
+    script = "import cayley\nprint('hello')\ntask = cayley.Task('<a | a^2>', {})"
+    Path("task.py").write_text(script.format("names={'\\x1b[2J': 'a'}, step_reward=1"))
+    assert answer("info task.py")["states"] == 2
+    assert "\x1b" not in command("cayley solve task.py").out
+    Path("task.py").write_text(script.format("terminal=lambda x: 1 / 0"))
+    assert "task.py, line 3: ZeroDivisionError" in command("cayley info task.py").err
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (f"solve {A5}", "terminal=e step_reward=-1"),
+        ("solve pancak", "Did you mean 'pancake'"),
+        ("solve missing.toml", "no file missing.toml"),
+        ("solve pancake slipp=0.2", "Did you mean 'slip'"),
+        ("solve pancake 8", "Expected key=value"),
+        ("solve pancake n=3 n=4", "twice"),
+        ("solve pancake n=12", "--symmetry"),
+        ("solve pancake radius=1", "cut short"),
+        ("solve pancake --png x.gif", ".png, .svg or .pdf"),
+        ("solve pancake --png nowhere/x.png", "no folder nowhere"),
+        (f"solve {A5} step_reward=-1 terminal=[a,b]", "two readings"),
+        ("learn pancake episodes=10", "--episodes"),
+        ("learn pancake --lam 0.5", "does not go with"),
+        ("info '<a, b | a^2, (ab^3>'", "^"),
+        ("play pancake --side opponent", "no solved game"),
+    ],
+)
+def test_errors(command, line, message):
+    run = command(f"cayley {line} --json")
+    assert run.failed
+    assert not run.out
+    assert message in run.err
+
+
+def test_as_a_program_it_starts_light_and_fails_without_a_traceback():
+    def run(*arguments):
+        program = [sys.executable, "-X", "importtime", "-m", "cayley", *arguments]
+        return subprocess.run(program, capture_output=True, text=True)
+
+    imported = {line.split("|")[-1].strip() for line in run("--help").stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"matplotlib", "networkx", "numba", "scipy", "sympy"}
+    failure = run("solve", "<a | b>")
+    assert (failure.returncode, failure.stdout) == (1, "")
+    assert "Error: " in failure.stderr
+    assert "Traceback" not in failure.stderr
