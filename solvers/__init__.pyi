@@ -23,3 +23,4 @@ from .result import Result as Result
 from .walks import hitting_times as hitting_times
 from .walks import mixing_time as mixing_time
 from .walks import total_variation as total_variation
+from .walks import period as period
