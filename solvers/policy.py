@@ -1,6 +1,6 @@
 """Policies: reading one in any form that users give, and the process that following it makes."""
 
-from collections import UserList
+from collections import UserList, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -15,7 +15,7 @@ from solvers.numbers import Floats, Ints, Number, distribution, fraction
 from solvers.result import Result
 from solvers.states import Classes, Listed
 
-__all__ = ["Policy", "follow", "from_picks", "read_policy"]
+__all__ = ["Policy", "follow", "from_picks", "likeliest_picks", "read_policy", "soften"]
 
 Mixture = tuple[tuple[int, Fraction], ...]
 """Choices and their probabilities."""
@@ -41,17 +41,21 @@ class Policy(NamedTuple):
     """By entry: the exact weight."""
 
 
-def read_policy(model: Model, policy: Any) -> Policy:
-    """Return `policy` checked against `model`.
+def read_policy(model: Model, policy: Any, epsilon: Number | None = None) -> Policy:
+    """Return `policy` checked against `model`, with a share `epsilon` of uniform play.
 
     It is "uniform", a result, a mapping from the agent's states to an action or to
     {action: probability}, a function of the element that returns one of those, or the name of
-    the one action to take everywhere.
+    the one action to take everywhere. A result has its own `epsilon`, unless one is given.
     """
+    if isinstance(policy, Result):
+        return from_picks(
+            model, _picks_of(model, policy), policy.epsilon if epsilon is None else epsilon
+        )
+    if epsilon:
+        return _softer(model, read_policy(model, policy), fraction(epsilon))
     if isinstance(policy, Policy):
         return policy
-    if isinstance(policy, Result):
-        return _from_result(model, policy)
     if isinstance(policy, Mapping):
         return _from_mapping(model, policy)
     if callable(policy):
@@ -91,6 +95,32 @@ def from_picks(model: Model, picks: Ints, epsilon: Number = 0) -> Policy:
     return _mixed(model, mixture, rule, np.where(picked, codes, -1), epsilon)
 
 
+def likeliest_picks(model: Model, policy: Policy) -> Ints:
+    """Return the place of each agent's state's one likeliest choice, and −1 where there is none."""
+    sizes = np.diff(policy.first)
+    owner, most = np.repeat(np.arange(len(sizes)), sizes), np.zeros(len(sizes))
+    np.maximum.at(most, owner, policy.weight)
+    likeliest, picks = policy.weight == most[owner], np.full(len(sizes), -1, np.int32)
+    places = policy.choice - model.rules.first_choice[policy.rule[owner]]
+    picks[owner[likeliest]] = places[likeliest]
+    alone = np.bincount(owner[likeliest], minlength=len(sizes)) == 1
+    return np.where(alone & (model.rules.turn[policy.rule] == AGENT), picks, -1)[policy.mixture]
+
+
+def soften(model: Model, epsilon: Number) -> Model:
+    """Return the model in which a share `epsilon` of the agent's actions are drawn uniformly."""
+    if not epsilon:
+        return model
+    rules = model.rules
+    rule = np.repeat(np.arange(len(rules.turn)), np.diff(rules.first_choice))
+    # One mixture for each choice, followed as if it were a rule of the agent's.
+    mixtures = _mixed(model, model.rule, rule, np.arange(len(rule)), epsilon)
+    as_agent = rules._replace(turn=np.full_like(rules.turn, AGENT))
+    mixed = follow(replace(model, rules=as_agent), mixtures)
+    names = ("turn", "first_choice", "action")
+    return replace(mixed, rules=mixed.rules._replace(**{key: getattr(rules, key) for key in names}))
+
+
 def follow(model: Model, policy: Policy) -> Model:
     """Return the process in which the agent and chance each have one choice: their mixture."""
     rules = model.rules
@@ -120,7 +150,7 @@ def follow(model: Model, policy: Policy) -> Model:
 
     def exact_shares() -> Any:
         weights = np.full(len(part_choice), Fraction(1))
-        weights[~part_is_free] = [*map(fraction, policy.given or policy.weight.tolist())]
+        weights[~part_is_free] = _exact_weights(policy)
         return np.array(model.exact_probabilities())[outcome] * weights[part]
 
     def total(shares: Any) -> Any:
@@ -141,7 +171,10 @@ def follow(model: Model, policy: Policy) -> Model:
             rules.action[part_choice[opens]],
             offsets(np.bincount(choice[distinct])),
             rules.slot[kept],
-            total(rules.probability[outcome] * part_weight[part]),
+            # Added up in extra digits, so that equal sums come out equal.
+            total(rules.probability[outcome] * part_weight[part].astype(np.longdouble)).astype(
+                float
+            ),
             rules.reward[kept],
         ),
         given_probability=_Later(lambda: total(exact_shares())),
@@ -168,7 +201,7 @@ def _mixed(model: Model, mixture: Ints, rule: Ints, pick: Ints | None, epsilon: 
     rules = model.rules
     pick = np.full(len(rule), -1) if pick is None else pick
     open_count = np.where(rules.turn[rule] == OPPONENT, 0, np.diff(rules.first_choice)[rule])
-    alone = (pick >= 0) & (epsilon == 0)
+    alone = (pick >= 0) & ((epsilon == 0) | (rules.turn[rule] != AGENT))
     sizes = np.where(alone, 1, open_count)
     choice = spans(np.where(alone, pick, rules.first_choice[rule]), sizes)
     greedy = np.repeat(pick, sizes)
@@ -183,10 +216,32 @@ def _mixed(model: Model, mixture: Ints, rule: Ints, pick: Ints | None, epsilon: 
     return Policy(mixture, rule.astype(np.int32), offsets(sizes), choice, weight, given)
 
 
-def _from_result(model: Model, result: Result) -> Policy:
+def _softer(model: Model, policy: Policy, epsilon: Fraction) -> Policy:
+    uniform = _mixed(model, policy.mixture, policy.rule, None, 0)
+    shift = uniform.first[:-1] - model.rules.first_choice[policy.rule]
+    places = policy.choice + np.repeat(shift, np.diff(policy.first))
+    weight = uniform.weight * float(epsilon)
+    weight[places] += policy.weight * float(1 - epsilon)
+
+    def exact() -> Any:
+        shares = _exact_weights(uniform) * epsilon
+        shares[places] += _exact_weights(policy) * (1 - epsilon)
+        return shares
+
+    return uniform._replace(weight=weight, given=_Later(exact))
+
+
+def _exact_weights(policy: Policy) -> Any:
+    return np.array([*map(fraction, policy.given or policy.weight.tolist())], object)
+
+
+def _picks_of(model: Model, result: Result) -> Ints:
     own = result.model
     if own is not None and own.neighbours is model.neighbours and own.rules is model.rules:
-        return from_picks(model, result.picks(), result.epsilon)
+        picks = result.picks()
+        for index in np.flatnonzero((picks < 0) & (model.turn == AGENT)):
+            raise InputError(f"The policy has no action for {model.states.label(index)}.")
+        return picks
     # A copy of a Cayley graph has other nodes than the original has elements, but the same labels.
     by_label = sum(isinstance(s, Listed) and bool(s.labels) for s in (model.states, result.states))
     if isinstance(model.states, Classes) and not isinstance(result.states, Classes):
@@ -194,8 +249,7 @@ def _from_result(model: Model, result: Result) -> Policy:
     else:
         name = model.states.label if by_label == 1 else model.states.element
         policy = _tabulate(model, lambda index: _mixture(model, index, result.action(name(index))))
-    picks = np.append(policy.choice, 0)[policy.first[policy.mixture]]
-    return from_picks(model, picks - model.rules.first_choice[model.rule], result.epsilon)
+    return likeliest_picks(model, policy)
 
 
 def _from_mapping(model: Model, policy: Mapping[Any, Any]) -> Policy:
@@ -205,8 +259,8 @@ def _from_mapping(model: Model, policy: Mapping[Any, Any]) -> Policy:
         index = states.index(state)
         if model.turn[index] == AGENT:
             mixture = _mixture(model, index, entry, state)
-            if mixtures.setdefault(index, mixture) != mixture:
-                raise _two_ways(model, index)
+            if (known := mixtures.setdefault(index, mixture)) != mixture:
+                _check_alike(model, index, {known, mixture})
     if missing := [i for i in np.flatnonzero(model.turn == AGENT).tolist() if i not in mixtures]:
         raise InputError(f"The policy has no action for {listing(map(states.label, missing))}.")
     return _tabulate(model, mixtures.__getitem__)
@@ -220,20 +274,27 @@ def _from_function(model: Model, policy: Callable[[Any], Any]) -> Policy:
             return _mixture(model, index, policy(states.element(index)))
         found = {_mixture(model, index, policy(each), each) for each in states.members(index)}
         if len(found) > 1:
-            raise _two_ways(model, index)
-        return found.pop()
+            _check_alike(model, index, found)
+        return min(found)
 
     return _tabulate(model, mixture)
 
 
-def _two_ways(model: Model, index: int) -> InputError:
+def _check_alike(model: Model, index: int, mixtures: set[Mixture]) -> None:
+    """Raise unless these mixtures, given for one state or class, come to the same."""
     label = model.states.label(index)
-    if isinstance(model.states, Classes):
-        return InputError(
+    if not isinstance(model.states, Classes):
+        raise InputError(f"The policy names state {label} twice, with different actions.")
+    alike, merged = model.states.alike_actions(index), []
+    for mixture in mixtures:
+        merged.append(shares := defaultdict[Hashable, Fraction](Fraction))
+        for choice, share in mixture:
+            shares[alike[model.action(choice)]] += share
+    if any(shares != merged[0] for shares in merged):
+        raise InputError(
             f"The policy is not symmetric: it treats the states in the class of {label} "
             "differently. Expand the task without symmetry."
         )
-    return InputError(f"The policy names state {label} twice, with different actions.")
 
 
 def _mixture(model: Model, index: int, entry: Any, member: Any = None) -> Mixture:

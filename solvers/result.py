@@ -64,9 +64,8 @@ class Result(ABC):
         values, weights = self.values[self.model.starts], self.model.start_weights
         if values.dtype != object:
             with np.errstate(invalid="ignore"):
-                mean = float(
-                    values.mean() if weights is None else values @ np.array(weights, float)
-                )
+                chances = self.model.start_probabilities()
+                mean = float(values.mean() if weights is None else (values * chances).sum())
         else:
             shares = [Fraction(1)] * len(values) if weights is None else [*map(fraction, weights)]
             mean = sum(values * shares) / sum(shares)

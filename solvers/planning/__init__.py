@@ -1,0 +1,1 @@
+"""Planning: one pipeline (analyse, collapse, iterate, certify, lift) behind every planner."""

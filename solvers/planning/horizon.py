@@ -1,0 +1,172 @@
+"""Backward induction: planning for a fixed number of the agent's steps."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from math import isqrt
+
+import numpy as np
+
+from solvers.errors import InputError
+from solvers.model import AGENT, TERMINAL, Model
+from solvers.numbers import Ints, whole
+from solvers.planning.backups import survey, sweep
+from solvers.planning.certify import Uncertain
+from solvers.planning.pipeline import optimise
+from solvers.planning.process import Numbers, largest
+from solvers.planning.reading import discounting, has_turns, move_by_move
+from solvers.planning.rewrites import built, listed, renumbered, settled
+from solvers.planning.searches import components, links
+from solvers.planning.solution import Solution, Valuation
+from solvers.planning.stopping import Request, allowance, longest_run
+from solvers.progress import report
+from solvers.result import steps_to_finish
+from solvers.states import Step
+
+MOST_KEPT = 20_000_000
+"""How many values are kept for all the steps. Past that, some are worked out again on demand."""
+
+
+class Stepper:
+    """Backs values up over one step, which runs from a turn of the agent to its next."""
+
+    def __init__(self, model: Model, exact: bool, request: Request) -> None:
+        self.process, self.request = move_by_move(model, exact), request._replace(picks=None)
+        self.discount = discounting(model.discount, exact)[0]
+        self.agents = model.turn == AGENT if has_turns(model) else None
+        if self.agents is not None:
+            others = built(self.process, listed(self.process, self.process.by_pair(~self.agents)))
+            self.rank = components(links(others), stop_at_cycle=True)
+            if self.rank is not None:
+                self.others = renumbered(others, np.argsort(self.rank))
+                self.moves = longest_run(self.others)
+
+    def between(self, values: Numbers) -> tuple[Numbers, float]:
+        """Return the agent's `values` with those of the others' turns, and the error that adds."""
+        if self.agents is None:
+            return values, 0
+        if self.rank is not None:
+            ordered = self.others.zeros()
+            ordered[self.rank[:-1]] = values
+            sweep(self.others, ordered)
+            return ordered[self.rank[:-1]], self.moves * self.process.noise(ordered)
+        found = optimise(settled(self.process, self.agents, values), self.request)
+        if found.fate.any():
+            raise InputError(
+                "The others can keep the agent from its turn for ever while rewards add up, so no "
+                "number of its steps ends the episode. Give the agent a turn on that loop."
+            )
+        return found.values[:-1], found.error
+
+    def ahead(self, values: Numbers) -> tuple[Numbers, float]:
+        """Return what the agent's move leads to, when its next turn is worth `values`."""
+        return self.between(values if self.agents is None else values * self.discount)
+
+    def step(self, values: Numbers) -> tuple[Numbers, float]:
+        """Return the agent's values with one more step to go, and the error that adds."""
+        (ahead, error), best = self.ahead(values), self.process.zeros()
+        survey(self.process, ahead, best=best)
+        return best, error + max(self.process.noise(ahead), self.process.noise(best))
+
+
+class Induction:
+    """The agent's values for each number of steps left."""
+
+    def __init__(self, stepper: Callable[[int], Stepper], horizon: int, stationary: bool) -> None:
+        self.stepper = stepper
+        first = stepper(horizon)
+        values, discount, self.error, self.last = (
+            first.process.zeros(),
+            float(first.discount),
+            0.0,
+            0,
+        )
+        self.stride = 1 if horizon * len(values) <= MOST_KEPT else min(isqrt(horizon), 1000)
+        self.kept, self.recent = {0: values}, dict[int, Numbers]()
+        while self.last < horizon:
+            report("Planning backwards", self.last, horizon)
+            self.last, before = self.last + 1, values
+            values, added = stepper(self.last).step(values)
+            self.error = discount * self.error + added
+            if self.last % self.stride == 0:
+                self.kept[self.last] = values
+            if stationary and (values == before).all():  # So will all the later steps be.
+                rest = horizon - self.last
+                self.error += added * (min(rest, 1 / (1 - discount)) if discount < 1 else rest)
+                break
+        self.recent = {self.last: values, self.last - 1: before} if horizon else {}
+
+    def values(self, steps_left: int) -> Numbers:
+        left = min(steps_left, self.last)
+        if left % self.stride and left not in self.recent:
+            base = left - left % self.stride
+            self.recent = {base: self.kept[base]}
+            for each in range(base + 1, left + 1):
+                self.recent[each] = self.stepper(each).step(self.recent[each - 1])[0]
+        return (self.recent if left % self.stride else self.kept)[left]
+
+
+@dataclass(eq=False, repr=False)
+class Schedule(Solution):
+    """A solution whose values and actions depend on the steps that are left."""
+
+    _induction: Induction | None = None
+    _stages: dict[int, "Schedule"] = field(default_factory=dict)
+
+    def at(self, steps_left: int | None) -> Solution:
+        assert self._induction is not None and self.horizon is not None
+        left = self.horizon if steps_left is None else whole(steps_left, "steps_left")
+        if left > self.horizon:
+            raise InputError(f"steps_left is {left}, but the horizon is {self.horizon}.")
+        if left == self.horizon:
+            return self
+        if left not in self._stages:
+            if len(self._stages) * len(self.model) > MOST_KEPT / 10:
+                self._stages.clear()
+            now, ahead, _ = _stage(self._induction, left)
+            fresh = {"_picks": None, "_replies": None, "_stages": {}}
+            self._stages[left] = replace(self, _now=now, _ahead=ahead, horizon=left, **fresh)  # type: ignore[arg-type]
+        return self._stages[left]
+
+    def picks(self) -> Ints:
+        picks = super().picks()
+        return picks if self.horizon else np.where(self.model.turn == AGENT, np.int32(-1), picks)
+
+    def steps_at(self, start: int) -> list[Step]:
+        model, count = self.model, len(self.model)
+
+        # The search is over states and steps left, both in one number.
+        def likeliest_first(place: int) -> Iterator[Step]:
+            left, index = divmod(place, count)
+            after = left - int(model.turn[index] == AGENT)
+            for step in self.at(left)._likeliest_first(model, index):
+                yield Step(place, step.action, after * count + step.target)
+
+        first = (self.horizon or 0) * count + start
+        steps = steps_to_finish(
+            first, lambda at: model.turn[at % count] == TERMINAL, likeliest_first
+        )
+        if steps is None:
+            label = self.states.label(start)
+            raise InputError(f"The policy does not finish from {label} within the horizon.")
+        return [Step(step.source % count, step.action, step.target % count) for step in steps]
+
+
+def induct(model: Model, induction: Induction, horizon: int, tolerance: float) -> Schedule:
+    """Return the solution that `induction` has found, if it is within `tolerance`."""
+    now, ahead, added = _stage(induction, horizon)
+    error = induction.error + added
+    if (
+        error > allowance(induction.stepper(horizon).process, now.finite, tolerance)
+        and now.finite.any()
+    ):
+        raise Uncertain(error / largest(now.finite))
+    return Schedule(
+        model, "backward induction", error, now, ahead, error, horizon=horizon, _induction=induction
+    )
+
+
+def _stage(induction: Induction, left: int) -> tuple[Valuation, Valuation, float]:
+    stepper = induction.stepper(left)
+    now, error = stepper.between(induction.values(left))
+    ahead, fate = stepper.ahead(induction.values(max(left - 1, 0)))[0], np.zeros(len(now), np.int8)
+    return Valuation(now, fate), Valuation(ahead, fate), error

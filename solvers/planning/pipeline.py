@@ -1,0 +1,136 @@
+"""The pipeline behind every planner: analyse, collapse, iterate, certify and lift."""
+
+from math import inf
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solvers.errors import InputError
+from solvers.numbers import Ints
+from solvers.planning.certify import Uncertain, payoffs
+from solvers.planning.choosing import choose, plainly_nearest
+from solvers.planning.endless import Collapse, collapse, refuse_cancelling
+from solvers.planning.iterate import finishing
+from solvers.planning.process import Numbers, Process, largest
+from solvers.planning.rewrites import built, listed, mirrored
+from solvers.planning.searches import FAR, components, distances, links
+from solvers.planning.stopping import Estimate, Request, allowance, solve_acyclic, solve_stopping
+
+
+class Optimum(NamedTuple):
+    """The optimal values of a process, and a policy that earns them."""
+
+    values: Numbers
+    """0 where the fate is infinite."""
+    fate: Ints
+    """int8: 1 or −1 where the value is +inf or −inf, else 0."""
+    picks: Ints
+    method: str
+    error: float
+    """The most that a value can be from the truth."""
+    loss: float
+    """The most that the picks can earn less than the values."""
+
+
+def optimise(process: Process, request: Request) -> Optimum:
+    """Return the optimum to within the tolerance, or raise `Uncertain`."""
+    ways = links(process)
+    order = components(ways, stop_at_cycle=True)
+    if order is not None:
+        estimate = solve_acyclic(process, order)
+        if estimate.error <= allowance(process, estimate.values, request.tolerance):
+            return _lift(process, estimate, None, request)
+    elif process.contested and not request.stalling:
+        raise InputError(
+            "The graph has a cycle, and games with cycles are solved only at a discount below 1. "
+            "Give a discount or a horizon, or make the opponent's turns chance's."
+        )
+    distance = distances(ways, process.terminal)
+    del ways
+    if (given := request.picks) is not None:
+        picks = finishing(process)
+        picks[: len(given)] = np.where(given < 0, picks[: len(given)], given)
+        request = request._replace(picks=picks)
+    if not process.contested:
+        return _optimise_cyclic(process, distance, request)
+    # Only the opponent can go round without being discounted, so take its side.
+    optimum = _optimise_cyclic(mirrored(process), distance, request)
+    return optimum._replace(values=0 - optimum.values, fate=-optimum.fate)
+
+
+def _optimise_cyclic(process: Process, distance: Ints, request: Request) -> Optimum:
+    known, collapsed, solved = payoffs(process, distance), None, process
+    all_finish = distance.max() < FAR
+    if all_finish and known.even:
+        values = np.where(process.terminal, process.zeros(), known.ceiling)
+        estimate = Estimate(values, "graph search", known.spread, process.noise(values), 0)
+        return _lift(process, estimate, None, request)
+    if not process.leak and not (all_finish and known.cost > 0):
+        collapsed = collapse(process, request.label)
+    if collapsed is not None:
+        if process.contested and collapsed.fate.any():
+            raise InputError(
+                "The opponent or chance can keep the agent from its turn for ever while rewards add "
+                "up, and games with such loops are not solved. Give the agent a turn on the loop."
+            )
+        solved, request = collapsed.process, request._replace(picks=None)
+        if solved.terminal.all():
+            return _lift(process, Estimate(solved.zeros(), "graph search"), collapsed, request)
+        distance = distances(links(solved), solved.terminal)
+        known = payoffs(solved, distance)
+    return _lift(process, solve_stopping(solved, distance, known, request), collapsed, request)
+
+
+def _lift(
+    process: Process, estimate: Estimate, collapsed: Collapse | None, request: Request
+) -> Optimum:
+    values, error, residual = estimate.values, estimate.error, estimate.residual
+    fate, resting = np.zeros(len(process), np.int8), None
+    slack: Any = 2 * residual
+    if collapsed is not None:
+        values, fate = values[collapsed.node] + collapsed.potential, collapsed.fate
+        if not process.exact and collapsed.potential.any():
+            error += (
+                collapsed.process.blur + process.noise(collapsed.potential) + process.noise(values)
+            )
+        slack += 2 * (process.noise(values) + collapsed.process.blur)
+        doubt = 0 if process.exact else error + slack
+        refuse_cancelling(collapsed.level & (values < -doubt), request.label)
+        resting = np.where(values <= doubt, collapsed.resting, np.int32(-1))
+    slack = 0 if process.exact else slack
+    if process.most_choices <= 1:
+        picks = np.where(process.terminal, np.int32(-1), np.int32(0))
+        return Optimum(values, fate, picks, estimate.method, error, 0)
+    if collapsed is None and estimate.picks is not None and plainly_nearest(process, values, slack):
+        picks, slack = estimate.picks, 0
+    else:
+        picks = choose(process, values, slack, fate, resting)
+    if collapsed is not None:
+        picks = np.where(fate > 0, collapsed.gaining, picks)
+    optimum = Optimum(values, fate, picks, estimate.method, error, 0)
+    if process.exact:
+        return optimum
+    allowed = allowance(process, values, request.tolerance)
+    loss = (
+        (residual + slack) * estimate.steps if collapsed is None and estimate.steps < inf else inf
+    )
+    if loss > allowed:
+        loss = _loss(process, optimum, request)
+    if not max(error, loss) <= allowed:
+        raise Uncertain(max(error, loss) / max(largest(values), 1e-300))
+    return optimum._replace(loss=loss)
+
+
+def _loss(process: Process, optimum: Optimum, request: Request) -> float:
+    """Return how far the picks can fall short of the values, by evaluating each side's."""
+    loss = 0.0
+    for side in (1, -1) if process.contested else (1,):
+        own = process.sense[process.graph.rule] == side
+        fixed = built(
+            process, listed(process, process.pairs(optimum.picks) | process.by_pair(~own))
+        )
+        earned = optimise(fixed, Request(request.tolerance / 4, request.label))
+        if (earned.fate[:-1] != optimum.fate).any():
+            return inf
+        loss = max(loss, largest(earned.values[:-1] - optimum.values) + earned.error)
+    return loss

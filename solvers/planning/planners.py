@@ -1,0 +1,234 @@
+"""The planners: optimal values and policies, and the values of a given policy.
+
+All of them take the same keywords and keep the same promises, which `solve` states. They differ
+only in how they iterate.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from math import inf
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+
+from solvers.errors import InputError, LimitError, unknown
+from solvers.model import Model
+from solvers.numbers import Number, number, proportion, whole
+from solvers.planning.certify import Uncertain
+from solvers.planning.horizon import Induction, Schedule, Stepper, induct
+from solvers.planning.solution import Solution
+from solvers.planning.stopping import Request
+from solvers.planning.tracing import trace as rounds_to
+from solvers.planning.turns import plan
+from solvers.policy import follow, likeliest_picks, read_policy, soften
+from solvers.readers import as_model
+
+__all__ = ["policy_evaluation", "policy_iteration", "regret", "solve", "value_iteration"]
+
+
+class Keywords(TypedDict, total=False):
+    """What every planner takes; `solve` describes them."""
+
+    discount: object
+    tolerance: object
+    epsilon: object
+    horizon: object
+    exact: bool
+    trace: bool
+
+
+def solve(model: Any, **keywords: Unpack[Keywords]) -> Solution:
+    """Return the optimal values and a policy that earns them, by the fastest method for `model`.
+
+    Parameters
+    ----------
+    model
+        A Cayley graph, a directed NetworkX graph, or what `from_gymnasium` or `from_arrays` gave.
+    discount
+        In place of the model's own. At 1 a value is the greatest expected total: looping for free
+        is worth 0, and ±inf are answers.
+    tolerance : default 1e-6
+        The error allowed, relative to the largest finite value. `error_bound` is proved, and is
+        no greater.
+    epsilon : default 0
+        Find the best policy that gives each action at least `epsilon` / (the number open).
+    horizon
+        Stop after this many of the agent's steps. The result's methods then take `steps_left`.
+    exact : default False
+        Work in fractions.
+    trace : default False
+        Keep the values and policy after each round of the textbook's iteration, in `trace`.
+
+    Raises
+    ------
+    InputError
+        If the total reward is undefined, or a game has cycles at discount 1.
+    LimitError
+        If floats cannot certify `tolerance`.
+
+    Examples
+    --------
+    >>> from cayley import gallery
+    >>> solution = solve(gallery.random_walk().expand(), discount=0.5, exact=True)
+    >>> solution.value("C"), solution.path("C")
+    (Fraction(1, 4), ['right', 'right', 'right'])
+    """
+    return _Job.read(model, keywords).optimise(None, None)
+
+
+def policy_iteration(
+    model: Any,
+    initial_policy: Any = None,
+    *,
+    sweeps: int | None = None,
+    **keywords: Unpack[Keywords],
+) -> Solution:
+    """Return what `solve` does, by alternating evaluation and improvement (Sutton and Barto, 4.3).
+
+    An action is switched only on a strict gain, so ties cannot cycle. With `sweeps`, each
+    evaluation is cut to that many sweeps, which is generalised policy iteration. A trace starts
+    from `initial_policy`, by default the uniform one.
+
+    Examples
+    --------
+    >>> from cayley import gallery
+    >>> solution = policy_iteration(gallery.random_walk().expand(), trace=True, exact=True)
+    >>> [str(each.value("A")) for each in solution.trace], solution.action("A")
+    (['1/6', '1'], 'right')
+    """
+    each_round = inf if sweeps is None else whole(sweeps, "sweeps", 1)
+    return _Job.read(model, keywords).optimise(each_round, initial_policy)
+
+
+def value_iteration(model: Any, **keywords: Unpack[Keywords]) -> Solution:
+    """Return what `solve` does, by sweeping Bellman backups (Sutton and Barto, 4.4).
+
+    Where sweeps would be slow, or cannot be certified, policy iteration finishes the work, and
+    the result's `method` says so.
+
+    Examples
+    --------
+    >>> from cayley import gallery
+    >>> value_iteration(gallery.random_walk().expand()).best_actions("C")
+    ['left', 'right']
+    """
+    return _Job.read(model, keywords).optimise(1, None)
+
+
+def policy_evaluation(
+    model: Any, policy: Any = "uniform", **keywords: Unpack[Keywords]
+) -> Solution:
+    """Return the values of `policy`, against an opponent's best replies. Keywords are `solve`'s.
+
+    A policy is "uniform", a result, a mapping from the agent's states to an action or to
+    {action: probability}, or a function of the element that returns one of those. `epsilon` mixes
+    in that share of uniform play.
+
+    Examples
+    --------
+    >>> from cayley import gallery
+    >>> policy_evaluation(gallery.random_walk().expand(), exact=True).value("B")
+    Fraction(1, 3)
+    """
+    return _Job.read(model, keywords).evaluate(policy)
+
+
+def regret(model: Any, policy: Any = "uniform", **keywords: Unpack[Keywords]) -> Any:
+    """Return how much less than the optimum `policy` earns from the start.
+
+    Keywords are `solve`'s. `epsilon` applies to the policy only, and so shows what exploring costs.
+
+    Examples
+    --------
+    >>> from cayley import gallery
+    >>> regret(gallery.random_walk().expand(), "uniform", exact=True)
+    Fraction(1, 2)
+    """
+    job = _Job.read(model, keywords)
+    earned = job.evaluate(policy).start_value
+    greedy: Keywords = {**keywords, "epsilon": 0}
+    best = solve(job.model, **greedy).start_value
+    return best - earned if best > earned else 0 * (best if abs(best) < inf else 0.0) + 0
+
+
+@dataclass(frozen=True)
+class _Job:
+    """A model and the keywords, checked."""
+
+    model: Model
+    request: Request
+    epsilon: Number | None
+    horizon: int | None
+    exact: bool
+    trace: bool
+
+    @classmethod
+    def read(cls, source: Any, keywords: Keywords) -> "_Job":
+        for key in keywords.keys() - Keywords.__annotations__.keys():
+            raise unknown("keyword", key, Keywords.__annotations__)
+        given: dict[str, Any] = {key: value for key, value in keywords.items() if value is not None}
+        tolerance = float(number(given.get("tolerance", 1e-6), "tolerance"))
+        if not 0 < tolerance < 1:
+            raise InputError(
+                f"tolerance must be between 0 and 1, not {tolerance:g}. For no error, use exact=True."
+            )
+        epsilon = proportion(given["epsilon"], "epsilon") if "epsilon" in given else None
+        horizon = whole(given["horizon"], "horizon") if "horizon" in given else None
+        model = as_model(source, given.get("discount"))
+        request = Request(tolerance, model.states.label)
+        return cls(
+            model, request, epsilon, horizon, *(bool(given.get(k)) for k in ("exact", "trace"))
+        )
+
+    def optimise(self, sweeps: float | None, initial_policy: Any) -> Solution:
+        model, request = self.model, self.request._replace(sweeps=sweeps)
+        if initial_policy is not None:
+            initial_policy = read_policy(model, initial_policy)
+            request = request._replace(picks=likeliest_picks(model, initial_policy))
+        played = soften(model, self.epsilon or 0)
+        solution = self._run(lambda _: played, request, stationary=True)
+        solution.epsilon = self.epsilon or 0
+        if self.trace:
+            first = read_policy(model, initial_policy)
+            solution.trace = rounds_to(solution, first, sweeps or inf, request, improving=True)
+        return solution
+
+    def evaluate(self, policy: Any) -> Solution:
+        timed = isinstance(policy, Schedule) and self.horizon is not None
+
+        def mixtures(left: int | None) -> Any:
+            now = policy.at(max(left or 0, 1)) if timed and policy.horizon else policy
+            return read_policy(self.model, now, self.epsilon)
+
+        solution = self._run(
+            lambda left: follow(self.model, mixtures(left)), self.request, not timed
+        )
+        if self.trace:
+            solution.trace = rounds_to(solution, mixtures(self.horizon), 1, self.request, False)
+        return solution
+
+    def _run(
+        self, played: Callable[[int | None], Model], request: Request, stationary: bool
+    ) -> Solution:
+        """Solve the model that `played` gives for each number of steps left."""
+        try:
+            # Whatever overflows on the way fails the certificate.
+            with np.errstate(all="ignore"):
+                if self.horizon is None:
+                    return plan(self.model, played(None), request, self.exact)
+                build = lru_cache(1)(lambda left: Stepper(played(left), self.exact, request))
+                stepper = (lambda _: build(self.horizon)) if stationary else build
+                induction = Induction(stepper, self.horizon, stationary)
+                return induct(self.model, induction, self.horizon, request.tolerance)
+        except Uncertain as failure:
+            reached = failure.args[0]
+            raise LimitError(
+                f"Floats cannot certify a tolerance of {request.tolerance:g} on this model: "
+                + (
+                    f"they reached {reached:.1g}. Raise tolerance, or use"
+                    if reached < 1
+                    else "they reached no bound at all. Use"
+                )
+                + " exact=True."
+            ) from None

@@ -1,0 +1,166 @@
+"""A model reduced to what planning needs.
+
+Numbers are floats or, in exact work, FLINT's fractions in arrays of objects. A *pair* is a state
+with one of its choices; pairs are numbered state by state.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.errors import LimitError
+from solvers.model import spans
+from solvers.numbers import Flags, Ints
+from solvers.planning.running import sealed
+
+Numbers: TypeAlias = NDArray[Any]
+
+ROUNDING = 2.0**-53
+"""The greatest relative error of one operation on floats."""
+
+
+class Graph(NamedTuple):
+    """Where choices lead, laid out as in `Model`, for kernels."""
+
+    first_slot: Ints
+    neighbours: Ints
+    rule: Ints
+    first_choice: Ints
+    first_outcome: Ints
+    slot: Ints
+    first_pair: Ints
+
+
+class Terms(NamedTuple):
+    """The numbers of a backup, for kernels."""
+
+    sense: Ints
+    reward: Numbers
+    probability: Numbers
+    discount: Any
+    common: Numbers
+    """By rule and slot, or empty. Under slip, choice i reaches each slot with this chance …"""
+    lead: Numbers
+    """… and slot i with this much more, so that a backup is linear in the number of moves."""
+
+
+@dataclass(frozen=True, eq=False)
+class Process:
+    """A decision process in which every move is discounted alike. A state with no choices ends it."""
+
+    graph: Graph
+    sense: Ints
+    """int8, by rule: 1 where the best choice is the greatest, and −1 where it is the least."""
+    reward: Numbers
+    """By choice: the expected reward."""
+    silent: Flags
+    """By choice: whether no outcome has a reward."""
+    probability: Numbers
+    discount: Any
+    leak: Any
+    """1 − discount, worked out before rounding."""
+    blur: float = 0.0
+    """How far rewards may be from the truth, beyond their own rounding."""
+    width: int = 0
+    lapses: bool = False
+    """Whether the last state stands for the discount, and is no real finish."""
+
+    def __len__(self) -> int:
+        return len(self.graph.rule)
+
+    @property
+    def exact(self) -> bool:
+        return bool(self.reward.dtype == object)
+
+    @cached_property
+    def terminal(self) -> Flags:
+        return np.asarray((np.diff(self.graph.first_choice) == 0)[self.graph.rule])
+
+    @cached_property
+    def most_choices(self) -> int:
+        return int(np.diff(self.graph.first_choice).max())
+
+    @cached_property
+    def contested(self) -> bool:
+        """Whether a minimiser has something to choose."""
+        return bool((np.diff(self.graph.first_choice)[self.sense < 0] > 1).any())
+
+    @cached_property
+    def precision(self) -> float:
+        """The relative error of a backup, allowing for the rounding of the model itself."""
+        terms = max(self.width, int(np.diff(self.graph.first_outcome).max(initial=0)))
+        return 0 if self.exact else (terms + 12) * ROUNDING
+
+    def noise(self, values: Numbers) -> float:
+        """Return how far rounding can move the backup of a nearly best choice."""
+        # Such a choice's reward is within twice the largest value; the constant covers underflow.
+        scale = 0 if self.exact else largest(values)
+        return self.precision * 2 * scale + self.blur + (1e-320 if scale else 0)
+
+    @cached_property
+    def terms(self) -> Terms:
+        arrays = map(sealed, (self.sense, self.reward, self.probability))
+        return Terms(*arrays, self.discount, *map(sealed, self._slip()))  # type: ignore[call-arg]
+
+    def zeros(self, count: int | None = None) -> Numbers:
+        """Return a zero of the right kind for each state, or `count` of them."""
+        count = len(self) if count is None else count
+        return np.full(count, self.discount * 0) if self.exact else np.zeros(count)
+
+    def by_pair(self, by_state: NDArray[Any]) -> NDArray[Any]:
+        """Repeat each state's entry for each of its pairs."""
+        return np.repeat(by_state, np.diff(self.graph.first_pair))
+
+    def choices(self) -> Ints:
+        """Return the choice of each pair."""
+        return spans(self.graph.first_choice[self.graph.rule], np.diff(self.graph.first_pair))
+
+    def first_of(self, pairs: Flags) -> Ints:
+        """Return each state's first choice among `pairs`, or −1."""
+        flagged = np.append(np.flatnonzero(pairs), len(pairs))
+        first = flagged[np.searchsorted(flagged, self.graph.first_pair[:-1])]
+        found = first < self.graph.first_pair[1:]
+        return np.where(found, first - self.graph.first_pair[:-1], -1).astype(np.int32)
+
+    def pairs(self, picks: Ints | None = None) -> Flags:
+        """Flag every pair, or those that are picked."""
+        flags = np.full(self.graph.first_pair[-1], picks is None)
+        if picks is not None:
+            flags[(self.graph.first_pair[:-1] + picks)[picks >= 0]] = True
+        return flags
+
+    def _slip(self) -> tuple[Numbers, Numbers]:
+        graph, width = self.graph, self.width
+        counts, none = np.diff(graph.first_choice), self.zeros(0).reshape(0, 0)
+        if not 0 < len(counts) * width**2 < 5e6 or ((counts > 0) & (counts != width)).any():
+            return none, none
+        rows = spans(np.arange(len(counts)) * width, counts)
+        dense = self.zeros(len(counts) * width**2)
+        places = np.repeat(rows * width, np.diff(graph.first_outcome)) + graph.slot
+        np.add.at(dense, places, self.probability)
+        dense = dense.reshape(-1, width, width)
+        slots = np.arange(width)
+        common = dense[:, slots - 1, slots] if width > 1 else dense[:, 0] * 0
+        lead = dense[:, slots, slots] - common
+        unlike = abs(dense - common[:, None]) > (0 if self.exact else 4 * ROUNDING) * dense
+        if (unlike & (slots[:, None] != slots)).any() or (lead[counts > 0] <= 0).any():
+            return none, none
+        return common, lead
+
+
+def largest(values: Numbers) -> float:
+    """Return the greatest magnitude among finite `values`."""
+    return float(max(values.max(initial=0), -values.min(initial=0)))
+
+
+def laid_out(*arrays: Ints) -> Graph:
+    """Return the graph with these fields, from `first_slot` to `slot`."""
+    rule, counts = arrays[2], np.diff(arrays[3]).astype(np.int32)
+    pairs = np.zeros(len(rule) + 1, np.int32)
+    np.take(counts, rule, out=pairs[1:], mode="clip")
+    if pairs.sum(dtype=np.int64) >= 2**31:
+        raise LimitError("Planners take fewer than 2³¹ pairs of a state and an action.")
+    return Graph(*map(sealed, (*arrays, np.cumsum(pairs, out=pairs))))

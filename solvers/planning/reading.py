@@ -1,0 +1,89 @@
+"""From a model to a process."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from solvers.errors import LimitError
+from solvers.model import AGENT, CHANCE, OPPONENT, Model, offsets, spans
+from solvers.numbers import Number, fraction
+from solvers.planning.process import ROUNDING, Numbers, Process, laid_out
+from solvers.planning.rewrites import built, listed
+
+
+def rational(numbers: Any) -> Numbers:
+    """Return the exact meaning of each number."""
+    from flint import fmpq
+
+    return np.array([fmpq(*fraction(each).as_integer_ratio()) for each in numbers], object)
+
+
+def discounting(discount: Number, exact: bool) -> list[Any]:
+    """Return the discount and what it lacks of 1."""
+    kept, lost = fraction(discount), 1 - fraction(discount)
+    if exact:
+        return [*rational([kept, lost])]
+    return [min(float(kept), 1 - ROUNDING) if lost else 1.0, float(lost)]
+
+
+def move_by_move(model: Model, exact: bool, merge_chance: bool = True) -> Process:
+    """Return the process of `model`, which is discounted only if every move is the agent's."""
+    discount = 1 if has_turns(model) else model.discount
+    rules = model.rules
+    first_choice, first_outcome = rules.first_choice, rules.first_outcome
+    probability, reward = rules.probability, rules.reward
+    if exact:
+        probability, reward = rational(model.exact_probabilities()), rational(model.exact_rewards())
+    if merge_chance and (by_chance := rules.turn == CHANCE).any():
+        counts = np.diff(first_choice)
+        shares = np.repeat(np.where(by_chance, counts, 1), np.diff(first_outcome[first_choice]))
+        probability = probability / shares.astype(probability.dtype)
+        counts = np.where(by_chance, 1, counts)
+        first_outcome = np.append(first_outcome[spans(first_choice[:-1], counts)], len(shares))
+        first_choice = offsets(counts)
+    heads, shares = first_outcome[:-1], probability * reward
+    table = model.first_slot, model.neighbours, model.rule
+    process = Process(
+        laid_out(*table, first_choice, first_outcome, rules.slot),
+        np.where(rules.turn == OPPONENT, np.int8(-1), np.int8(1)),
+        np.add.reduceat(shares, heads),
+        np.logical_and.reduceat(reward == 0, heads),
+        probability,
+        *discounting(discount, exact),
+        width=model.width,
+    )
+    if exact:
+        return process
+    gross = np.add.reduceat(np.abs(shares, out=shares), heads)
+    if not gross.max(initial=0) < 1e290:
+        raise LimitError("Rewards of 1e290 and more would overflow. Scale them, or use exact=True.")
+    # Where outcomes cancel, rounding must not decide the sign of what is left.
+    process.reward[np.abs(process.reward) <= process.precision * gross] = 0
+    cancelled = (gross - np.abs(process.reward)).max(initial=0)
+    return replace(process, blur=float(2 * process.precision * cancelled))
+
+
+def in_play(model: Model, exact: bool) -> Process:
+    """Return the process of a model with others' turns, once the agent has had one.
+
+    The discount becomes a chance of ending on each arrival at the agent's turn.
+    """
+    process = move_by_move(model, exact)
+    rows = listed(process)
+    arrives = (model.turn == AGENT)[rows.target]
+    kept, lost = discounting(model.discount, exact)
+    rows = rows._replace(
+        pair=np.append(rows.pair, rows.pair[arrives]),
+        target=np.append(rows.target, np.full(arrives.sum(), len(process))),
+        probability=np.append(
+            np.where(arrives, rows.probability * kept, rows.probability),
+            rows.probability[arrives] * lost,
+        ),
+    )
+    return replace(built(process, rows), lapses=True)
+
+
+def has_turns(model: Model) -> bool:
+    """Return whether anyone but the agent moves."""
+    return bool(((model.rules.turn == CHANCE) | (model.rules.turn == OPPONENT)).any())

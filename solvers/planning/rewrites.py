@@ -1,0 +1,147 @@
+"""The ways in which the pipeline rewrites a process."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solvers.model import offsets, spans
+from solvers.numbers import Flags, Ints
+from solvers.planning.process import Numbers, Process, laid_out
+
+
+class Rows(NamedTuple):
+    """Pairs and their outcomes written out, in any order. The state after the last is the end."""
+
+    owner: Ints
+    reward: Numbers
+    silent: Flags
+    pair: Ints
+    """By outcome, like the two that follow."""
+    target: Ints
+    probability: Numbers
+
+
+def listed(process: Process, allowed: Flags | None = None) -> Rows:
+    """Write out all the pairs of `process`, or those `allowed`."""
+    graph = process.graph
+    pairs = np.flatnonzero(process.pairs() if allowed is None else allowed).astype(np.int32)
+    owner = np.searchsorted(graph.first_pair, pairs, "right") - 1
+    choice = graph.first_choice[graph.rule[owner]] + pairs - graph.first_pair[owner]
+    lengths = np.diff(graph.first_outcome)[choice]
+    outcome = spans(graph.first_outcome[choice], lengths)
+    return Rows(
+        owner,
+        process.reward[choice],
+        process.silent[choice],
+        np.repeat(np.arange(len(choice), dtype=np.int32), lengths),
+        graph.neighbours[np.repeat(graph.first_slot[owner], lengths) + graph.slot[outcome]],
+        process.probability[outcome],
+    )
+
+
+def with_exits(
+    process: Process, rows: Rows, states: Ints, rewards: Numbers, to: Any = None
+) -> Rows:
+    """Give each of `states` one more choice, which pays its reward and ends, or goes `to` a state."""
+    count = len(states)
+    added = (
+        states,
+        rewards,
+        rewards == 0,
+        len(rows.owner) + np.arange(count),
+        np.broadcast_to(len(process) if to is None else to, count),
+        process.zeros(count) + 1,
+    )
+    return Rows(*map(np.append, rows, added))
+
+
+def built(like: Process, rows: Rows) -> Process:
+    """Return the process with the states of `like`, one more that is terminal, and these rows."""
+    count = len(like) + 1
+    order = np.argsort(rows.owner, kind="stable")
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    possible = np.flatnonzero(rows.probability > 0)
+    pair = place[rows.pair[possible]]
+    outcome = possible[np.argsort(pair, kind="stable")]
+    first_choice = offsets(np.bincount(rows.owner, minlength=count))
+    first_outcome = offsets(np.bincount(pair, minlength=len(order)))
+    first_slot = first_outcome[first_choice]
+    slot = np.arange(len(outcome)) - np.repeat(first_slot[:-1], np.diff(first_slot))
+    table = first_slot, rows.target[outcome].astype(np.int32), np.arange(count, dtype=np.int32)
+    return Process(
+        laid_out(*table, first_choice, first_outcome, slot.astype(np.int32)),
+        np.append(like.sense[like.graph.rule], np.int8(1)),
+        rows.reward[order],
+        rows.silent[order],
+        rows.probability[outcome],
+        like.discount,
+        like.leak,
+        like.blur,
+    )
+
+
+def settled(process: Process, states: Flags, values: Numbers, fate: Ints | None = None) -> Process:
+    """Return `process` with the values of `states` fixed, at ±inf where `fate` is ±1."""
+    rows = listed(process, process.by_pair(~states))
+    fixed = np.flatnonzero(states)
+    if fate is None:
+        return built(process, with_exits(process, rows, fixed, values[fixed]))
+    rewards = values[fixed] + fate[fixed].astype(values.dtype)
+    to = np.where(fate[fixed] != 0, fixed, len(process))
+    return built(process, with_exits(process, rows, fixed, rewards, to))
+
+
+def shifted(process: Process, potential: Numbers) -> Process:
+    """Return the process whose values are those of `process` less `potential`.
+
+    The rewards come from differences between neighbours, so their rounding is in proportion to
+    those differences and not to the values. The potential must be 0 at terminal states.
+    """
+    rows = listed(process)
+    rise = potential[rows.target] - potential[rows.owner][rows.pair]
+    rise *= rows.probability * process.discount
+    decay = process.leak * potential[rows.owner]
+    heads = offsets(np.bincount(rows.pair))[:-1]
+    reward = rows.reward + np.add.reduceat(rise, heads) - decay
+    blur = process.blur
+    if not process.exact:
+        gross = np.add.reduceat(np.abs(rise), heads) + np.abs(decay)
+        blur += 2 * process.precision * gross.max(initial=0)
+    return replace(built(process, rows._replace(reward=reward)), blur=blur)
+
+
+def renumbered(process: Process, order: Ints) -> Process:
+    """Return `process` with state `order[i]` as state i."""
+    graph = process.graph
+    place = np.empty(len(order), np.int32)
+    place[order] = np.arange(len(order), dtype=np.int32)
+    if process.width:
+        first_slot = graph.first_slot
+        rows = graph.neighbours.reshape(-1, process.width).take(order, axis=0).ravel()
+    else:
+        lengths = np.diff(graph.first_slot)[order]
+        first_slot = offsets(lengths)
+        rows = graph.neighbours[spans(graph.first_slot[order], lengths)]
+    for low in range(0, len(rows), 1 << 16):  # In pieces, since NumPy widens the indices first.
+        rows[low : low + (1 << 16)] = place.take(rows[low : low + (1 << 16)])
+    return replace(process, graph=laid_out(first_slot, rows, graph.rule[order], *graph[3:6]))
+
+
+def rounded(process: Process) -> Process:
+    """Return an exact process in floats."""
+    return replace(
+        process,
+        reward=process.reward.astype(float, copy=False),
+        probability=process.probability.astype(float, copy=False),
+        discount=float(process.discount),
+        leak=float(process.leak),
+    )
+
+
+def mirrored(process: Process) -> Process:
+    """Return `process` as the other side sees it, with every value negated."""
+    chooses = np.diff(process.graph.first_choice) > 1
+    sense = np.where(chooses, -process.sense, np.int8(1))
+    return replace(process, reward=-process.reward, sense=sense)

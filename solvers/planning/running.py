@@ -1,0 +1,91 @@
+"""Kernels that run as plain Python until compiling them is worth the wait.
+
+The same source then serves tiny models, large ones and exact fractions, with equal results.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from threading import Lock
+from time import perf_counter
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+TINY = 3000
+"""The longest array that a kernel is interpreted on, once numba has been imported."""
+SHORT = 40_000
+"""The same before that, when the import alone takes longer than the work."""
+PATIENCE = 0.25
+"""How many seconds a kernel is interpreted for, in all, before it is compiled."""
+STRETCH = 1 << 21
+"""How many states a kernel takes before returning to Python, where Ctrl-C is heard."""
+
+_helpers: list[Callable[..., Any]] = []
+_compiling = Lock()
+
+
+def adaptive(function: Function) -> Function:
+    """Make a kernel of `function`, which may not allocate."""
+    compiled: Any = None
+    spent = 0.0
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        nonlocal compiled, spent
+        parts = [
+            part for each in arguments for part in (each if isinstance(each, tuple) else [each])
+        ]
+        arrays = [part for part in parts if isinstance(part, np.ndarray)]
+        if any(array.dtype.hasobject for array in arrays):
+            return function(*arguments)
+        short = TINY if "numba" in sys.modules else SHORT
+        if compiled is None and spent < PATIENCE and max(array.size for array in arrays) <= short:
+            start = perf_counter()
+            answer = function(*arguments)
+            spent += perf_counter() - start
+            return answer
+        with _compiling:
+            compiled = compiled or _compile(function)
+        return compiled(*arguments)
+
+    return cast(Function, run)
+
+
+def helper(function: Function) -> Function:
+    """Let adaptive kernels call `function`."""
+    _helpers.append(function)
+    return function
+
+
+def _compile(function: Function) -> Function:
+    from numba.extending import register_jitable
+
+    from solvers.kernels import kernel
+
+    while _helpers:
+        register_jitable(_nrt=False, forceinline=True, error_model="numpy")(_helpers.pop())
+    return kernel(function, _nrt=False)
+
+
+def side_by_side(work: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+    """Return `work(item)` for each item, on threads if there are several."""
+    if len(items) == 1:
+        return [work(items[0])]
+    from solvers.kernels import threaded
+
+    return threaded(work, items)
+
+
+def sealed(array: Any) -> Any:
+    """Return a read-only view, since numba would compile a second time for a writable array."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def stretches(count: int, size: int = STRETCH) -> list[tuple[int, int]]:
+    """Return the ends of consecutive ranges that cover 0 … count − 1."""
+    return [(low, min(low + size, count)) for low in range(0, count, size)]

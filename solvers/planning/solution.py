@@ -1,0 +1,172 @@
+"""What a planner returns."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solvers.errors import InputError
+from solvers.model import AGENT, CHANCE, OPPONENT, Model
+from solvers.numbers import Flags, Ints, Number
+from solvers.planning.backups import appraise
+from solvers.planning.choosing import choose, tied
+from solvers.planning.process import Numbers, Process
+from solvers.planning.reading import move_by_move
+from solvers.result import Result
+from solvers.states import States
+
+__all__ = ["Solution"]
+
+
+class Valuation(NamedTuple):
+    """A value for each state, with the infinite ones kept apart so that sums stay defined."""
+
+    finite: Numbers
+    fate: Ints
+    """int8: 1 or −1 where the value is +inf or −inf, else 0."""
+
+    def public(self) -> Numbers:
+        """Return floats or Fractions, and infinite floats."""
+        values = self.finite
+        if values.dtype == object:
+            values = np.array([Fraction(int(each.p), int(each.q)) for each in values], object)
+        if self.fate.any():
+            values = np.where(self.fate == 0, values, np.copysign(math.inf, self.fate))
+        return values
+
+
+@dataclass(eq=False, repr=False)
+class Solution(Result):
+    """Values within `error_bound` of the truth, and the best actions under them.
+
+    From `policy_evaluation` the values are those of the given policy, and the actions are what
+    improves on it. From the other planners they are optimal, and the actions earn them.
+    """
+
+    model: Model
+    method: str
+    """How the values were found."""
+    error_bound: float
+    """The most that a value can be from the truth, and that the actions can earn less."""
+    _now: Valuation
+    _ahead: Valuation
+    """What the agent's move leads to. Others' turns are worth less here, in the midst of play."""
+    _doubt: float
+    """The error of the values alone."""
+    _picks: Ints | None = None
+    _replies: Ints | None = None
+    epsilon: Number = 0
+    horizon: int | None = None
+    trace: Sequence[Any] = ()
+    """With `trace=True`, each `Round` of the iteration."""
+
+    def __post_init__(self) -> None:
+        self.states: States = self.model.states
+        self.discount = self.model.discount
+        self.values = self._now.public()[: len(self.model) - self.model.hidden]
+        self.values.flags.writeable = False
+
+    def __repr__(self) -> str:
+        return (
+            f"<Solution for {len(self.values):,} states by {self.method}, "
+            f"to within {self.error_bound:.2g}>"
+        )
+
+    def at(self, steps_left: int | None) -> "Solution":
+        """Return the solution for when the agent has this many steps of its horizon left."""
+        if steps_left is not None:
+            raise InputError("steps_left needs a solution that was planned with horizon=.")
+        return self
+
+    def value(self, state: Any, steps_left: int | None = None) -> Any:
+        return Result.value(self.at(steps_left), state)
+
+    def action_values(self, state: Any, steps_left: int | None = None) -> dict[Hashable, Any]:
+        return Result.action_values(self.at(steps_left), state)
+
+    def best_actions(self, state: Any, steps_left: int | None = None) -> list[Hashable]:
+        return Result.best_actions(self.at(steps_left), state)
+
+    def action(self, state: Any, steps_left: int | None = None) -> Hashable | None:
+        return Result.action(self.at(steps_left), state)
+
+    def action_values_at(self, index: int) -> dict[Hashable, Any]:
+        names = map(self.model.action, self.model.choices(index))
+        return dict(zip(names, self._worth(index).tolist(), strict=True))
+
+    def best_actions_at(self, index: int) -> list[Hashable]:
+        if (chosen := self.action_at(index)) is None:
+            return []
+        worth = self._worth(index) * (-1 if self.model.turn[index] == OPPONENT else 1)
+        best = max((each for each in worth.tolist() if each == each), default=math.inf)
+        names = map(self.model.action, self.model.choices(index))
+        flagged = zip(names, worth >= best - self._slack, strict=True)
+        return [name for name, is_tied in flagged if is_tied or name == chosen]
+
+    def action_at(self, index: int) -> Hashable | None:
+        pick = self.picks()[index]
+        return None if pick < 0 else self.model.action(self.model.choices(index)[pick])
+
+    def picks(self) -> Ints:
+        if self._picks is None:
+            self._picks = self._greedy(self._ahead)
+            if self._now is not self._ahead and self._process.contested:
+                self._replies = self._picks
+                self._picks = np.where(
+                    self.model.turn == AGENT, self._picks, self._greedy(self._now)
+                )
+        return self._picks
+
+    def replies(self) -> Ints:
+        """Return `picks`, with the opponent's as they are once the agent has had a turn."""
+        picks = self.picks()
+        return picks if self._replies is None else self._replies
+
+    def among_best(self, picks: Ints) -> Flags:
+        """Flag the agent's states whose pick cannot be told from the best choice."""
+        process, (finite, fate) = self._process, self._ahead
+        ties = tied(process, finite, self._slack, fate)[0]
+        return process.first_of(ties & process.pairs(picks)) >= 0
+
+    @cached_property
+    def _process(self) -> Process:
+        return move_by_move(self.model, self._now.finite.dtype == object, merge_chance=False)
+
+    @cached_property
+    def _slack(self) -> Any:
+        """How far apart the values of two equally good actions can seem."""
+        noise = max(self._process.noise(each.finite) for each in (self._now, self._ahead))
+        return 0 if self._process.exact else 2 * (self._doubt + noise)
+
+    def _greedy(self, valuation: Valuation) -> Ints:
+        process = move_by_move(self.model, self._process.exact)
+        picks = choose(process, valuation.finite, self._slack, valuation.fate)
+        return chosen_by_players(self.model, picks)
+
+    def _worth(self, index: int) -> Numbers:
+        model = self.model
+        finite, fate = self._ahead if model.turn[index] == AGENT else self._now
+        worth = appraise(self._process, finite, index)
+        values = Valuation(worth, np.zeros(len(worth), np.int8)).public()
+        if self._has_infinities:
+            for place, choice in enumerate(model.choices(index)):
+                fates = {int(fate[model.target(index, each)]) for each in model.outcomes(choice)}
+                if fates != {0}:
+                    values[place] = sum(fates) * math.inf  # With both, the total is undefined: NaN.
+        return values
+
+    @cached_property
+    def _has_infinities(self) -> bool:
+        return bool(self._now.fate.any() or self._ahead.fate.any())
+
+
+def chosen_by_players(model: Model, picks: Ints) -> Ints:
+    """Return `picks` for the states of `model`, with −1 where it is chance's turn."""
+    picks = picks[: len(model)]
+    return (
+        np.where(model.turn == CHANCE, np.int32(-1), picks) if CHANCE in model.rules.turn else picks
+    )

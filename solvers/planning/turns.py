@@ -1,0 +1,46 @@
+"""From a model to its solution, where the discount waits for the agent's turns."""
+
+import numpy as np
+
+from solvers.model import AGENT, Model
+from solvers.planning.pipeline import Optimum, optimise
+from solvers.planning.reading import discounting, has_turns, in_play, move_by_move
+from solvers.planning.rewrites import settled
+from solvers.planning.solution import Solution, Valuation, chosen_by_players
+from solvers.planning.stopping import Request
+
+
+def plan(model: Model, played: Model, request: Request, exact: bool) -> Solution:
+    """Return the solution of `played`, which is `model` with its agent's choices mixed or fixed."""
+    count, own_choices = len(model), played.rules.first_choice is model.rules.first_choice
+    request = request._replace(stalling=model.discount < 1)
+    if model.discount == 1 or not has_turns(model):
+        found = optimise(move_by_move(played, exact), request)
+        now = Valuation(found.values, found.fate)
+        picks = chosen_by_players(model, found.picks) if own_choices else None
+        return Solution(
+            model, found.method, max(found.error, found.loss), now, now, found.error, picks
+        )
+
+    # First the game in full swing. Then its opening, where reaching the agent's turn is free.
+    request = request._replace(tolerance=request.tolerance / 2)
+    agents, discount = model.turn == AGENT, discounting(model.discount, exact)[0]
+    found = optimise(in_play(played, exact), request)
+    values, fate = _valuation(found, count)
+    opening = optimise(
+        settled(move_by_move(played, exact), agents, values, fate), request._replace(picks=None)
+    )
+    ahead = Valuation(
+        np.where(agents, values * discount, values), fate if discount else fate * ~agents
+    )
+    error = found.error + opening.error
+    bound = max(error, found.loss + opening.loss)
+    solution = Solution(model, found.method, bound, _valuation(opening, count), ahead, error)
+    if own_choices:
+        solution._replies = replies = chosen_by_players(model, found.picks)
+        solution._picks = np.where(agents, replies, chosen_by_players(model, opening.picks))
+    return solution
+
+
+def _valuation(found: Optimum, count: int) -> Valuation:
+    return Valuation(found.values[:count], found.fate[:count])
