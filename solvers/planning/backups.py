@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from solvers.kernels import threaded
 from solvers.numbers import Flags, Floats, Ints
 from solvers.planning.process import Graph, Numbers, Process, Terms
-from solvers.planning.running import STRETCH, adaptive, helper, side_by_side, stretches
+from solvers.planning.running import STRETCH, adaptive, helper, stretches
 
 BLOCK = 1 << 14
 """The fewest states worth giving to a thread."""
@@ -44,7 +45,7 @@ def sweep(process: Process, values: Numbers) -> Any:
     for low, high in stretches(count, len(values) - count):
         ends = np.linspace(low, high, BLOCKS_IN_WAVE + 1).astype(int).tolist()
         blocks = [(*block, count - low) for block in pairwise(ends)]
-        change = max(change, *side_by_side(lambda block: run(*block), blocks))
+        change = max(change, *threaded(lambda block: run(*block), blocks))
         values[low:high] = values[count : count + high - low]
     return change
 
@@ -74,7 +75,7 @@ def survey(
         worth = process.zeros(process.most_choices)
         return _survey(process.graph, process.terms, worth, values, *outputs, *ends)
 
-    return max(side_by_side(run, stretches(len(process), 2 * BLOCK)))
+    return max(threaded(run, stretches(len(process), 2 * BLOCK)))
 
 
 def appraise(process: Process, values: Numbers, state: int) -> Numbers:
@@ -146,7 +147,8 @@ def _sweep(
 ) -> Any:
     change = terms.discount * 0
     for state in range(low, high):
-        if count := _appraise(graph, terms, worth, values, state, low, shift):
+        count = _appraise(graph, terms, worth, values, state, low, shift)
+        if count:
             best = worth[_best(worth, count, terms.sense[graph.rule[state]])]
             change = max(change, abs(best - values[state]))
             values[state + shift] = best

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from functools import wraps
 from threading import Lock
 from time import perf_counter
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from solvers.kernels import Function, kernel
 
 TINY = 3000
 """The longest array that a kernel is interpreted on, once numba has been imported."""
@@ -63,20 +63,9 @@ def helper(function: Function) -> Function:
 def _compile(function: Function) -> Function:
     from numba.extending import register_jitable
 
-    from solvers.kernels import kernel
-
     while _helpers:
         register_jitable(_nrt=False, forceinline=True, error_model="numpy")(_helpers.pop())
     return kernel(function, _nrt=False)
-
-
-def side_by_side(work: Callable[[Any], Any], items: list[Any]) -> list[Any]:
-    """Return `work(item)` for each item, on threads if there are several."""
-    if len(items) == 1:
-        return [work(items[0])]
-    from solvers.kernels import threaded
-
-    return threaded(work, items)
 
 
 def sealed(array: Any) -> Any:
