@@ -4,9 +4,14 @@ The generator xk puts an X in cell k, and ok an O. An element holds the exponent
 o1 … o9, and then that of c, which a coin toss sets where the opponent begins.
 """
 
+from typing import TYPE_CHECKING
+
 import cayley
 from cayley import Reward, Task
 from solvers.errors import unknown
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Board = tuple[int, ...]
 
@@ -43,6 +48,7 @@ def tic_tac_toe(first: bool | str = True, opponent: str = "random") -> Task:
             dict(zip([*_marks(range(1, 10)), *toss], [*_marks(cells), *toss], strict=True))
             for cells in (ROTATION, MIRROR)
         ],
+        picture=picture,
         render=render,
     )
 
@@ -66,6 +72,24 @@ def winner(board: Board) -> str:
 def render(board: Board) -> str:
     cells = ["X" if board[i] else "O" if board[9 + i] else str(i + 1) for i in range(9)]
     return "\n---+---+---\n".join(f" {' | '.join(cells[row : row + 3])}" for row in (0, 3, 6))
+
+
+def picture(board: Board, ax: "Axes") -> None:
+    """Paint the board on axes that run from 0 to 1."""
+    from matplotlib.patches import Rectangle, Wedge
+
+    # Shapes, and not lines or text, keep their proportions at any size.
+    for third in (1 / 3, 2 / 3):
+        ax.add_artist(Rectangle((third - 0.01, 0), 0.02, 1, color="#555555", linewidth=0))
+        ax.add_artist(Rectangle((0, third - 0.01), 1, 0.02, color="#555555", linewidth=0))
+    for cell in range(9):
+        x, y = (cell % 3 + 0.5) / 3, (2.5 - cell // 3) / 3
+        for angle in (45, -45) if board[cell] else ():
+            stroke = Rectangle((x - 0.14, y - 0.025), 0.28, 0.05, color="black", linewidth=0)
+            stroke.angle, stroke.rotation_point = angle, "center"
+            ax.add_artist(stroke)
+        if board[9 + cell]:
+            ax.add_artist(Wedge((x, y), 0.125, 0, 360, width=0.05, color="black", linewidth=0))
 
 
 def _marks(cells: range | tuple[int, ...]) -> list[str]:

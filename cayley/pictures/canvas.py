@@ -1,5 +1,6 @@
 """Making and saving figures, without pyplot."""
 
+from collections.abc import Sequence
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
@@ -23,6 +24,8 @@ Where: TypeAlias = str | PathLike[str] | None
 INK, GREY = "#1a1a1a", "#6e6e6e"
 UNDATED: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 """The formats, and what keeps each the same from run to run."""
+PIXELS = 1400
+"""About how long a PNG is, so that a small picture too is sharp on a slide."""
 
 
 class Picture(Figure):
@@ -59,11 +62,12 @@ def finish(ax: Axes, title: str | None, path: Where) -> Figure:
     return figure
 
 
-def save(figure: Figure, path: str | PathLike[str], dpi: float = 160) -> None:
+def save(figure: Figure, path: str | PathLike[str]) -> None:
     """Write a figure as PNG, SVG or PDF. If that fails, any file at `path` is left as it was."""
     kind = Path(path).suffix.lower().removeprefix(".") or "png"
     if kind not in UNDATED:
         raise InputError(f"Cannot write {path}: a picture's name ends in .png, .svg or .pdf.")
+    dpi = round(np.clip(PIXELS / max(figure.get_size_inches()), 150, 300))
     with replacing(path) as draft, mpl.rc_context({"svg.hashsalt": "cayley"}):
         figure.savefig(draft, format=kind, dpi=dpi, metadata=UNDATED[kind])
 
@@ -79,13 +83,13 @@ def legend(ax: Axes, handles: list[Any], captions: list[str], **options: Any) ->
 class Shades(ScalarMappable):
     """The colours of values. Infinite ones get the ends of the scale, and unknown ones white."""
 
-    def __init__(self, values: Floats) -> None:
-        finite = values[np.isfinite(values)]
+    def __init__(self, values: Floats, limits: Sequence[float] = ()) -> None:
+        finite = np.array(limits, float) if len(limits) else values[np.isfinite(values)]
         low, high = (finite.min(), finite.max()) if len(finite) else (0, 0)
         spare = 0 if high - low > 1e-9 * abs(high) else max(0.5, abs(high) / 2)
-        # Viridis, made paler so that the arrows' colours stand out against it.
-        colors = ListedColormap(0.3 + 0.7 * mpl.colormaps["viridis"](np.linspace(0, 1, 256)))
-        colors = colors.with_extremes(bad="white", under="black", over="#fffbd0")
+        # Viridis, made paler so that arrows and dark text stand out against it.
+        colors = ListedColormap(0.42 + 0.58 * mpl.colormaps["viridis"](np.linspace(0.08, 1, 256)))
+        colors = colors.with_extremes(bad="white", under="#3a3a3a", over="#fffbd0")
         super().__init__(Normalize(low - spare, high + spare), colors)
         self.fills = self.to_rgba(values)
         self.fills[np.isinf(values)] = colors(np.sign(values[np.isinf(values)]) * 2.0)
@@ -93,4 +97,4 @@ class Shades(ScalarMappable):
 
 def ink_on(fill: Any) -> str:
     """Return a colour for text that can be read on `fill`."""
-    return INK if np.dot(mpl.colors.to_rgb(fill), [0.3, 0.59, 0.11]) > 0.48 else "white"
+    return INK if np.dot(mpl.colors.to_rgb(fill), [0.3, 0.59, 0.11]) > 0.4 else "white"

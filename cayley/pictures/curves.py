@@ -40,11 +40,10 @@ class Curves(NamedTuple):
         return outer
 
 
-def route(links: list[Link], boxes: Boxes, margins: Floats, period: complex) -> Curves:
+def route(links: list[Link], boxes: Boxes, margins: Floats, wraps: Points) -> Curves:
     """Return the curves of `links`, which start and stop `margins` short of their vertices."""
     sources, targets = np.array([link[:2] for link in links], int).reshape(-1, 2).T
     start, end = boxes.centres[sources], boxes.centres[targets]
-    wraps = _wraps((end - start).real, period.real) + 1j * _wraps((end - start).imag, period.imag)
     along, loops = end - start - wraps, sources == targets
     normals = 1j * np.exp(1j * np.angle(along))
     bends = _bends(sources, targets, along, boxes) * normals * 4 / 3
@@ -60,14 +59,10 @@ def route(links: list[Link], boxes: Boxes, margins: Floats, period: complex) -> 
     sources, targets, half = sources[link], targets[link], 0.5 * loops[link]
     begin = curves.leaving(boxes[sources], margins[sources], curves.begin, 1 - half)
     stop = curves.leaving(boxes[targets], margins[targets], curves.end, half)
-    begin[arriving], stop[twice] = 1 - STUB, STUB
+    lengths = abs(along[twice])
+    shown = STUB * np.minimum(1, 1.5 * lengths.min(initial=np.inf) / lengths)
+    begin[arriving], stop[twice] = 1 - shown, shown
     return curves._replace(begin=begin, end=np.maximum(stop, begin + 1e-3))
-
-
-def _wraps(lengths: Floats, period: float) -> Floats:
-    """Return what to take off each length, so that it goes the short way round."""
-    far = abs(lengths) > period * 0.5001
-    return period * np.sign(lengths) * far
 
 
 def _bends(sources: Ints, targets: Ints, along: Points, boxes: Boxes) -> Floats:

@@ -50,7 +50,9 @@ class Diagram:
         else:
             self._read_attributes(graph)
         spare = dict.fromkeys(use.action for use in self.uses if use.color is None)
-        colors = dict(zip(spare, palette(len(spare)), strict=True))
+        taken = {str(use.color) for use in self.uses}
+        free = (color for color in palette(len(spare) + len(taken)) if color not in taken)
+        colors = dict(zip(spare, free, strict=False))
         self.uses = [use._replace(color=use.color or colors[use.action]) for use in self.uses]
         self.notation = Notation({use.move for use in self.uses})
 
@@ -138,7 +140,13 @@ class Diagram:
             ball="radius" in self.graph.graph,
             game=not np.isin(self.turns, (AGENT, TERMINAL)).all(),
             headings=headings,
+            origin=self._origin(),
         )
+
+    def _origin(self) -> int:
+        if isinstance(self.graph, CayleyGraph):
+            return self.graph.orbit.vertex(self.graph.dynamics.space.origin) or 0
+        return next((vertex for vertex in range(len(self)) if self.label(vertex) == "e"), 0)
 
 
 def check_graph(graph: Any) -> None:

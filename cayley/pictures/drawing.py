@@ -19,7 +19,7 @@ from cayley.pictures.overlay import Overlay
 from cayley.pictures.overview import overview
 from cayley.pictures.placing import MOST_PLACED, placement
 from cayley.pictures.scene import Scene
-from cayley.pictures.text import extent, fitted, numerals
+from cayley.pictures.text import extent, fitted, numerals, stacked
 from cayley.pictures.vertices import (
     LARGEST_FONT,
     SHARE,
@@ -27,7 +27,7 @@ from cayley.pictures.vertices import (
     Boxes,
     Lettering,
     arrange,
-    radius_for,
+    radii_for,
     spacing_of,
 )
 from solvers.errors import InputError
@@ -39,7 +39,9 @@ __all__ = ["draw", "notebook_png"]
 
 MOST_VERTICES, MOST_ARROWS = 6_000, 120_000
 """Past either, a graph is summed up by distance."""
-MOST_LABELS, MOST_PICTURES, MOST_NOTES = 64, 100, 300
+MOST_LABELS, MOST_PICTURES, MOST_TEXTS = 64, 100, 300
+SMALLEST_RING = 2.8
+"""A vertex of less radius, in points, is a dot."""
 PAGE = 880 + 640j
 """The most room, in points, that a graph takes on a figure of its own."""
 
@@ -136,7 +138,7 @@ class _Drawing:
         every = labels or (labels is None and count <= MOST_LABELS and not self.picture)
         shown = range(count) if every else sorted(diagram.named) if labels is None else []
         self.labels, self.values = [""] * count, [""] * count
-        for vertex in shown[:MOST_NOTES]:
+        for vertex in shown[:MOST_TEXTS]:
             label = diagram.label(vertex)
             own = vertex in diagram.named
             self.labels[vertex] = fitted(label if own else diagram.notation.typeset(label))
@@ -144,9 +146,9 @@ class _Drawing:
         if overlay:
             self.shades = Shades(np.array(overlay.values, float))
             self.fills = self.shades.fills
-            self.values = numerals(overlay.values) if count <= MOST_NOTES else self.values
+            self.values = numerals(overlay.values) if count <= MOST_TEXTS else self.values
         self.sizes = [""] * count
-        if diagram.sizes and count <= MOST_NOTES:
+        if diagram.sizes and count <= MOST_TEXTS:
             self.sizes = [f"×{n:,}" if n < 1e7 else f"×{n:.2g}" for n in diagram.sizes]
             links.remarks.append("×n: a class of n states")
 
@@ -157,8 +159,9 @@ class _Drawing:
         spacing = spacing_of(points, sizes)
         span = complex(np.ptp(points.real), np.ptp(points.imag)) + spacing * sizes.min() * (1 + 1j)
         texts = [f"{a}\n{b}".strip() for a, b in zip(self.labels, self.values, strict=True)]
-        radius = 2.6 if self.picture else min(radius_for(texts), 4)
+        radius = 2.6 if self.picture else min(radii_for(texts).max(), 4)
         wanted = max(90, LARGEST_FONT * (radius / SHARE + 0.8)) / spacing
+        self.links.remarks += [places.remark] * bool(places.remark)
         keys, room, free = keys_for(self.links), None, PAGE
         if ax:
             box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
@@ -166,7 +169,7 @@ class _Drawing:
         scale = min(wanted * (1.3 if ax else 1), free.real / span.real, free.imag / span.imag)
         across = free.real if ax else scale * max(span.real, span.imag)
         frame = Frame(
-            keys, self.links.remarks, self.shades, float(np.clip(across / 40, 8 if ax else 11, 16))
+            keys, self.links.remarks, self.shades, float(np.clip(across / 40, 8 if ax else 11, 14))
         )
         if room:
             free = room - complex(frame.bar, frame.legend_height(room.real))
@@ -174,28 +177,35 @@ class _Drawing:
         ax = ax or new_figure(1, 1, "none").add_axes((0, 0, 1, 1))
         ax.set_axis_off()
         scene = Scene(ax, scale)
-        self._fill(scene, points * scale, spacing * scale * sizes, places.period * scale)
+        self._fill(scene, points * scale, spacing * scale * sizes, places)
         frame.surround(scene, room, title)
         return ax
 
-    def _fill(self, scene: Scene, centres: Points, spacings: Floats, period: complex) -> None:
+    def _fill(self, scene: Scene, centres: Points, spacings: Floats, places: Placement) -> None:
         diagram, lines = self.diagram, self.links.lines
         if self.picture:
-            halves = 0.42 * spacings * (1 + 1j)
+            apart = (centres[:, None] - centres)[np.triu_indices(len(centres), 1)]
+            side = np.maximum(abs(apart.real), abs(apart.imag)).min(initial=spacings.max())
+            halves = np.full(len(centres), min(0.4 * side, 30) * (1 + 1j))
             boxes, fonts = Boxes(centres, halves, 0.1 * halves.imag), np.zeros(len(centres))
             inside = [""] * len(centres)
-            beside = [_stacked(*pair) for pair in zip(self.labels, self.values, strict=True)]
+            beside = [stacked(*pair) for pair in zip(self.labels, self.values, strict=True)]
         else:
             square = diagram.turns == TERMINAL
             boxes, fonts, inside, beside = arrange(
                 centres, spacings, self.labels, self.values, square
             )
-        weights = np.clip(0.26 * np.sqrt(spacings) - 0.25, 0.3, 2.1)
+        weights = np.clip(0.27 * np.sqrt(spacings) - 0.2, 0.35, 2.4)
         rings = np.zeros(len(centres))
         rings[diagram.starts] = 1.2 + weights[diagram.starts]
         ends = np.array([line[:2] for line in lines], int).reshape(-1, 2)
-        curves = route_curves(lines, boxes, rings + 0.5 * weights, period)
+        wraps = (
+            places.wraps(*ends.T) * scene.scale if places.wraps else np.zeros(len(ends), complex)
+        )
+        curves = route_curves(lines, boxes, rings + 0.5 * weights, wraps)
         tracks = scene.lines(lines, curves, weights[ends].mean(axis=1))
+        if not self.shades:
+            self.fills[boxes.halves.imag < SMALLEST_RING, :3] = 0.25
         scene.vertices(boxes, self.fills, diagram.turns, rings, weights)
         for vertex, text in enumerate(inside):
             if text:
@@ -207,7 +217,7 @@ class _Drawing:
 
         outer = Boxes(centres, boxes.halves + rings * (1 + 1j), boxes.corners + rings)
         lettering = Lettering(outer, tracks.ravel())
-        fonts = np.clip(spacings / 5.5, SMALLEST_FONT + 1, 13)
+        fonts = np.clip(spacings / 5, SMALLEST_FONT + 1, 13)
 
         def write(text: str, size: float, find: Callable[[Any], Any], color: Any = INK) -> None:
             for font in (size, SMALLEST_FONT):
@@ -215,15 +225,11 @@ class _Drawing:
                 if found := find(half):
                     return scene.write(text, found[0], half, font, color, halo=found[1])
 
-        noted = [curve for curve, link in enumerate(curves.link[: len(lines)]) if lines[link].note]
-        for curve in noted if len(noted) <= MOST_NOTES else ():
+        noted = [curve for curve, line in enumerate(lines) if line.note]
+        for curve in noted:
             size, line = fonts[ends[curve]].min(), lines[curve]
             write(line.note, size, partial(lettering.by_line, tracks[curve]), line.color)
         for vertex in sorted(range(len(centres)), key=lambda vertex: vertex not in diagram.named):
-            if text := _stacked(beside[vertex], self.sizes[vertex]):
+            if text := stacked(beside[vertex], self.sizes[vertex]):
                 size = max(fonts[vertex], 12 if vertex in diagram.named else 0)
                 write(text, size, partial(lettering.by_vertex, vertex))
-
-
-def _stacked(*texts: str) -> str:
-    return "\n".join(filter(None, texts))

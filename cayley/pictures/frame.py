@@ -156,4 +156,4 @@ class Frame:
         bar = ax.figure.colorbar(self.shades, cax=ax, ticks=MaxNLocator(5, steps=[1, 2, 5, 10]))
         bar.outline.set_visible(False)  # type: ignore[operator]
         ax.tick_params(labelsize=0.9 * self.font, length=2, colors=INK)
-        ax.set_title("value", size=self.font, color=INK, loc="left", x=-0.3)
+        ax.set_title("value", size=self.font, color=INK, loc="left", x=-0.3, pad=self.font)

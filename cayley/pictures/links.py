@@ -11,6 +11,7 @@ from solvers.model import AGENT, TERMINAL
 
 NO_HEAD, FILLED, HOLLOW = range(3)
 """An involution has no head, and an arrow that goes against its generator has a hollow one."""
+MOST_NOTES = 150
 MOST_CHANCES = 40
 """Probabilities are written only in pictures with at most this many arrows."""
 
@@ -94,6 +95,7 @@ class Links:
             for action, reward in use.rewards.items() if agents[source] else ():
                 tallies.setdefault(use.action and action, Counter())[reward] += 1
         usual = {action: _usual(tally) for action, tally in tallies.items()}
+        common = 0.0
         if len(set(usual.values())) > 1 and len(usual) <= 12 and not self.diagram.sizes:
             self.costs = usual
         else:
@@ -112,7 +114,10 @@ class Links:
             if several and len(self.arrows) <= MOST_CHANCES:
                 parts.insert(0, f"p = {use.probability:.3g}")
             notes.append(", ".join(parts))
-        if not self.costs and common:
+        if sum(map(bool, notes)) > MOST_NOTES:
+            self.remarks.append("the rewards are too many to show")
+            return [""] * len(notes)
+        if common:
             but = " unless marked" if any(notes) else ""
             self.remarks.append(f"each step pays {_signed(common)}{but}")
         return notes
@@ -126,9 +131,9 @@ class Links:
         keys = []
         for action, uses in by_action.items():
             move, typeset = uses[0].move, self.diagram.notation.typeset
-            caption = typeset(action) if action.replace("*", "") == move else action
-            if action.replace("*", "") != move != "" and all(use.move == move for use in uses):
-                caption = f"{fitted(action, lines=1)} ({typeset(move)})"
+            caption = fitted(typeset(action), lines=1)
+            if move not in ("", action.replace("*", "")) and all(use.move == move for use in uses):
+                caption += f" ({typeset(move)})"
             cost = self.costs.get(action, 0)
             if move in self.inverses and move not in hollow:
                 if cost == self.costs.get(self.inverses[move], 0):

@@ -8,6 +8,7 @@ import numpy as np
 from cayley.graph import CayleyGraph
 from cayley.pictures.diagram import Diagram
 from solvers.errors import InputError
+from solvers.model import AGENT
 from solvers.result import Result
 from solvers.states import Classes, Listed
 
@@ -67,7 +68,10 @@ class Overlay:
         for source, use in zip(diagram.sources.tolist(), diagram.use.tolist(), strict=True):
             (action, ties), meant = best[source], diagram.uses[use].rewards
             passed = PASSED if ties.isdisjoint(meant) else TIED
-            found.append(PLAIN if action is None else CHOSEN if action in meant else passed)
+            emphasis = PLAIN if action is None else CHOSEN if action in meant else passed
+            # A learner's choice where it has never been is no finding.
+            unknown = self.values[source] != self.values[source] and diagram.turns[source] == AGENT
+            found.append(PASSED if unknown else emphasis)
         return found
 
     def route(self, state: Any) -> set[int]:

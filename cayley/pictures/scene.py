@@ -15,7 +15,7 @@ from cayley.pictures.canvas import INK
 from cayley.pictures.curves import Curves
 from cayley.pictures.layouts.geometry import Points
 from cayley.pictures.links import HOLLOW, NO_HEAD, Link
-from cayley.pictures.overlay import PASSED, TIED
+from cayley.pictures.overlay import CHOSEN, PASSED, TIED
 from cayley.pictures.text import LINE, literal
 from cayley.pictures.vertices import Boxes
 from solvers.errors import InputError
@@ -29,6 +29,8 @@ DASHES = (0, (2.2, 1.3))
 ROUTE = "#ffe066"
 PALE = 0.68
 """How far towards white an arrow is taken when the policy passes it over."""
+INKED = 0.2
+"""The share of the page that lines may cover."""
 
 
 class Scene(Artist):
@@ -80,31 +82,34 @@ class Scene(Artist):
 
     def lines(self, links: list[Link], curves: Curves, weights: Floats) -> Points:
         """Add the lines and their heads, and return a row of points along each curve."""
+        if not links:
+            return np.zeros((0, 2), complex)
         drawn = [links[link] for link in curves.link.tolist()]
         emphasis = np.array([link.emphasis for link in drawn], int)
         head = np.array([link.head for link in drawn], int)
         colors = _rgba([link.color for link in drawn])
         colors[emphasis == PASSED, :3] += PALE * (1 - colors[emphasis == PASSED, :3])
         widths = weights[curves.link] * WIDTHS[emphasis]
-        crowded = len(drawn) > 3000
-        colors[:, 3] *= np.where(crowded, np.clip(6000 / (len(drawn) + 1), 0.15, 0.6), 1)
-
         tips, span = curves.at(curves.end), curves.end - curves.begin
-        length = abs(
-            np.diff(curves.at(curves.begin + span * np.linspace(0, 1, 5)[:, None]), axis=0)
-        )
-        size = np.minimum((2.2 + 4.2 * weights[curves.link]) * HEADS[emphasis], 0.6 * length.sum(0))
-        headed = (head != NO_HEAD) & (not crowded)
+        crowded = len(drawn) > 3000
+        times = np.linspace(0, 1, 5 if crowded else 25)[:, None]
+        tracks = curves.at(curves.begin + span * times).T
+        length = abs(np.diff(tracks)).sum(axis=1)
+        # Where there is too much ink for the page, each line gets the same: long ones are faint.
+        area = max(np.ptp(tracks.real), np.ptp(tracks.imag)) ** 2
+        wanted = np.where(emphasis == CHOSEN, widths[emphasis == CHOSEN].sum(), widths.sum())
+        if crowded or (len(drawn) > 100 and length @ widths > INKED * area):
+            colors[:, 3] *= np.clip(INKED * area / wanted / (length + 1e-9), 0.03, 1)
+        size = np.minimum((2.2 + 4.2 * weights[curves.link]) * HEADS[emphasis], 0.6 * length)
+        headed = (head != NO_HEAD) & ((emphasis == CHOSEN) | (not crowded))
         point = Boxes(tips, 0 * tips, 0 * size)
         necks = curves.leaving(point, 0.8 * size * headed, curves.end, curves.begin)
         back = size * np.exp(1j * np.angle(curves.at(necks) - tips))
         heads = tips[:, None] + back[:, None] * np.array([0.08, 1 + 0.36j, 0.82, 1 - 0.36j])
-        times = np.linspace(0, 1, 3 if crowded else 25)[:, None]
         shafts = curves.at(curves.begin + (necks - curves.begin) * times).T
 
         routed = np.array([link.on_route for link in drawn], bool)
-        glow = curves.at(curves.begin + span * times).T[routed]
-        wide = 3 + 3.2 * widths[routed]
+        glow, wide = tracks[routed], 3 + 3.2 * widths[routed]
         self._add(LineCollection, glow, wide, "route", colors=ROUTE, capstyle="round", zorder=1)
         for level in (PASSED, *(level for level in range(4) if level != PASSED)):
             own, dashes = emphasis == level, DASHES if level == TIED else "solid"
@@ -116,7 +121,7 @@ class Scene(Artist):
             style = {"facecolors": fills, "edgecolors": colors[own], "zorder": 2}
             rims = weights[curves.link][own] * np.where(hollow, 0.8, 0.4)
             self._add(PolyCollection, heads[own], rims, f"heads-{level}", **style)
-        return curves.at(curves.begin + span * times).T
+        return tracks
 
     def vertices(
         self, boxes: Boxes, fills: Any, turns: Ints, rings: Floats, weights: Floats

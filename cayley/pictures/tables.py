@@ -31,6 +31,7 @@ def plot_values(
     *,
     place: Place | None = None,
     surface: bool = False,
+    limits: Sequence[float] = (),
     axis_names: Sequence[str] = (),
     path: Where = None,
     ax: Axes | None = None,
@@ -40,6 +41,7 @@ def plot_values(
 
     `place` takes an element to its (x, y), to x alone for a curve, or to None to leave it out.
     By default an element of one or two numbers is its own place, and other states get a bar each.
+    `limits`, the least and greatest value to show, put several plots on one scale.
 
     Examples
     --------
@@ -54,10 +56,10 @@ def plot_values(
         if places.shape[1] != 2 or (ax is not None and ax.name != "3d"):
             raise InputError("A surface needs an (x, y) for each state, and any ax must be 3D.")
         ax = ax or new_figure(6, 4.8).add_subplot(projection="3d")
-        _surface(ax, *_grid(places, values.astype(float), np.nan))
+        _surface(ax, *_grid(places, values.astype(float), np.nan), limits)
     elif places.shape[1] == 2:
         xs, ys, table = _grid(places, values.astype(float), np.nan)
-        shades, texts = Shades(table), None
+        shades, texts = Shades(table, limits), None
         if table.size <= MOST_TEXTS:
             texts = _grid(places, np.array(numerals(values.tolist())), "")[2]
         ax = _table_axes(ax, xs, ys)
@@ -73,6 +75,7 @@ def plot_values(
             bars = ax.bar(range(len(indices)), np.nan_to_num(heights), color=palette(1)[0])
             ax.bar_label(bars, numerals(values.tolist()), size=10 if len(indices) <= 12 else 7)
             name_ticks(ax, state_names(solution, indices.tolist()))
+        ax.set_ylim(*limits)
     return _finish(ax, axis_names, title, path)
 
 
@@ -232,8 +235,9 @@ def name_ticks(ax: Axes, names: list[str]) -> None:
     ax.set_xticks(range(len(names)), names, rotation=90 * crowded, **literal("".join(names)))
 
 
-def _surface(ax: Any, xs: Floats, ys: Floats, table: Floats) -> None:
-    shades = Shades(table)
+def _surface(ax: Any, xs: Floats, ys: Floats, table: Floats, limits: Sequence[float]) -> None:
+    shades = Shades(table, limits)
+    ax.set_zlim(shades.get_clim())
     colors = {"cmap": shades.cmap, "norm": shades.norm, "edgecolor": "#00000060", "linewidth": 0.4}
     ax.plot_surface(*np.meshgrid(xs, ys), np.where(np.isinf(table), np.nan, table), **colors)
     ax.view_init(28, -52)

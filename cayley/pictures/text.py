@@ -13,6 +13,7 @@ FONT = "DejaVu Sans"
 """It comes with matplotlib, so a picture is the same everywhere."""
 LINE = 1.2
 """The height of a line of text, in font sizes."""
+_INDEX = r"(?<=[^\W\d_])_?[0-9]+(?![0-9_])"
 _POWER = r"\^(-?\d+)"
 
 
@@ -39,7 +40,7 @@ class Notation:
         """
         if self._word.fullmatch(label):
             label = re.sub(_POWER, lambda match: match[1].translate(RAISED), label)
-            return re.sub(r"(?<=[^\W\d_])_?[0-9]+", lambda m: m[0].translate(LOWERED), label)
+            return re.sub(_INDEX, lambda m: m[0].translate(LOWERED), label)
         if re.fullmatch(r"\[\w( \w)+\]", label):
             return label[1:-1].replace(" ", "")
         if re.fullmatch(r"\[[-\d/ ;]+\]|\(-?\d+(, -?\d+)*,?\)|-\d+", label):
@@ -53,6 +54,11 @@ def fitted(text: object, width: int = 32, lines: int = 4) -> str:
     rows = rows if len(rows) <= lines else [*rows[: lines - 1], "…"]
     rows = [row if len(row) <= width else f"{row[: width - 9]}…{row[-8:]}" for row in rows]
     return "\n".join("".join(c if c.isprintable() else " " for c in row) for row in rows)
+
+
+def stacked(*texts: str) -> str:
+    """Return the texts that are not empty, one above another."""
+    return "\n".join(filter(None, texts))
 
 
 def numerals(values: Sequence[Any]) -> list[str]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cayley.pictures.layouts.geometry import Points, nearest
-from cayley.pictures.text import extent
-from solvers.numbers import Flags, Floats
+from cayley.pictures.text import extent, stacked
+from solvers.numbers import Flags, Floats, Ints
 
 LARGEST_FONT, SMALLEST_FONT = 14.0, 7.0
 SHARE = 0.29
@@ -43,31 +43,34 @@ class Boxes:
         return self.centres[:, None] + np.hstack([half, -half])
 
 
-def radius_for(texts: Sequence[str]) -> float:
+def radii_for(texts: Sequence[str]) -> Floats:
     """Return the radius of a circle that holds each of `texts`, in font sizes."""
     sizes = np.array([extent(text) for text in texts])
-    return max(0.95, float(np.hypot(sizes.real, 0.75 * sizes.imag).max()) / 2 + 0.2)
+    radii: Floats = np.maximum(0.95, np.hypot(sizes.real, 0.8 * sizes.imag) / 2 + 0.2)
+    return radii
 
 
-def fit(centres: Points, texts: Sequence[str], spacing: float) -> tuple[float, Points]:
-    """Return the largest font at which vertices can hold `texts`, and their half sizes.
+def fit(centres: Points, texts: list[str], own: Ints, spacing: float) -> tuple[Floats, Points]:
+    """Return the largest fonts at which some vertices can hold their texts, and their half sizes.
 
     They are equal circles, unless pills of differing widths allow a much larger font.
     """
-    radius = radius_for(texts)
-    font = min(LARGEST_FONT, SHARE * spacing / radius)
-    if radius > 1.7 and len(texts) <= 400:
+    radii = radii_for([texts[vertex] for vertex in own])
+    font = min(LARGEST_FONT, SHARE * spacing / radii.max())
+    if radii.max() > 1.7 and len(texts) <= 400:
         sizes = np.array([extent(text) for text in texts])
         high = max(0.9, sizes.imag.max() / 2 + 0.3)
         wide = np.maximum(sizes.real / 2 + 0.45 * high, high)
-        apart, free = centres[:, None] - centres, (1 - 2 * SHARE) * spacing
-        across = (abs(apart.real) - free) / (wide[:, None] + wide)
+        apart, free = centres[own, None] - centres, (1 - 2 * SHARE) * spacing
+        across = (abs(apart.real) - free) / (wide[own, None] + wide)
         fonts = np.maximum(across, (abs(apart.imag) - 0.7 * free) / (2 * high))
-        np.fill_diagonal(fonts, LARGEST_FONT)
+        fonts[np.arange(len(own)), own] = LARGEST_FONT
         pill_font = min(float(fonts.min()), SHARE * spacing / high)
-        if pill_font > 1.1 * font or (radius > 2.6 and pill_font >= font):
-            return pill_font, pill_font * (wide + 1j * high)
-    return font, np.full(len(texts), font * radius * (1 + 1j))
+        if pill_font > 1.1 * font or (radii.max() > 2.6 and pill_font >= font):
+            return np.full(len(own), pill_font), pill_font * (wide[own] + 1j * high)
+    # Short texts need not be as small as the longest, but much larger would look like emphasis.
+    fonts = np.minimum(font * radii.max() / radii, min(1.3 * font, LARGEST_FONT))
+    return fonts, np.full(len(own), font * radii.max() * (1 + 1j))
 
 
 def arrange(
@@ -77,17 +80,16 @@ def arrange(
     count = len(centres)
     halves, fonts = np.zeros(count, complex), np.zeros(count)
     inside, beside = [""] * count, list(labels)
-    both = ["\n".join(filter(None, pair)) for pair in zip(labels, values, strict=True)]
+    both = [stacked(*pair) for pair in zip(labels, values, strict=True)]
     for spacing in np.unique(spacings):
         alike = np.flatnonzero(spacings == spacing)
-        halves[alike] = min(0.19 * spacing, 4 + 0.07 * spacing, 10) * (1 + 1j)
+        halves[alike] = min(0.33 * spacing, 1.5 + 0.17 * spacing, 10) * (1 + 1j)
         for texts, least in ((both, SMALLEST_FONT + any(values)), (values, SMALLEST_FONT - 0.5)):
-            chosen = [texts[vertex] for vertex in alike]
-            if sum(map(bool, chosen)) < len(alike) / 2:
+            if sum(bool(texts[vertex]) for vertex in alike) < len(alike) / 2:
                 continue
-            font, sizes = fit(centres[alike], chosen, spacing)
-            if font >= least:
-                halves[alike], fonts[alike] = sizes, font
+            fitting, sizes = fit(centres, texts, alike, spacing)
+            if fitting.min() >= least:
+                halves[alike], fonts[alike] = sizes, fitting
                 for vertex in alike:
                     inside[vertex] = texts[vertex]
                     beside[vertex] = "" if texts is both else labels[vertex]
@@ -105,7 +107,7 @@ def spacing_of(points: Points, sizes: Floats) -> float:
 
 
 class Lettering:
-    """Finds room for text outside the vertices: clear of them, of other text and if it can of lines."""
+    """Finds room for text, clear of the vertices, of other text and if it can of the lines."""
 
     def __init__(self, boxes: Boxes, ink: Points) -> None:
         self.boxes, self.ink = boxes, ink
@@ -147,7 +149,7 @@ class Lettering:
         places = (shares * (len(curve) - 1)).astype(int)
         normals = 1j * np.exp(1j * np.angle(curve[places + 1] - curve[places]))
         normals, bases = np.append(normals, -normals), np.tile(curve[places], 2)
-        reach = abs(normals.real) * half.real + abs(normals.imag) * half.imag + 2.5
+        reach = abs(normals.real) * half.real + abs(normals.imag) * half.imag + 4
         outward = 1e-3 * (bases[0] - self.boxes.centres.mean()) + 1e-3j
         bulge = np.exp(1j * np.angle(bases[0] - (curve[0] + curve[-1]) / 2 + outward))
         costs = np.tile(abs(shares - 0.5), 2) * 3 - 0.5 * (normals / bulge).real

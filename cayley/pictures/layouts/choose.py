@@ -1,34 +1,46 @@
 """Choosing among the layouts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from cayley.pictures.layouts import lattice
-from cayley.pictures.layouts.geometry import Placement, crossings, nearest, score
-from cayley.pictures.layouts.layers import layers, radial, ranks
-from cayley.pictures.layouts.planar import MOST_VERTICES, planar
-from cayley.pictures.layouts.rings import rings
+from cayley.pictures.layouts.geometry import (
+    Placement,
+    Points,
+    clearances,
+    crossings,
+    nearest,
+    score,
+)
+from cayley.pictures.layouts.layers import layers, radial, ranks, shells
+from cayley.pictures.layouts.planar import MOST_VERTICES, planar, rounded
+from cayley.pictures.layouts.rings import rings, untangled
 from cayley.pictures.layouts.skeleton import Skeleton
-from cayley.pictures.layouts.stress import MOST_VERTICES as MOST_STRESSED
 from cayley.pictures.layouts.stress import stress
 from solvers.errors import InputError, unknown
+from solvers.numbers import Ints
 
 Method = Callable[[Skeleton], Placement | None]
 
 METHODS: dict[str, tuple[Method, str]] = {
     "line": (lattice.line, "a path, or one move that passes through every vertex"),
     "circle": (lattice.circle, "a cycle, or one move that passes through every vertex"),
-    "grid": (lattice.grid, "two commuting moves that reach every vertex"),
+    "grid": (
+        lambda s: lattice.grid(s) or lattice.block(s),
+        "two or three commuting moves that reach every vertex",
+    ),
     "planar": (planar, f"a planar graph of at most {MOST_VERTICES} vertices"),
-    "rings": (rings, "a symmetry of high enough order that keeps every move"),
+    "rings": (rings, "a symmetry that keeps every move, and at most 1,000 vertices"),
     "layers": (layers, ""),
     "radial": (radial, ""),
-    "stress": (stress, f"at most {MOST_STRESSED:,} vertices"),
+    "shells": (shells, ""),
+    "stress": (stress, ""),
 }
 """Each layout, and what it needs."""
+LONGEST_LINE, MOST_ROUNDED = 14, 300
 MOST_SCORED = 1200
-"""Scores compare all pairs of edges. With more edges, the first layout that applies is taken."""
+"""With more edges, crossings are past counting, by the eye or by a score."""
 
 
 def place(skeleton: Skeleton, method: str | None = None) -> Placement:
@@ -42,7 +54,7 @@ def place(skeleton: Skeleton, method: str | None = None) -> Placement:
     # Shelve the parts, largest first, at a common scale.
     shapes = [each.points / np.median(nearest(each.points)) for each in placements]
     sizes = [complex(np.ptp(shape.real), np.ptp(shape.imag)) + 1.3 + 1.3j for shape in shapes]
-    width = 1.2 * np.sqrt(sum(size.real * size.imag for size in sizes))
+    width = 1.5 * np.sqrt(sum(size.real * size.imag for size in sizes))
     points, corner, floor = np.zeros(skeleton.count, complex), 0j, 0.0
     for number in np.argsort([-len(shape) for shape in shapes], kind="stable"):
         shape, size = shapes[number], sizes[number]
@@ -65,35 +77,62 @@ def _connected(skeleton: Skeleton, method: str | None) -> Placement:
 
 
 def _best(skeleton: Skeleton) -> Placement:
-    edges = skeleton.edges
-    if max(map(len, skeleton.neighbours)) <= 2:
-        simple = lattice.rows(skeleton) or lattice.circle(skeleton)
-        assert simple is not None
-        return simple
-    acyclic = ranks(skeleton) is not None
-    if acyclic and skeleton.game:
-        return layers(skeleton)
-    if grid := lattice.grid(skeleton):
-        # A prism is better seen whole than cut open.
-        return (planar(skeleton) or grid) if grid.period and not skeleton.ball else grid
-
-    # Each candidate, with the factor by which its score must beat the others'.
-    candidates: dict[Method, float]
+    edges, acyclic = skeleton.edges, ranks(skeleton) is not None
+    if not (acyclic and skeleton.game) and (regular := _regular(skeleton)):
+        return regular
     if acyclic:
-        candidates = {layers: 1, planar: 2}
-    elif skeleton.ball or len(edges) < skeleton.count:
-        candidates = {radial: 1, planar: 2, stress: 2}
-    elif len(skeleton.translations) > 3:
-        return planar(skeleton) or rings(skeleton) or stress(skeleton) or radial(skeleton)
-    else:
-        candidates = {planar: 1, stress: 1, lattice.circle: 1, layers: 1.2}
-    found = []
-    for method, handicap in candidates.items():
-        if placement := method(skeleton):
-            if len(edges) > MOST_SCORED:
-                return placement
-            crossed = crossings(placement.points, edges) > 0
-            if not crossed and method in (layers, radial) and handicap == 1:
-                return placement
-            found.append(((crossed, handicap * score(placement.points, edges)), placement))
-    return min(found, key=lambda each: each[0])[1] if found else radial(skeleton)
+        return layers(skeleton)
+    if len(edges) < skeleton.count:
+        return radial(skeleton)
+    if len(edges) > MOST_SCORED:
+        # Few moves lead everywhere in most large graphs, and no plane does justice to that.
+        wide = skeleton.depths([0]).max() ** 3 > 3 * skeleton.count
+        return planar(skeleton) or (stress if wide else shells)(skeleton)
+    if skeleton.ball:
+        round_one = radial(skeleton)
+        if _is_flat(round_one.points, edges):
+            return rounded(skeleton, round_one.points) if len(edges) <= MOST_ROUNDED else round_one
+        return _clearest(skeleton, [(round_one, 1), (planar(skeleton), 2), (stress(skeleton), 2)])
+    if len(skeleton.translations) > 3 and (symmetric := planar(skeleton) or rings(skeleton)):
+        return symmetric
+    stressed = stress(skeleton)
+    tangled = len(edges) <= MOST_ROUNDED and not _is_flat(stressed.points, edges)
+    others = [(planar(skeleton), 1), (lattice.circle(skeleton), 1), (layers(skeleton), 1.5)]
+    tidied = untangled(skeleton, stressed.points) if tangled else None
+    return _clearest(skeleton, [(stressed, 1), (tidied, 1.3), *others])
+
+
+def _clearest(
+    skeleton: Skeleton, candidates: Sequence[tuple[Placement | None, float]]
+) -> Placement:
+    """Return the candidate that is flat if any is, with the least score times its handicap."""
+    marks = [
+        (not _is_flat(each.points, skeleton.edges), handicap * score(each.points, skeleton.edges))
+        if each
+        else (True, np.inf)
+        for each, handicap in candidates
+    ]
+    best = candidates[marks.index(min(marks))][0]
+    assert best is not None
+    return best
+
+
+def _is_flat(points: Points, edges: Ints) -> bool:
+    """Return whether no edge meets another edge, or runs through a vertex."""
+    clear = (clearances(points, edges) > 0.05 * nearest(points)).all()
+    return bool(clear) and not crossings(points, edges)
+
+
+def _regular(skeleton: Skeleton) -> Placement | None:
+    """Return the line, circle, grid or block of a graph that has such a shape."""
+    if max(map(len, skeleton.neighbours)) <= 2:
+        return lattice.rows(skeleton) or lattice.circle(skeleton)
+    if found := lattice.grid(skeleton) or lattice.block(skeleton):
+        ends = skeleton.edges.T
+        along = np.diff(found.points[ends], axis=0) - (found.wraps(*ends) if found.wraps else 0)
+        if (abs(along) < 2.5).mean() > 0.8:
+            # A prism or a cube is better seen whole than cut open.
+            return (planar(skeleton) or found) if found.wraps and not skeleton.ball else found
+    if len(skeleton.translations) <= 3 and (line := lattice.line(skeleton)):
+        return line if skeleton.count <= LONGEST_LINE else lattice.circle(skeleton)
+    return None

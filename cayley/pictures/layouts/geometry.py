@@ -1,6 +1,7 @@
 """Plane geometry on complex numbers, and the measure by which layouts are compared."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,10 +16,12 @@ class Placement(NamedTuple):
     """Where the vertices go."""
 
     points: Points
-    period: complex = 0
-    """The width and height after which a grid wraps round; 0 where it does not."""
+    wraps: Callable[[Ints, Ints], Points] | None = None
+    """On a grid that wraps round: what to take off each arrow, so that it goes the short way."""
     sizes: Floats | None = None
     """Each vertex's share of the full size, where they differ."""
+    remark: str = ""
+    """What a reader must be told to make sense of the places."""
 
 
 class Symmetry(NamedTuple):
@@ -60,6 +63,14 @@ def crossings(points: Points, edges: Ints) -> int:
     """Return how many pairs of straight edges cross."""
     start, end = points[edges.T]
     return int(cross(start[:, None], end[:, None], start, end).sum()) // 2
+
+
+def clearances(points: Points, edges: Ints) -> Floats:
+    """Return the distance from each vertex to the nearest straight edge that is not its own."""
+    gaps = gap(points[:, None], *points[edges.T])
+    gaps[edges.T, np.arange(len(edges))] = np.inf
+    least: Floats = gaps.min(axis=1)
+    return least
 
 
 def nearest(points: Points) -> Floats:
@@ -105,6 +116,11 @@ def upright(points: Points, edges: Ints, root: int) -> Points:
     return points * 1j / complex(up)
 
 
+def room_for(count: int) -> float:
+    """Return how far apart so many vertices can comfortably be in the unit disc."""
+    return 1.6 / math.sqrt(count + 4)
+
+
 def clutter(
     points: Points, edges: Ints, own_vertices: Ints, own_edges: Ints, moved: bool = False
 ) -> Floats:
@@ -114,7 +130,7 @@ def clutter(
     more. Each row of `points` is one drawing. With `moved`, count all that depends on where the
     vertices are, and not only their share.
     """
-    room = 1.5 / math.sqrt(points.shape[-1] + 4)
+    room = room_for(points.shape[-1])
     start, end = points[..., edges[:, 0]], points[..., edges[:, 1]]
     own_start, along = start[..., own_edges, None], (end - start)[..., own_edges, None] + 1e-9
     # Seen from an edge, which then runs from 0 to 1, crossings and gaps take few operations.
@@ -123,14 +139,13 @@ def clutter(
     x0, y0, x1, y1 = (part.take(ends, axis=-1) for ends in edges.T for part in (x, y))
     crossed = (y0 * y1 < 0) & (abs(x0 * y1 - x1 * y0 - (y1 - y0) / 2) < 0.4999 * abs(y1 - y0))
     near = np.sqrt((x - x.clip(0, 1)) ** 2 + y**2) * (abs(along) / (0.4 * room))
-    grazed = (1 - near).clip(0) ** 2
     crowded = (1 - abs(points[..., own_vertices, None] - points[..., None, :]) / room).clip(0) ** 2
-    pairs = 0.5 * _sum(crossed) + 12 * (_sum(crowded) - len(own_vertices))
-    total = pairs + 8 * (_sum(grazed) - 2 * len(own_edges))
+    pairs = 0.5 * _sum(crossed) + 20 * (_sum(crowded) - len(own_vertices))
+    total = pairs + _grazing(near) - 2 * len(own_edges) * _grazing(np.zeros((1, 1)))
     total += 0.15 * _sum(abs(along)) / room
     if moved:
         passing = gap(points[..., own_vertices, None], start[..., None, :], end[..., None, :])
-        total += pairs + 8 * _sum((1 - passing / (0.4 * room)).clip(0) ** 2)
+        total += pairs + _grazing(passing / (0.4 * room))
     return total
 
 
@@ -140,6 +155,12 @@ def score(points: Points, edges: Ints) -> float:
     centred /= abs(centred).max()
     total = clutter(centred, edges, np.arange(len(points)), np.arange(len(edges)))
     return float(total / len(symmetries(centred, edges)) ** 0.2)
+
+
+def _grazing(gaps: Floats) -> Floats:
+    """Return the clutter of edges that pass vertices at these shares of a comfortable gap."""
+    lack = np.maximum(1 - gaps, 0) ** 2
+    return _sum(lack * (7 + 20 * lack * lack))
 
 
 def _sum(pairs: NDArray[Any]) -> Floats:

@@ -1,15 +1,18 @@
-"""Lines, circles and grids: the pictures of paths and of abelian groups of rank 1 and 2."""
+"""Lines, circles and grids: the pictures of paths and of abelian groups of rank up to 3."""
 
 import math
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
-from cayley.pictures.layouts.geometry import Placement, polygon
+from cayley.pictures.layouts.geometry import Placement, Points, clearances, nearest, polygon
 from cayley.pictures.layouts.skeleton import Skeleton, Step
+from solvers.numbers import Ints
 
 LONGEST_ROW = 40
 """A longer path is folded into rows, or its vertices would be too small to read."""
+LARGEST_BLOCK = 216
 
 
 def line(skeleton: Skeleton) -> Placement | None:
@@ -40,38 +43,62 @@ def circle(skeleton: Skeleton) -> Placement | None:
 def grid(skeleton: Skeleton) -> Placement | None:
     """Place a graph in which two kinds of arrow commute on a grid, which may wrap round."""
     steps = sorted(skeleton.steps, key=lambda step: step.kind not in skeleton.headings)
-    for across, up in combinations(steps[:6], 2):
-        first, second = (skeleton.headings.get(step.kind, 0) for step in (across, up))
-        if abs((first * second.conjugate()).imag) != 1:
-            first, second = 1, 1j
-        if found := _grid(skeleton, {first: across, second: up}):
-            return found
+    for pair in combinations(steps[:6], 2):
+        across, up = (skeleton.headings.get(step.kind, 0) for step in pair)
+        if abs((across * up.conjugate()).imag) != 1:
+            across, up = 1, 1j
+        if found := _cells(skeleton, pair):
+            return _projected(*found, np.array([across, up]))
     return None
 
 
-def _grid(skeleton: Skeleton, steps: dict[complex, Step]) -> Placement | None:
-    ways = [(way, step.forward.tolist()) for way, step in steps.items()]
-    ways += [(-way, step.backward.tolist()) for way, step in steps.items()]
-    queue = [int(skeleton.roots[0])]
-    places, width, height = {queue[0]: 0j}, 0, 0
-    slips = set()
+def block(skeleton: Skeleton) -> Placement | None:
+    """Place a small graph in which three kinds of arrow commute as a block, seen at a slant."""
+    few = skeleton.count <= LARGEST_BLOCK and len(skeleton.steps) == 3
+    if not few or not (found := _cells(skeleton, skeleton.steps)):
+        return None
+    (cells, periods), ends = found, skeleton.edges
+    slants = np.add.outer(np.linspace(0.18, 0.54, 5), 1j * np.linspace(0.12, 0.42, 5)).ravel()
+    axes = np.ones((len(slants), 3), complex)
+    _, up, back = np.argsort(-np.ptp(cells, axis=0), kind="stable")
+    axes[:, up], axes[:, back] = 0.9j, slants
+    # Take the slant at which vertices stay farthest from other vertices and edges.
+    ends = ends[abs(cells[ends[:, 0]] - cells[ends[:, 1]]).sum(axis=1) == 1]
+    gaps = [min(clearances(z, ends).min(), 0.6 * nearest(z).min()) for z in axes @ cells.T]
+    return _projected(cells, periods, axes[np.round(gaps, 6).argmax()])
+
+
+def _cells(skeleton: Skeleton, steps: Sequence[Step]) -> tuple[Ints, Ints] | None:
+    """Return how many of each step lead to each vertex, and their periods or 0, if they commute."""
+    maps = np.array([way for step in steps for way in (step.forward, step.backward)])
+    units = np.kron(np.eye(len(steps), dtype=int), [[1], [-1]])
+    # A cell is kept as one number, with a digit for each step in a base that none can reach.
+    base, queue = 2 * skeleton.count + 1, [skeleton.origin]
+    digits = base ** np.arange(len(steps))
+    codes = {queue[0]: skeleton.count * int(digits.sum())}
+    ways = list(zip((units @ digits).tolist(), maps.tolist(), strict=True))
     for vertex in queue:
-        for way, after in ways:
-            if (other := after[vertex]) in places:
-                slips.add(places[vertex] + way - places[other])
-            elif other >= 0:
-                places[other] = places[vertex] + way
+        for unit, after in ways:
+            if (other := after[vertex]) >= 0 and other not in codes:
+                codes[other] = codes[vertex] + unit
                 queue.append(other)
-    if len(places) < skeleton.count:
+    if len(codes) < skeleton.count:
         return None
-    for slip in slips:
-        width, height = math.gcd(width, int(slip.real)), math.gcd(height, int(slip.imag))
-    points = np.array([places[vertex] for vertex in range(skeleton.count)])
-    x, y = points.real, points.imag
-    points = (x % width if width else x) + 1j * (y % height if height else y)
-    if len(np.unique(points)) < skeleton.count or not (np.ptp(x) and np.ptp(y)):
-        return None
-    return Placement(points, complex(width, height))
+    cells = np.array([[codes[vertex]] for vertex in range(skeleton.count)]) // digits % base
+    cells -= skeleton.count
+    way, tails = np.nonzero(maps >= 0)
+    periods = np.gcd.reduce(cells[tails] + units[way] - cells[maps[way, tails]])
+    cells = np.where(periods, cells % np.maximum(periods, 1), cells)
+    distinct = len(np.unique(cells @ digits)) == skeleton.count
+    return (cells, periods) if distinct and np.ptp(cells, axis=0).all() else None
+
+
+def _projected(cells: Ints, periods: Ints, axes: Points) -> Placement:
+    def wraps(sources: Ints, targets: Ints) -> Points:
+        lengths = cells[targets] - cells[sources]
+        return (periods * np.sign(lengths) * (2 * abs(lengths) > periods)) @ axes
+
+    return Placement(cells @ axes + 0j, wraps if periods.any() else None)
 
 
 def _tour(skeleton: Skeleton, *, closed: bool) -> list[int]:

@@ -1,4 +1,4 @@
-"""Layers: in rows for games and other acyclic graphs, and in circles for balls."""
+"""Layers: rows for games and acyclic graphs, circles for balls, and shells for large graphs."""
 
 import numpy as np
 
@@ -7,9 +7,12 @@ from cayley.pictures.layouts.planar import MOST_VERTICES, embedding
 from cayley.pictures.layouts.skeleton import Skeleton
 from solvers.numbers import Floats, Ints
 
+LONGEST_ROW = 40
+"""A layer of a small graph is staggered over several lanes if it is longer."""
+
 
 def ranks(skeleton: Skeleton) -> Ints | None:
-    """Return the longest way to each vertex, or None if there is a cycle other than a loop."""
+    """Return rows in which every arrow but a loop leads down, or None if there is a cycle."""
     after: list[list[int]] = [[] for _ in range(skeleton.count)]
     waiting, rank = [0] * skeleton.count, [0] * skeleton.count
     for source, target in zip(skeleton.sources.tolist(), skeleton.targets.tolist(), strict=True):
@@ -23,11 +26,18 @@ def ranks(skeleton: Skeleton) -> Ints | None:
             waiting[target] -= 1
             if not waiting[target]:
                 ready.append(target)
-    return np.array(rank) if len(ready) == skeleton.count else None
+    if len(ready) < skeleton.count:
+        return None
+    late = list(rank)
+    for vertex in reversed(ready):
+        late[vertex] = min((late[target] - 1 for target in after[vertex]), default=rank[vertex])
+    both = np.array([rank, late])
+    shortest: Ints = both[(both[:, skeleton.targets] - both[:, skeleton.sources]).sum(1).argmin()]
+    return shortest
 
 
 def layers(skeleton: Skeleton) -> Placement:
-    """Place the vertices in rows, by the longest way to them or else by their distance.
+    """Place the vertices in rows, so that arrows lead down, or else by their distance.
 
     Each row is ordered by the mean place of its neighbours (Sugiyama, Tagawa and Toda, 1981).
     """
@@ -50,11 +60,47 @@ def layers(skeleton: Skeleton) -> Placement:
             x[row[order]] = _spread(wish[order], (widest / len(row)) ** 0.7)
     if len(rows) > 1.5 * widest:
         return Placement(1.3 * depth - 1j * x)
-    return Placement(x - 1j * depth * max(1.2, 0.5 * widest / max(1, len(rows) - 1)))
+    width = min(widest, max(LONGEST_ROW, 2.4 * np.sqrt(skeleton.count)))
+    lanes = np.ceil(np.bincount(depth) / width).astype(int)
+    gap = max(1.2, (0.65 * width - (lanes - 1).sum()) / max(1, len(rows) - 1))
+    for row in rows:
+        row[:] = row[np.argsort(x[row], kind="stable")]
+        place[row] = np.arange(len(row))
+        x[row] = _spread(x[row] * width / widest, 1 / lanes[depth[row[0]]])
+    tops = np.cumsum(lanes - 1 + gap) - lanes + 1 - gap
+    return Placement(x - 1j * (tops[depth] + place % lanes[depth]))
 
 
 def radial(skeleton: Skeleton) -> Placement:
     """Place the vertices on circles by their distance from the root, ever closer outward."""
+    depth, circles, angle = _fan(skeleton)
+    for circle in circles[1:]:
+        even = np.arange(len(circle)) / len(circle)
+        angle[circle] = (angle[circle] + even + (angle[circle] - even).mean()) / 2
+    radii = np.cumsum([0, *np.geomspace(1, 0.55, len(circles) - 1)])
+    points = radii[depth] * np.exp(2j * np.pi * angle)
+    room = nearest(points)
+    least = np.minimum.accumulate([room[circle].min() for circle in circles])
+    return Placement(points, sizes=np.minimum(least / min(1, radii[-1] / 4.5 + 1e-9), 1)[depth])
+
+
+def shells(skeleton: Skeleton) -> Placement:
+    """Place the vertices in bands by their distance from the root, each as thick as it needs."""
+    _, circles, angle = _fan(skeleton)
+    points, inner = np.zeros(skeleton.count, complex), 0.0
+    gap = max(1.5, 0.3 * np.sqrt(skeleton.count) / len(circles))
+    for circle in circles[1:]:
+        inner, place = inner + gap, np.arange(len(circle))
+        lanes = int(np.ceil(len(circle) / (2 * np.pi * inner)))
+        even = place / len(circle)
+        turns = even + (angle[circle] - even).mean()
+        points[circle] = (inner + place % lanes) * np.exp(2j * np.pi * turns)
+        inner += lanes - 1
+    return Placement(points, remark="one band for each distance from the centre")
+
+
+def _fan(skeleton: Skeleton) -> tuple[Ints, list[Ints], Floats]:
+    """Fan out a tree of shortest ways. Return depths, each depth's vertices in order, and turns."""
     root = int(skeleton.roots[0])
     parents, depth = skeleton.search([root]), skeleton.depths([root])
     children: list[list[int]] = [[] for _ in range(skeleton.count)]
@@ -73,15 +119,7 @@ def radial(skeleton: Skeleton) -> Placement:
     angle = (edge + leaves[:-1] / 2) / leaves[root]
     angle -= angle[children[root][0]] if children[root] else 0
     circles = _groups(depth, depth.max() + 1)
-    for circle in circles[1:]:
-        order = circle[np.argsort(angle[circle], kind="stable")]
-        even = np.arange(len(order)) / len(order)
-        angle[order] = (angle[order] + even + (angle[order] - even).mean()) / 2
-    radii = np.cumsum([0, *np.geomspace(1, 0.55, len(circles) - 1)])
-    points = radii[depth] * np.exp(2j * np.pi * angle)
-    room = nearest(points)
-    least = np.minimum.accumulate([room[circle].min() for circle in circles])
-    return Placement(points, sizes=np.minimum(least / min(1, radii[-1] / 4.5 + 1e-9), 1)[depth])
+    return depth, [circle[np.argsort(angle[circle], kind="stable")] for circle in circles], angle
 
 
 def _rotation(skeleton: Skeleton, depth: Ints) -> list[list[int]]:

@@ -18,8 +18,8 @@ from cayley.pictures.layouts.skeleton import Skeleton
 from solvers.numbers import Floats, Ints
 
 MOST_VERTICES = 600
-SPRING, STRUT, PUSH, CORNER = 0.1, 1.5, 0.12, 3.0
-"""The penalties for long edges, short edges, vertices near edges, and irregular faces."""
+SPRING, STRUT, PUSH, CORNER, PRESSURE = 0.1, 1.5, 0.2, 3.0, 4.0
+"""The penalties for long edges, short ones, vertices near edges, irregular faces and a wide rim."""
 
 Energy = Callable[[Points], tuple[float, Points, Floats]]
 
@@ -38,24 +38,47 @@ def planar(skeleton: Skeleton) -> Placement | None:
     edges, root = skeleton.whole_edges, int(skeleton.roots[0])
     if (plan := embedding(skeleton.count, edges)) is None:
         return None
-    seen: set[tuple[int, int]] = set()
-    faces = [plan.traverse_face(*edge, seen) for edge in sorted(plan.edges) if edge not in seen]
-    faces.sort(key=lambda face: (-len(face), root not in face))
+    faces = sorted(_faces(plan), key=lambda face: (-len(face), root not in face))
     points = _tutte(skeleton.count, faces)
+    points = _relaxed(points, edges, faces, np.ones(skeleton.count), PRESSURE)
+    return Placement(skeleton.clockwise(upright(points, edges, root)))
+
+
+def rounded(skeleton: Skeleton, points: Points) -> Placement:
+    """Make the faces of a ball without crossings regular, and smaller towards its rim."""
+    plan, root = nx.PlanarEmbedding(), int(skeleton.roots[0])
+    for vertex, others in enumerate(skeleton.neighbours):
+        turns = np.argsort(-np.angle(points[others] - points[vertex]))
+        plan.set_data({vertex: [others[turn] for turn in turns]})
+    # Only the outer face runs anticlockwise.
+    faces = sorted(_faces(plan), key=lambda f: np.vdot(points[np.roll(f, -1)], points[f]).imag)
+    depths = skeleton.depths([root])
+    growth, radius = np.bincount(depths), depths.max()
+    excess = max(1, growth[-1] / growth[1] / radius)  # How far the ball outgrows the plane.
+    sizes = (0.8 * excess + 0.2) ** (-depths / radius)
+    points = _relaxed(points / abs(points).max(), skeleton.edges, faces, sizes, 0)
+    return Placement(upright(points - points[root], skeleton.edges, root), sizes=sizes)
+
+
+def _faces(plan: "nx.PlanarEmbedding") -> list[list[int]]:
+    seen: set[tuple[int, int]] = set()
+    return [plan.traverse_face(*edge, seen) for edge in sorted(plan.edges) if edge not in seen]
+
+
+def _relaxed(
+    points: Points, edges: Ints, faces: list[list[int]], sizes: Floats, pressure: float
+) -> Points:
+    """Lower a drawing's energy, keeping its faces, rotations and mirrors."""
     kept = symmetries(points, edges)
     images = np.array([each.image for each in kept])
     turns, mirrors = np.array([[each.turn] for each in kept]), [[each.mirror] for each in kept]
-    free = np.ones(skeleton.count)
-    if len(set(faces[0])) == len(faces[0]):
-        free[faces[0]] = 0
 
     def allowed(motion: Points) -> Points:
         moved = motion[images] / turns
         even: Points = np.where(mirrors, moved.conj(), moved).mean(axis=0)
-        return even * free
+        return even
 
-    points = upright(_descend(points, _energy(faces, edges), allowed), edges, root)
-    return Placement(skeleton.clockwise(points))
+    return _descend(points, _energy(faces, edges, sizes, pressure), allowed)
 
 
 def _tutte(count: int, faces: list[list[int]]) -> Points:
@@ -89,21 +112,26 @@ def _tutte(count: int, faces: list[list[int]]) -> Points:
     return points[:count]
 
 
-def _energy(faces: list[list[int]], edges: Ints) -> Energy:
+def _energy(faces: list[list[int]], edges: Ints, sizes: Floats, pressure: float) -> Energy:
     """Return the function that gives a drawing's energy, its slope and each vertex's room."""
-    count = int(edges.max()) + 1
-    unit = 1.5 / np.sqrt(count)
+    count, units = len(sizes), 1.5 * sizes / np.linalg.norm(sizes)
+    unit = units[edges].mean(axis=1)
     corner = np.concatenate(faces)
     before, after = (np.concatenate([np.roll(face, by) for face in faces]) for by in (1, -1))
     sides = np.array([len(face) for face in faces])
     regular = np.repeat(np.pi - 2 * np.pi / sides, sides)
+    rim, outer, visits = np.unique(faces[0], return_inverse=True, return_counts=True)
     regular[: sides[0]] = 2 * np.pi - regular[0]
+    if len(rim) < sides[0] or not pressure:  # A ragged rim has what the inner faces leave over.
+        taken = np.bincount(corner[sides[0] :], regular[sides[0] :], count)
+        regular[: sides[0]] = ((2 * np.pi - taken[rim]).clip(1) / visits)[outer]
     # In a drawing without crossings, only a side of one of its own faces can be near a vertex.
     owner = np.repeat(np.arange(len(faces)), sides)
     one, other = np.nonzero(owner[:, None] == owner)
     apart = (corner[one] != corner[other]) & (corner[one] != after[other])
     vertex, onward = corner[one][apart], after[one][apart]
     tail, head = corner[other][apart], after[other][apart]
+    squeeze = pressure * count / len(rim) * (len(rim) == sides[0])
     pushed = np.concatenate([vertex, tail, head, *edges.T, before, after, corner])
 
     def energy(points: Points) -> tuple[float, Points, Floats]:
@@ -115,17 +143,18 @@ def _energy(faces: list[list[int]], edges: Ints) -> Energy:
         share = foot(here, start, end)
         offset = here - start - share * (end - start)
         distance, along = abs(offset), points[edges[:, 0]] - points[edges[:, 1]]
-        repulsion, bend = PUSH * (unit / distance) ** 2, angles - regular
+        repulsion, bend = PUSH * (units[vertex] / distance) ** 2, angles - regular
         length = abs(along / unit) ** 2
         total = repulsion.sum() + (SPRING * length + STRUT / length**2).sum() + CORNER * bend @ bend
         push = -2 * repulsion * offset / distance**2
         pull = 2 * (SPRING - 2 * STRUT / length**3) * along / unit**2
         opening, closing = (2j * CORNER * bend / arm.conj() for arm in (forth, -back))
         forces = [push, (share - 1) * push, -share * push, pull, -pull]
-        slope, room = np.zeros(count, complex), np.full(count, unit)
+        slope, room = np.zeros(count, complex), units.copy()
         np.add.at(slope, pushed, np.concatenate([*forces, closing, opening, -opening - closing]))
         np.minimum.at(room, pushed[: 3 * len(vertex)], np.tile(distance, 3))
-        return float(total), slope, room
+        slope[rim] += 2 * squeeze * points[rim]
+        return float(total + squeeze * (abs(points[rim]) ** 2).sum()), slope, room
 
     return energy
 

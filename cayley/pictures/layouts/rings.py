@@ -1,170 +1,170 @@
-"""Concentric rings, each an orbit of left multiplication by one element."""
+"""Concentric rings, each an orbit of left multiplication by one element.
 
-import math
+The element becomes a rotation of the picture, so only one vertex of each ring, its *seat*, has to
+be placed. An involution that inverts the element becomes a mirror, which halves that again.
+"""
+
 from collections.abc import Iterator
-from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
-from cayley.pictures.layouts.geometry import Placement, Points, clutter, symmetries, upright
+from cayley.pictures.layouts.geometry import Placement, Points, clutter, room_for, upright
 from cayley.pictures.layouts.skeleton import Skeleton
-from solvers.numbers import Ints
+from solvers.numbers import Floats, Ints
 
-EFFORT = 6e6
-"""How many pairs of edges may be compared while rings are turned. It fixes the time taken."""
-OVERHEAD = 6e3
-"""What a move costs besides, in the same unit."""
-MOST_RINGS = 400
+MOST_VERTICES = 1000
+EFFORT = 2.5e7
+"""About how many pairs of edges are compared while rings are turned. It fixes the time taken."""
+SWEEPS, TRIES = 8, 16
 PUSH = 0.1
 """How hard vertices repel each other, against the pull of edges."""
+ROTATION, MIRROR = 0.7, 2.0
+"""A picture may have order^ROTATION times the clutter, and MIRROR times more if it has one."""
 
 
 class Wheel:
-    """Rings that turn together: vertex v lies at `seats[ring[v]] * spin[v]`."""
+    """Rings that turn together: vertex v lies at `seats[ring[v]] * spin[v]`.
 
-    def __init__(self, orbits: Ints, edges: Ints) -> None:
-        self.orbits, self.edges = orbits, edges
-        self.order = orbits.shape[1]
+    Every method takes any number of drawings at once, as rows of seats.
+    """
+
+    def __init__(self, orbits: Ints, edges: Ints, mirror: Ints | None, folds: float) -> None:
+        self.firsts, self.edges, self.order = orbits[:, 0], edges, orbits.shape[1]
         self.ring, place = np.divmod(np.argsort(orbits.ravel()), self.order)
         self.spin = np.exp(2j * np.pi * place / self.order)
-        # One edge of each orbit of edges stands for the rest.
-        self.touching = [np.flatnonzero((edges == first).any(axis=1)) for first in orbits[:, 0]]
-        # The lowest eigenvector gives the seats that make the edges shortest for their spread.
+        self.images = None if mirror is None else mirror[self.firsts]
+        self.allowance = folds**ROTATION * (1 if mirror is None else MIRROR)
+        self.room, self.random = room_for(orbits.size), np.random.default_rng(0)
+        # The edges at one vertex of each ring stand for the rest.
+        self.touching = [np.flatnonzero((edges == first).any(axis=1)) for first in self.firsts]
         tails, heads = np.concatenate([edges, edges[:, ::-1]]).T
         self.tension = np.zeros((len(orbits), len(orbits)), complex)
         twist = self.spin[heads] / self.spin[tails]
         np.add.at(self.tension, (self.ring[tails], self.ring[heads]), -twist)
         np.add.at(self.tension, (self.ring[tails], self.ring[tails]), 1)
-        self.spots = self._spots()
-
-    @cached_property
-    def shape(self) -> Points:
-        """Seats at which edges are short and vertices spread out, with the outermost at 1."""
-        # A faint slope picks one eigenvector where there are several, whatever the rounding.
-        slope = np.linspace(1e-5, 1e-4, len(self.orbits))
-        seats = np.linalg.eigh(self.tension + np.diag(slope))[1][:, 0]
-        seats = seats / seats[abs(seats).round(7).argmax()] + 100 * slope * np.exp(1e6j * slope)
-        room = 1.5 / math.sqrt(self.orbits.size)
-        for heat in np.geomspace(room, room / 10, int(np.clip(2e5 * room**2 / len(seats), 3, 60))):
-            apart = seats[:, None] - self.points(seats)
-            push = (apart / (apart.real**2 + apart.imag**2 + room**2 / 50) ** 1.5).sum(axis=1)
-            force = PUSH * push * room**3 - self.tension @ seats / self.tension[0, 0]
-            seats = seats + heat * force / np.maximum(abs(force), room)
-            seats /= np.maximum(abs(seats), 1)
-        return seats / seats[abs(seats).round(7).argmax()]
-
-    def _spots(self) -> Points:
-        """Return where a ring may sit: a few radii, and angles that allow for mirrors."""
-        rings, count = len(self.orbits), self.orbits.size
-        levels = rings if rings <= 4 else max(5, round(0.8 * math.sqrt(count)))
-        inmost = np.clip(0.3 * self.order / math.sqrt(count), 1 / levels, 1 - 0.55 / levels)
-        radii = np.linspace(1, min(inmost, max(0.5, 1 - 5 / self.order)), levels)
-        angles = 2 * self.order * math.ceil(2 * math.sqrt(count) / self.order)
-        return radii[:, None] * np.exp(2j * np.pi * np.arange(angles) / angles)
-
-    def first_seats(self, attempt: int) -> Points:
-        """Seat the rings evenly over the disc: by the eigenvector, or later by chance."""
-        shape, rank = self.shape, np.argsort(-abs(self.shape).round(7), kind="stable")
-        if attempt:
-            rank = np.random.default_rng(attempt).permutation(rank)
-        outer, inner = self.spots[[0, -1], 0].real
-        power = 1 if len(rank) <= 4 else 2
-        radii = np.linspace(outer**power, inner**power, len(rank)) ** (1 / power)
-        if len(rank) > 4 and not attempt:
-            return shape
-        free, seats = self.spots.ravel(), np.zeros(len(rank), complex)
-        for ring, radius in zip(rank, radii, strict=True):
-            wish = radius * np.exp(1j * np.angle(shape[ring] * shape[rank[0]].conj() + 1e-9))
-            seats[ring] = free[abs(free - wish).round(7).argmin()]
-            free = free[abs((free / seats[ring]) ** self.order - 1) > 1e-6]
-        return seats
+        self.tension /= self.tension.diagonal().real.max()
 
     def points(self, seats: Points) -> Points:
-        """Return the place of each vertex, for each row of `seats`."""
+        """Return the place of each vertex."""
         return seats[..., self.ring] * self.spin
 
-    def score(self, seats: Points) -> float:
-        """Return the clutter of the whole drawing, with an allowance for its symmetry."""
-        firsts, points = self.orbits[:, 0], self.points(seats)
-        ends = clutter(points, self.edges, firsts[:0], np.concatenate(self.touching)) / 2
-        total = self.order * float(ends + clutter(points, self.edges, firsts, firsts[:0]))
-        mirrored = np.allclose((seats**self.order).imag / abs(seats) ** self.order, 0)
-        folds = len(symmetries(points, self.edges)) if mirrored else self.order
-        return round(total / math.pow(folds, 0.45), 6)
+    def mirrored(self, seats: Points) -> Points:
+        """Return the nearest seats that keep the mirror."""
+        if self.images is None:
+            return seats
+        return (seats + (seats[..., self.ring[self.images]] * self.spin[self.images]).conj()) / 2
 
-    def improve(self, seats: Points, effort: float, *, aligned: bool) -> tuple[Points, float]:
-        """Move one ring at a time to its best spot, and return the seats and the effort left.
+    def scatter(self, *shape: int) -> Points:
+        """Return random points of the unit disc."""
+        radii, angles = self.random.random((2, *shape))
+        scattered: Points = np.sqrt(radii) * np.exp(2j * np.pi * angles)
+        return scattered
 
-        Rings that are `aligned` keep to the angles at which the picture may have mirrors.
-        """
-        cost = len(self.edges) * sum(map(len, self.touching))
-        tries = int(np.clip(effort / cost / 3, 10, 60))
-        spots = self.spots[:, :: self.spots.shape[1] // (2 * self.order) if aligned else 1].ravel()
-        if aligned:
-            seats = spots[abs(seats[:, None] - spots).round(7).argmin(axis=1)]
-        before = None
-        while not np.array_equal(before, seats) and effort > cost * tries:
-            before, effort = seats, effort - cost * tries - OVERHEAD * len(seats)
-            for ring, own in enumerate(self.touching):
-                wish = seats[ring] - self.tension[ring] @ seats / self.tension[ring, ring] / 2
-                near = spots[np.argsort(abs(spots - wish).round(7), kind="stable")[:tries]]
-                trials = np.tile(seats, (len(near) + 1, 1))
-                trials[1:, ring] = near
-                points = self.points(trials).astype(np.complex64)
-                costs = clutter(points, self.edges, self.orbits[ring, :1], own, moved=True)
-                seats = trials[(costs < costs.min() + 1e-2).argmax()]
-        return seats, effort - OVERHEAD
+    def relaxed(self, count: int) -> Points:
+        """Return `count` drawings in which edges are short and vertices spread out."""
+        seats, room = self.mirrored(self.scatter(count, len(self.firsts))), self.room
+        # Smoothing brings out the shapes in which the edges are shortest for their spread.
+        for _ in range(len(self.firsts) * 2):
+            seats = seats - seats @ self.tension.T / 2
+            seats /= abs(seats).max(axis=1, keepdims=True)
+        seats += self.mirrored(self.scatter(*seats.shape)) * room
+        for heat in np.geomspace(room, room / 10, 30):
+            apart = (seats[..., None] - self.points(seats)[:, None]).astype(np.complex64)
+            squares = apart.real**2 + apart.imag**2 + np.float32(room**2 / 50)
+            push = (apart * (1 / (squares * np.sqrt(squares)))).sum(axis=-1)
+            force = PUSH * room**3 * push - seats @ self.tension.T
+            seats = self.mirrored(seats + heat * force / np.maximum(abs(force), room))
+            seats /= np.maximum(abs(seats), 1)
+        return seats / abs(seats).max(axis=1, keepdims=True)
+
+    def scores(self, seats: Points) -> Floats:
+        """Return the clutter of each drawing, with an allowance for its symmetry."""
+        points = self.points(seats).astype(np.complex64)
+        ends = clutter(points, self.edges, self.firsts[:0], np.concatenate(self.touching)) / 2
+        total = ends + clutter(points, self.edges, self.firsts, self.firsts[:0])
+        scores: Floats = (total * self.order / self.allowance).round(2)
+        return scores
+
+    def turned(self, seats: Points, reach: float = 5) -> Points:
+        """Turn and stretch one ring at a time to lessen the clutter, by ever smaller moves."""
+        rings = np.arange(len(self.firsts))
+        partners = rings if self.images is None else self.ring[self.images]
+        for length in self.room * np.geomspace(reach, 1 / 8, SWEEPS):
+            for ring in rings[partners >= rings]:
+                moves = np.zeros((len(seats), TRIES, len(rings)), complex)
+                moves[:, 1:, ring] = length * self.scatter(len(seats), TRIES - 1)
+                trials = seats[:, None] + self.mirrored(moves) * (1 + (partners[ring] != ring))
+                trials /= np.maximum(abs(trials), 1)
+                points, own = self.points(trials).astype(np.complex64), self.touching[ring]
+                costs = clutter(points, self.edges, self.firsts[[ring]], own, moved=True)
+                best = (costs < costs.min(axis=1, keepdims=True) + 1e-2).argmax(axis=1)
+                seats = trials[np.arange(len(seats)), best]
+        return seats
 
 
 def rings(skeleton: Skeleton) -> Placement | None:
     """Place a graph with symmetries on rings, so that the picture can be turned onto itself."""
-    found = [(wheel, wheel.first_seats(0)) for wheel in _wheels(skeleton)]
+    count, edges = skeleton.count, skeleton.whole_edges
+    if count > MOST_VERTICES or len(skeleton.translations) < 2:
+        return None
+    found = []
+    for wheel in islice(_wheels(skeleton), int(np.clip(2000 / count, 2, 16))):
+        seats = wheel.relaxed(int(np.clip(400 / count, 1, 8)))
+        scores = wheel.scores(seats)
+        found.append((scores.min(), wheel, seats[scores.argsort(kind="stable")]))
     if not found:
         return None
-    found.sort(key=lambda each: each[0].score(each[1]))
-    wheels = [wheel for wheel, _ in found[: 6 if skeleton.count <= 64 else 2]]
-    for wheel in wheels:
-        effort = EFFORT / len(wheels)
-        for attempt in range(2 * math.factorial(min(len(wheel.orbits), 3)) + 4):
-            seats = wheel.first_seats(attempt // 2)
-            seats, effort = wheel.improve(seats, effort, aligned=attempt % 2 == 1)
-            found.append((wheel, seats))
-            if effort < EFFORT / len(wheels) / 2 and skeleton.count > 64 or effort < 0:
-                break
-    wheel, seats = min(found, key=lambda each: each[0].score(each[1]))
+    found.sort(key=lambda each: each[0])
+    effort = EFFORT
+    for _, wheel, seats in list(found):
+        cost = SWEEPS * TRIES * len(edges) * sum(map(len, wheel.touching))
+        if effort > cost / 2:
+            seats = wheel.turned(seats[: max(1, int(EFFORT / 10 / cost))])
+            scores, effort = wheel.scores(seats), effort - cost * len(seats)
+            found.append((scores.min(), wheel, seats[scores.argsort(kind="stable")]))
+    _, wheel, seats = min(found, key=lambda each: each[0])
     # A translation gives the same picture, and one of them has the root on the outer ring.
-    points, root = wheel.points(seats), int(skeleton.roots[0])
+    points, root = wheel.points(seats[0]), int(skeleton.roots[0])
     outmost = abs(points[skeleton.translations[:, root]]).round(7).argmax()
-    points = upright(points[skeleton.translations[outmost]], wheel.edges, root)
+    points = upright(points[skeleton.translations[outmost]], edges, root)
     return Placement(skeleton.clockwise(points))
 
 
+def untangled(skeleton: Skeleton, points: Points) -> Placement:
+    """Move the vertices of a drawing with no symmetry, as rings of one, out of each other's way."""
+    wheel = Wheel(np.arange(skeleton.count)[:, None], skeleton.edges, None, 1)
+    centred = points - points.mean()
+    return Placement(wheel.turned(centred[None] / abs(centred).max(), reach=1)[0])
+
+
 def _wheels(skeleton: Skeleton) -> Iterator[Wheel]:
-    """Yield the unlike wheels of the highest orders."""
-    turns = skeleton.translations
+    """Yield unlike wheels, those of the highest orders first."""
+    edges, vertices = skeleton.whole_edges, np.arange(skeleton.count)
+    turns, own = skeleton.symmetries, len(skeleton.translations)
+    flips = turns[(np.take_along_axis(turns, turns, 1) == vertices).all(axis=1)]
     orders = _orders(turns)
-    if orders.max(initial=0) == 2:
-        # A cube's own elements are only half turns, but its generators can be cycled too.
-        turns = np.concatenate([turns, skeleton.automorphisms(16, shift=1)])
-        orders = _orders(turns)
-    least = max(2, orders.max(initial=0) / 3, skeleton.count / MOST_RINGS)
-    seen, most = set(), max(2, 4000 // skeleton.count)
-    for row in np.argsort(-orders, kind="stable")[: (orders >= least).sum()]:
-        powers = [np.arange(skeleton.count)]
+    # A turn that is no translation swaps colours or reverses arrows, and so counts for less.
+    folds = np.append(orders[:own], orders[own:] ** 0.8)
+    seen = set()
+    for row in np.argsort(-folds, kind="stable")[: (folds >= max(2, folds.max() / 2.5)).sum()]:
+        turn, powers = turns[row], [vertices]
         for _ in range(orders[row] - 1):
-            powers.append(turns[row][powers[-1]])
+            powers.append(turn[powers[-1]])
+        # Conjugate elements give the same picture, and move their vertices equally far.
+        key = tuple(np.sort(skeleton.distances[vertices, turn]))
         table = np.transpose(powers)
         orbits = table[table.min(axis=1) == table[:, 0]]
-        if orbits.size != skeleton.count:
+        whole = orbits.size == skeleton.count and (turn[powers[-1]] == vertices).all()
+        if (orders[row], key) in seen or not whole:
             continue
-        # Conjugate elements give the same picture, and so the same eigenvalues.
-        wheel = Wheel(orbits, skeleton.whole_edges)
-        key = (orders[row], *np.linalg.eigvalsh(wheel.tension)[:4].round(6))
-        if key not in seen:
-            seen.add(key)
-            yield wheel
-            if len(seen) == most:
-                return
+        seen.add((orders[row], key))
+        mirrors = flips[(turn[flips[:, turn]] == flips).all(axis=1)]
+        unlike = {tuple(np.sort(skeleton.distances[vertices, each])): each for each in mirrors}
+        # Edges that cross a mirror cross their own images, so it should move vertices little.
+        for mirror in [unlike[key] for key in sorted(unlike, key=sum) if any(key)][:2]:
+            yield Wheel(orbits, edges, mirror, folds[row])
+        yield Wheel(orbits, edges, None, folds[row])
 
 
 def _orders(turns: Ints) -> Ints:

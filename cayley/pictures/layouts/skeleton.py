@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import permutations, product
 from typing import NamedTuple
 
 import numpy as np
 
 from cayley.pictures.layouts.geometry import Points
+from solvers.model import offsets
 from solvers.numbers import Flags, Ints
 
 MOST_KINDS = 64
@@ -40,6 +42,8 @@ class Skeleton:
     game: bool = False
     headings: dict[int, complex] = field(default_factory=dict)
     """The way that a kind should point, where its name says so."""
+    origin: int = 0
+    """The corner of a grid that wraps round."""
 
     @cached_property
     def edges(self) -> Ints:
@@ -77,6 +81,19 @@ class Skeleton:
         for vertex, parent in self.search(roots).items():
             depths[vertex] = 0 if parent < 0 else depths[parent] + 1
         return np.array(depths)
+
+    @cached_property
+    def distances(self) -> Ints:
+        """The distance between each two vertices of a connected graph."""
+        # Every vertex's search advances at once, as one bit in the row of each vertex it reaches.
+        tails = np.concatenate(self.neighbours)
+        first = offsets([len(row) for row in self.neighbours])[:-1]
+        reached = np.packbits(np.eye(self.count, dtype=bool), axis=1)
+        distances = np.zeros((self.count, self.count), np.int16)
+        while (missing := np.unpackbits(~reached, axis=1, count=self.count)).any():
+            distances += missing
+            reached |= np.bitwise_or.reduceat(reached[tails], first)
+        return distances
 
     def components(self) -> list[tuple[Ints, "Skeleton"]]:
         """Return the vertices and the skeleton of each connected part."""
@@ -120,8 +137,27 @@ class Skeleton:
 
     @cached_property
     def translations(self) -> Ints:
-        """The automorphisms that keep the kinds of arrow, or of a large graph a sample."""
-        return self.automorphisms(max(60, 200_000 // self.count))
+        """The automorphisms that keep the kinds of arrow, or of a large graph a sample.
+
+        On a Cayley graph they are the left multiplications.
+        """
+        chosen = np.random.default_rng(0).permutation(self.count)[: max(8, 200_000 // self.count)]
+        return self._automorphisms(np.sort(chosen), np.arange(2 * len(self.steps))[:, None])
+
+    @cached_property
+    def symmetries(self) -> Ints:
+        """The translations, and then the automorphisms that permute or reverse the steps."""
+        count = len(self.steps)
+        if not count or self.count > 256:
+            return self.translations
+        steps = np.arange(count)
+        orders = permutations(steps) if count <= 3 else (steps, np.roll(steps, 1), steps[::-1])
+        signs = product((0, 1), repeat=count) if count <= 3 else (0 * steps, 1 + 0 * steps)
+        forward = np.array([2 * np.array(order) + sign for order, sign in product(orders, signs)])
+        ways = np.stack([forward.T, forward.T ^ 1], axis=1).reshape(2 * count, -1)
+        twists = self._automorphisms(np.full(len(forward), self.terminal.argmin()), ways)
+        twists = np.unique(twists, axis=0)  # The identity sorts first.
+        return self.translations[:, twists].swapaxes(0, 1).reshape(-1, self.count)
 
     @cached_property
     def whole_edges(self) -> Ints:
@@ -140,23 +176,22 @@ class Skeleton:
                 return -points.conj() if swept > 0 else points
         return points
 
-    def automorphisms(self, most: int, shift: int = 0) -> Ints:
-        """Return, as rows, up to `most` automorphisms that keep the kinds of arrow.
+    def _automorphisms(self, images: Ints, ways: Ints) -> Ints:
+        """Return, as rows, the automorphisms that take one vertex to each of `images`, if any do.
 
-        On a Cayley graph they are the left multiplications. With `shift`, each step is carried
-        to the one so many places later. Arrows that a terminal vertex lacks are no obstacle.
+        Each carries step k, forward and backward, to entries 2k and 2k + 1 of its column of
+        `ways`. Arrows that a terminal vertex lacks are no obstacle.
         """
-        maps = [way for step in self.steps for way in (step.forward, step.backward)]
-        pairs = list(zip(maps, maps[2 * shift :] + maps[: 2 * shift], strict=True))
-        chosen = np.random.default_rng(0).permutation(self.count)[:most]
-        image = np.full((self.count + 1, len(chosen)), -1)
-        image[self.terminal.argmin()] = np.sort(chosen)
+        maps = np.array([way for step in self.steps for way in (step.forward, step.backward)])
+        pairs = list(zip(maps, ways, strict=True))
+        image = np.full((self.count + 1, len(images)), -1)
         fresh = np.array([self.terminal.argmin()])
+        image[fresh] = images
         while len(fresh):
             grown = [fresh[:0]]
-            for way, counterpart in pairs:
+            for way, counterparts in pairs:
                 known = fresh[way[fresh] >= 0]
-                before, offered = image[way[known]], counterpart[image[known]]
+                before, offered = image[way[known]], maps[counterparts, image[known]]
                 news = (before < 0) & (offered >= 0)
                 image[way[known]] = np.where(news, offered, before)
                 grown.append(way[known][news.any(axis=1)])
@@ -164,8 +199,8 @@ class Skeleton:
         valid = (np.sort(image[:-1], axis=0) == np.arange(self.count)[:, None]).all(axis=0)
         ends = np.append(self.terminal, False)
         excused = ends[:, None] | ends[image]
-        for way, counterpart in pairs[::2]:
-            one, other = image[way], counterpart[image]
+        for way, counterparts in pairs[::2]:
+            one, other = image[way], maps[counterparts, image]
             valid &= ((one == other) | (excused & ((one < 0) | (other < 0)))).all(axis=0)
         return image[:-1, valid].T
 

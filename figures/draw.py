@@ -1,0 +1,166 @@
+"""Redraw the figures in this folder: `python figures/draw.py`, or name some to draw only those."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+from PIL import Image
+
+import cayley
+import solvers
+from cayley import Reward, Task, gallery
+from cayley.pictures import save
+
+A5 = "<a, b | a^2, b^3, (ab)^5>"
+HANDS = {"Usable ace": True, "No usable ace": False}
+AXES = ("dealer showing (ace = 1)", "player's sum")
+
+
+def group(presentation: str, radius: int | None = None) -> Figure:
+    return cayley.draw(Task(presentation).expand(radius))
+
+
+def solved(task: Task, symmetry: bool = False, **options: Any) -> Figure:
+    graph = task.expand(symmetry=symmetry)
+    return cayley.draw(graph, solvers.solve(graph), **options)
+
+
+def walk_automaton() -> Figure:
+    """The walk on the line, before its two ends are made one."""
+    task = Task(
+        "<a | >",
+        names={name: f"a^{place}" for place, name in enumerate("ABCDE", -2)},
+        actions={"left": "a^-1", "right": "a"},
+        terminal=["a^-3", "a^3"],
+        rewards=[Reward(1, entering="a^3")],
+    )
+    return cayley.draw(task.expand())
+
+
+def walk_uniform() -> Figure:
+    graph = gallery.random_walk().expand()
+    return cayley.draw(graph, solvers.policy_evaluation(graph, exact=True), policy=False)
+
+
+def walk_rounds() -> Figure:
+    graph = gallery.random_walk().expand()
+    solution = solvers.policy_iteration(graph, "uniform", trace=True, exact=True)
+    return cayley.plot_rounds(solution, title="Policy iteration from the uniform policy")
+
+
+def walk_learning() -> Figure:
+    graph = gallery.random_walk().expand()
+    exact = solvers.policy_evaluation(graph)
+    learners = {"Monte Carlo": solvers.mc_prediction, "TD": solvers.td_prediction}
+    runs = {
+        name: solvers.repeat(learner, graph, runs=100, episodes=1000, checkpoints=40)
+        for name, learner in learners.items()
+    }
+    figure = Figure((11, 4), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    cayley.plot_learning(runs, exact, state="B", ax=left, title="One state")
+    return cayley.plot_learning(runs, exact, ax=right, title="All five states")
+
+
+def on_table(usable: bool, hand: tuple[Any, ...]) -> tuple[int, int] | None:
+    """Place the hands in which the player decides, by the dealer's card and the player's sum."""
+    return (hand[1], hand[0]) if isinstance(hand[0], int) and hand[2] == usable else None
+
+
+def blackjack_prediction() -> Figure:
+    graph = gallery.blackjack().expand()
+
+    def cautious(hand: tuple[Any, ...]) -> str:
+        return "stick" if hand[0] >= 20 else "hit"
+
+    results = {
+        f"{count:,} episodes": solvers.mc_prediction(graph, cautious, episodes=count)
+        for count in (10_000, 500_000)
+    } | {"exact": solvers.policy_evaluation(graph, cautious)}
+    figure = Figure((13, 7.2), layout="constrained")
+    figure.suptitle("Blackjack: the value of sticking only on 20 or 21", size=15)
+    rows = figure.subplots(2, 3, subplot_kw={"projection": "3d"})
+    for row, (hand, usable) in zip(rows, HANDS.items(), strict=True):
+        for ax, (name, result) in zip(row, results.items(), strict=True):
+            options = {"place": partial(on_table, usable), "axis_names": AXES, "limits": (-1, 1)}
+            cayley.plot_values(result, surface=True, ax=ax, title=f"{hand}, {name}", **options)
+    return figure
+
+
+def blackjack_control() -> Figure:
+    graph = gallery.blackjack().expand()
+    results = {
+        "exploring starts": solvers.mc_exploring_starts(graph, episodes=5_000_000),
+        "exact": solvers.solve(graph),
+    }
+    figure = Figure((16, 7.2), layout="constrained")
+    figure.suptitle("Blackjack: optimal play, learned from 5,000,000 episodes and exact", size=15)
+    for row, (hand, usable) in enumerate(HANDS.items()):
+        for column, (name, result) in enumerate(results.items()):
+            options = {"place": partial(on_table, usable), "axis_names": AXES}
+            options["title"] = f"{hand}, {name}"
+            cayley.plot_policy(result, ax=figure.add_subplot(2, 4, 4 * row + column + 1), **options)
+            ax = figure.add_subplot(2, 4, 4 * row + column + 3, projection="3d")
+            cayley.plot_values(result, surface=True, limits=(-1, 1), ax=ax, **options)
+    return figure
+
+
+def tic_tac_toe() -> Figure:
+    task = gallery.tic_tac_toe()
+    opening, solution = task.expand(radius=2, symmetry=True), solvers.solve(task.expand())
+    return cayley.draw(opening, solution, title="The first moves, against a random opponent")
+
+
+def mixing() -> Figure:
+    shuffles = {"top to random": gallery.top_to_random(7), "random swaps": gallery.random_swaps(7)}
+    curves = {
+        name: solvers.total_variation(task.expand(), steps=30) for name, task in shuffles.items()
+    }
+    return cayley.plot_mixing(curves, title="Shuffling seven cards")
+
+
+FIGURES: dict[str, Callable[[], Figure]] = {
+    "random-walk-automaton": walk_automaton,
+    "random-walk": lambda: cayley.draw(gallery.random_walk().expand()),
+    "random-walk-uniform": walk_uniform,
+    "random-walk-solution": lambda: solved(gallery.random_walk()),
+    "random-walk-rounds": walk_rounds,
+    "random-walk-learning": walk_learning,
+    "blackjack-prediction": blackjack_prediction,
+    "blackjack-control": blackjack_control,
+    "tic-tac-toe": tic_tac_toe,
+    "d6": lambda: group("<r, s | r^6, s^2, (rs)^2>"),
+    "q8": lambda: group("<i, j | i^4, i^2 = j^2, iji = j>"),
+    "a4": lambda: group("<a, b | a^3, b^2, (ab)^3>"),
+    "s4": lambda: group("<a, b, c | a^2, b^2, c^2, (ab)^3, (bc)^3, (ac)^2>"),
+    "a5": lambda: group(A5),
+    "a5-policy": lambda: solved(
+        Task(A5, terminal="e", step_reward=-1), route="abab^-1abab^-1ab", labels=False
+    ),
+    "psl27": lambda: group("<a, b | a^2, b^3, (ab)^7, [a, b]^4>"),
+    "torus": lambda: solved(gallery.torus(5, slip=0.2)),
+    "gridworld": lambda: solved(gallery.gridworld()),
+    "free-group": lambda: group("<a, b | >", radius=3),
+    "reduced": lambda: solved(gallery.torus(8), symmetry=True),
+    "pancake-7": lambda: solved(gallery.pancake(7)),
+    "pancake-9": lambda: solved(gallery.pancake(9, slip=0.2)),
+    "mixing": mixing,
+}
+
+
+def main(names: list[str], folder: Path = Path(__file__).parent) -> None:
+    for name in names or FIGURES:
+        path = folder / f"{name}.png"
+        save(FIGURES[name](), path)
+        # A palette makes the file a third of the size.
+        with Image.open(path) as image:
+            small = image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=0)
+        small.save(path, optimize=True)
+        print(path)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
