@@ -7,11 +7,13 @@ factor       = atom, then any of  '  ^n  ^atom  n
 atom         = name | 1 | (word) | {word} | [word, word, …] | (word, word, …)
 """
 
+import ast
 import re
 from collections.abc import Sequence
 from typing import NoReturn
 
-from cayley.notation import plain, pointer, source_place
+from cayley.notation import Text, plain, pointer
+from cayley.outline import CLOSERS, outline
 from cayley.syllables import Word, inverse, peel, power, product
 from cayley.tokens import Lexicon, Token
 from solvers.errors import InputError, LimitError, shorten, unknown
@@ -20,30 +22,15 @@ MAX_DEPTH = 100
 MAX_SYLLABLES = 1_000_000
 MAX_DIGITS = 100
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_ATOMS = {"name", "number", "unknown", "ambiguous", *_CLOSERS}
+_ATOMS = {"name", "number", "unknown", "ambiguous", *CLOSERS}
 _SUFFIXES = {"'", "^", "exponent", "number", "-"}
-_SHAPE = "A presentation looks like <a, b | a^2, b^3, (ab)^5>."
-
-
-class _Text:
-    """Text in plain notation, which can point into what the user wrote."""
-
-    def __init__(self, source: str, where: str) -> None:
-        self.source, self.text, self.where = source, plain(source), where
-
-    def fail(self, place: int, fault: str, advice: str = "", error: type = InputError) -> NoReturn:
-        where = f" in {self.where}" if self.where else ""
-        column = source_place(self.source, place) + 1
-        message = f"{fault}{where}, at character {column:,}. {advice}".rstrip()
-        raise error(message + pointer(self.source, place))
 
 
 class _Parser:
     """Recursive descent, with one method for each line of the grammar."""
 
     def __init__(
-        self, text: _Text, span: range, names: Sequence[str], lexicon: Lexicon, invertible: bool
+        self, text: Text, span: range, names: Sequence[str], lexicon: Lexicon, invertible: bool
     ) -> None:
         self.text, self.fail, self.names, self.invertible = text.text, text.fail, names, invertible
         self.source, self.where = text.source, text.where
@@ -66,6 +53,8 @@ class _Parser:
 
     def unexpected(self, wanted: str) -> NoReturn:
         token = self.next
+        if self.text.startswith("..", token.place):
+            self.fail(token.place, "Dots cannot be filled in", "Write it out in full.")
         found = re.compile(r"\\[a-zA-Z]+").match(self.text, token.place)
         seen = repr(shorten(found[0] if found else token.text)) if token.text else "nothing"
         self.fail(token.place, f"Expected {wanted} but found {seen}")
@@ -102,7 +91,8 @@ class _Parser:
             if self.line_break:
                 after = self.text[self.next.place :].partition("\n")[0].partition(",")[0]
                 lines = lines or (self.next.place, self.since(start), after.strip(" >"))
-            elif self.take(",", ";"):
+            elif self.take(",", ";", "and"):
+                self.take("and")
                 commas |= self.next.kind != "end"
             elif self.next.kind != "end":
                 self.unexpected("a comma")
@@ -127,7 +117,7 @@ class _Parser:
                     self.fail(token.place, "An exponent is not a whole number")
                 if token.kind == "*" or self.next.kind != "end":
                     factors.append(self.factor())
-            elif token.kind not in _ATOMS:
+            elif token.kind not in _ATOMS and token.kind != "~":
                 break
             elif self.on_new_line():
                 self.line_break = token
@@ -153,11 +143,7 @@ class _Parser:
                 break
             self.at += 1
             if token.kind == "^":
-                sign = self.take("-")
-                by = self.atom()
-                word = self.undo(word, sign.place) if sign else word
-                self.spend(2 * len(by), token.place)
-                word = product([self.undo(by, token.place), word, by])
+                word = self.conjugate(word, token.place)
             else:
                 exponent = self.exponent(token)
                 word = self.power(word, exponent, token.place)
@@ -183,10 +169,33 @@ class _Parser:
         text = token.text
         if token.kind == "-":
             text += (self.take("number") or self.unexpected("an exponent")).text
-        digits, *height = re.findall("[0-9]+", text)
-        if len(text) > 2 * MAX_DIGITS or (height and int(height[0]) > 4 * MAX_DIGITS):
+        if "∞" in text and self.lines_part:  # As in a Coxeter matrix: no relation at all.
+            return 0
+        if len(text) > 2 * MAX_DIGITS:
             self.too_high(token.place)
-        return int((-1) ** text.count("-") * int(digits) ** int(height[0] if height else 1))
+        sums = re.sub(r"(?<![0-9])0+(?=[0-9])", "", text.lstrip("^").replace("^", "**"))
+        sums = " ".join(sums.replace("{", "(").replace("}", ")").split())
+        try:
+            return _evaluate(ast.parse(re.sub(r"(?<=[0-9)]) ?\(", "*(", sums), mode="eval").body)
+        except OverflowError:
+            self.too_high(token.place)
+        except (SyntaxError, ArithmeticError):
+            self.fail(token.place, "An exponent is not a whole number")
+
+    def conjugate(self, word: Word, place: int) -> Word:
+        """Read the rest of a^b, a^-b or a^{-b}."""
+        wrapped = self.next.kind in ("(", "{") and self.tokens[self.at + 1].kind == "-"
+        if wrapped:
+            self.tokens[self.at : self.at + 2] = self.tokens[self.at + 1], self.next
+        if sign := self.take("-"):
+            word = self.undo(word, sign.place)
+        head = self.tokens[self.at + (self.next.kind in CLOSERS)]
+        if head.kind in ("unknown", "end") or (head.kind == "number" and head.text != "1"):
+            advice = "An exponent is a whole number, or a word to conjugate by."
+            self.fail(head.place, "The exponent cannot be read", advice)
+        by = self.atom()
+        self.spend(2 * len(by) + len(word), place)
+        return product([self.undo(by, place), word, by])
 
     def too_high(self, place: int) -> NoReturn:
         advice = f"It may have {MAX_DIGITS} digits."
@@ -212,7 +221,10 @@ class _Parser:
             self.unknown(token)
         if token.kind == "ambiguous":
             self.two_readings(token.place, *token.readings)
-        if not self.take(*_CLOSERS):
+        if self.take("~"):
+            name = self.next.text if self.next.kind == "name" else "(…)"
+            self.two_readings(token.place, f"{name}^-1", f"a space, then {name}")
+        if not self.take(*CLOSERS):
             self.unexpected("a generator")
         self.depth += 1
         if self.depth > MAX_DEPTH:
@@ -223,8 +235,8 @@ class _Parser:
             other = self.word()
             self.spend(len(word) + len(other), comma.place)
             word = product([self.undo(word, comma.place), inverse(other), word, other])
-        if not self.take(_CLOSERS[token.kind]):
-            self.unexpected(repr(_CLOSERS[token.kind]))
+        if not self.take(CLOSERS[token.kind]):
+            self.unexpected(repr(CLOSERS[token.kind]))
         self.depth -= 1
         return word
 
@@ -242,6 +254,29 @@ class _Parser:
         raise InputError(f"{error}{pointer(self.source, start)}")
 
 
+def _evaluate(node: ast.expr) -> int:
+    """Return the value of a sum in whole numbers, or raise `ArithmeticError`."""
+    match node:
+        case ast.Constant(int(value)):
+            return value
+        case ast.UnaryOp(sign, operand):
+            return -_evaluate(operand) if isinstance(sign, ast.USub) else _evaluate(operand)
+        case ast.BinOp(left, sign, right):
+            x, y = _evaluate(left), _evaluate(right)
+            match sign:
+                case ast.Add() | ast.Sub():
+                    return x + y if isinstance(sign, ast.Add) else x - y
+                case ast.Mult():
+                    return x * y
+                case ast.Div() if x % y == 0:
+                    return x // y
+                case ast.Pow() if y >= 0:
+                    if y * (abs(x).bit_length() - 1) > 4 * MAX_DIGITS:
+                        raise OverflowError
+                    return int(x**y)
+    raise ArithmeticError
+
+
 def _is_tower(lower: Token, upper: Token) -> bool:
     """Return whether `upper` could apply to the exponent `lower` alone, to different effect."""
     if lower.kind == "^":
@@ -253,7 +288,7 @@ def read_word(
     source: str, names: Sequence[str], lexicon: Lexicon, invertible: bool, where: str
 ) -> Word:
     """Return the word that `source` spells."""
-    text = _Text(source, where)
+    text = Text(source, where)
     parser = _Parser(text, range(len(text.text)), names, lexicon, invertible)
     word = parser.word()
     if parser.next.kind != "end":
@@ -267,55 +302,7 @@ def read_presentation(source: str, invertible: bool) -> tuple[tuple[str, ...], l
     >>> read_presentation("⟨r, s | r⁴ = s² = e, srsr⟩", True)[1][0]
     [((0, 4),), ((1, 2),), ()]
     """
-    text = _Text(source, "the presentation")
-    inside = _inside(text)
-    bar = re.compile("[|:;]").search(text.text, inside.start, inside.stop)
-    names = _names(text, range(inside.start, bar.start() if bar else inside.stop))
-    span = range(bar.end() if bar else inside.stop, inside.stop)
-    lexicon = Lexicon(names, presentation=True)
+    text = Text(source, "the presentation")
+    names, span, aliases = outline(text)
+    lexicon = Lexicon(names, presentation=True, aliases=aliases)
     return names, _Parser(text, span, names, lexicon, invertible).relations()
-
-
-def _inside(source: _Text) -> range:
-    """Return what lies between the presentation's brackets, having checked what lies outside."""
-    text = source.text
-    if program := re.search(r"Free(Group|Monoid|Semigroup)\s*\(", text):
-        source.fail(program.start(), "A program is not read", _SHAPE)
-    opening, closing = text.rfind("<"), text.rfind(">")
-    if opening < 0 and closing < 0:
-        start, stop = len(text) - len(text.lstrip()), len(text.rstrip(" \t\r\n."))
-        if not re.search("[|:;]", text):
-            source.fail(start, "Expected '<'", _SHAPE)
-        wrapped = _CLOSERS.get(text[start]) == text[stop - 1]
-        return range(start + wrapped, stop - wrapped)
-    if opening < 0:
-        source.fail(0, "Expected '<'", _SHAPE)
-    if closing < opening:
-        source.fail(len(text.rstrip()), "Expected '>'", _SHAPE)
-    # Before it may stand "G =", "Group", or the rendered copy that Wikipedia pastes with its LaTeX.
-    title = re.split("[=:]", text[:opening])[-1]
-    copy = source.source.count("\\displaystyle") == 1 and re.search(r">[\s.,]*\{\s*$", title)
-    if not copy and not re.fullmatch(r"[\w\s{\"'`]*", title):
-        source.fail(opening - len(title.lstrip()), "Unexpected text before '<'", _SHAPE)
-    tail = text[closing + 1 :].lstrip(" \t\r\n}.,;\"'`")
-    if tail and tail[0] != "=":
-        source.fail(len(text) - len(tail), "Unexpected text after '>'", _SHAPE)
-    return range(opening + 1, closing)
-
-
-def _names(source: _Text, span: range) -> tuple[str, ...]:
-    names = []
-    for match in re.compile(r"([^\W\d]\w*'*)|[^\s,{}]").finditer(
-        source.text, span.start, span.stop
-    ):
-        if not match[1]:
-            source.fail(
-                match.start(), f"Expected a generator's name but found {match[0]!r}", _SHAPE
-            )
-        names.append(match[1])
-    if not names:
-        source.fail(span.start, "Expected a generator's name", _SHAPE)
-    # A name keeps the user's own form, such as σ₁, unless that was LaTeX.
-    written = {plain(name): name for name in re.findall(r"(?<![\w\\])\w+", source.source)}
-    own = set(written.values()) & set(names)
-    return tuple(name if name in own else written.get(name, name) for name in names)

@@ -1,17 +1,20 @@
 """Cutting plain notation into tokens. Where one name ends depends on the names declared."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cayley.notation import GREEK, plain
 from cayley.syllables import Word
 from solvers.errors import InputError
 
-_INTEGER = r"[+-]?\s*[0-9]+"
+_SUM = r"[-+*/^\s0-9∞]"
 _EXPONENT = re.compile(
-    rf"\^\s*(?:{_INTEGER}|-?[({{]\s*{_INTEGER}\s*(?:\^\s*\{{?[0-9]+\}}?\s*)?[)}}])"
+    rf"\^\s*[+-]?\s*(?:[0-9]+|∞|[({{](?:{_SUM}|[({{](?:{_SUM}|[({{]{_SUM}++[)}}])++[)}}])++[)}}])"
 )
+_KEYWORDS = {"and": "and", "Comm": " "}
+"""GAP's Comm(a, b) is Magma's (a, b)."""
 _DIGITS = re.compile("[0-9]+")
 _SPELLED = str.maketrans({letter: name for name, letter in GREEK.items()})
 _UNREADABLE = 1 << 40
@@ -29,7 +32,13 @@ class Token(NamedTuple):
 class Lexicon:
     """Every way to write each generator, and the identity."""
 
-    def __init__(self, names: Sequence[str], *, presentation: bool = False) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        *,
+        presentation: bool = False,
+        aliases: Mapping[str, int] | None = None,
+    ) -> None:
         self.declared: dict[str, Word] = {}
         for number, name in enumerate(names):
             if not isinstance(name, str) or not (key := plain(name).strip()):
@@ -37,6 +46,7 @@ class Lexicon:
             if key in self.declared:
                 raise InputError(f"The generator {name!r} is declared twice.")
             self.declared[key] = ((number, 1),)
+        self.declared |= {alias: ((number, 1),) for alias, number in (aliases or {}).items()}
         # x_1, x₁ and x1 are one name, as are σ and sigma, unless that could mean two generators.
         meanings: dict[str, set[Word]] = {}
         for key, word in self.declared.items():
@@ -47,14 +57,17 @@ class Lexicon:
         self.implied = {alias: min(words) for alias, words in meanings.items() if len(words) == 1}
         self.identities = {"e", "id"}
         if presentation:
-            capitals = {
-                key[0].upper() + key[1:]: ((w[0][0], -1),) for key, w in self.implied.items()
+            inverses = {
+                head + key[1:]: ((word[0][0], -1),)
+                for key, word in self.implied.items()
+                for head in (key[0].upper(), unicodedata.normalize("NFC", key[0] + "\u0304"))
             }
-            self.implied = capitals | self.implied
-            self.identities |= {"Id", "I", "ε"}
-        self._sizes = sorted({*map(len, [*self.declared, *self.implied, "e", "id"])}, reverse=True)
+            self.implied = inverses | self.implied
+            self.identities |= {"E", "Id", "I", "ε", "identity", "e_G", "1_G"}
+        known = [*self.declared, *self.implied, *self.identities, *_KEYWORDS]
+        self._sizes = sorted({*map(len, known)}, reverse=True)
         signs = re.escape("".join(sorted({c for key in self.declared for c in key})))
-        self._piece = re.compile(rf"(?:{_EXPONENT.pattern}|[\w{signs}])+|\S")
+        self._piece = re.compile(rf"(?:{_EXPONENT.pattern}|[\w\u0304{signs}])+|\S")
 
     def tokens(self, text: str, start: int, stop: int) -> list[Token]:
         """Return the tokens of `text[start:stop]`, and an end token."""
@@ -79,7 +92,12 @@ class Lexicon:
             elif text in self.implied:
                 options.append((1, Token("name", text, at, self.implied[text])))
             elif text in self.identities and _stands_alone(piece, at, at + size):
-                options.append((2, Token("name", text, at)))
+                if not piece[
+                    at + size : at + size + 1
+                ].isdigit():  # Neither 1e3 nor e1 is meant so.
+                    options.append((2, Token("name", text, at)))
+            elif text in _KEYWORDS and text == piece:
+                options.append((4, Token(_KEYWORDS[text], text, at)))
         sign = piece[at]
         if sign == "^" and (match := _EXPONENT.match(piece, at)):
             options.append((2, Token("exponent", match[0], at)))
@@ -117,7 +135,7 @@ class Lexicon:
             stop = at + len(token.text)
             if rivals and cost[at] < _UNREADABLE and not _stands_alone(piece, at, stop):
                 token = Token("ambiguous", token.text, at, (), (reading(token), reading(rivals[0])))
-            if not token.text.isspace():
+            if not token.kind.isspace():
                 tokens.append(token)
             at = stop
         return tokens

@@ -1,23 +1,27 @@
 """The inner loop of coset enumeration (Holt, Eick and O'Brien, chapter 5).
 
 The table is flat, and a coset is known by where its row starts. Row 0 is unused, so that 0 can
-mean "not defined". An entry holds a row in its low 31 bits and a *twist* t in its high 32: it says
+mean "not defined". An entry holds a row in its low 30 bits and a *twist* t in its high 32: it says
 that c·x = wᵗ·d, where w generates the subgroup and c and d stand for fixed representatives. Every
 disagreement between twists is a power of w that equals 1, so the subgroup's order is found on the
-way. Over any other subgroup the twists all stay 0.
+way. Over any other subgroup the twists all stay 0, and 32 bits will do.
 
-A row's last cell says, for a dead coset, which coset it equals; for a live one, which of the long
+A row's last cell says, for a dead coset, which coset it equals; for a live one, which of the
 power relators are known to close there.
+
+These are plain functions, which Python runs for a small group sooner than numba could load them.
 """
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache
+from types import FunctionType
 from typing import NamedTuple
 
 from solvers.kernels import kernel
 from solvers.numbers import Ints
 
-ROW = (1 << 31) - 1
-DEAD = 1 << 31
+ROW = (1 << 30) - 1
+DEAD = 1 << 30
 
 # The registers, which let an enumeration stop and resume.
 WIDTH, END, LIVE, WORK = range(4)
@@ -44,18 +48,13 @@ class Words(NamedTuple):
     """For each letter its column, then its inverse's."""
     spans: Ints
     """Five numbers for each word: its first letter, the one after its last, the power of w that it
-    equals, its period, and the bit that marks where it closes (or 0)."""
+    equals, the letters between cosets where it closes alike, and the bit that marks those (or 0)."""
     first: Ints
     """Where each run of words starts: by column, the relators' rotations that begin with it; then
     the relators; then the subgroup's generators."""
     inverse: Ints
 
 
-# Nothing here allocates, and counting references would cost more than the work.
-bare = partial(kernel, _nrt=False)
-
-
-@bare
 def pack(state: Ints, row: int, twist: int) -> int:
     if abs(twist) > ROW:
         if 0 < state[ORDER] <= ROW:
@@ -65,7 +64,6 @@ def pack(state: Ints, row: int, twist: int) -> int:
     return twist << 32 | row
 
 
-@bare
 def note_trivial(state: Ints, twist: int) -> None:
     """Record that w to the power `twist` is 1."""
     order, twist = state[ORDER], abs(twist)
@@ -74,7 +72,6 @@ def note_trivial(state: Ints, twist: int) -> None:
     state[ORDER] = twist
 
 
-@bare
 def find(table: Ints, state: Ints, row: int) -> tuple[int, int]:
     """Return the live coset d and the twist t such that `row` is wᵗ·d, halving the path."""
     last, twist = state[WIDTH] - 1, 0
@@ -88,7 +85,6 @@ def find(table: Ints, state: Ints, row: int) -> tuple[int, int]:
     return row, twist
 
 
-@bare
 def merge(table: Ints, queue: Ints, state: Ints, one: int, other: int, twist: int) -> None:
     """Record that `one` is wᵗ·`other`, and queue the later of the two for burial."""
     one, minus = find(table, state, one)
@@ -107,7 +103,6 @@ def merge(table: Ints, queue: Ints, state: Ints, one: int, other: int, twist: in
     state[LIVE] -= 1
 
 
-@bare
 def link(
     table: Ints, stack: Ints, state: Ints, row: int, x: int, to: int, back: int, twist: int
 ) -> None:
@@ -121,7 +116,6 @@ def link(
         state[TOP] += 1
 
 
-@bare
 def define(table: Ints, stack: Ints, state: Ints, row: int, x: int, back: int) -> None:
     new = state[END]
     state[END] += state[WIDTH]
@@ -130,7 +124,6 @@ def define(table: Ints, stack: Ints, state: Ints, row: int, x: int, back: int) -
     link(table, stack, state, row, x, new, back, 0)
 
 
-@bare
 def bury(table: Ints, queue: Ints, stack: Ints, state: Ints, inverse: Ints, dead: int) -> None:
     """Hand the edges of a dead coset to the live one that it equals."""
     for x in range(len(inverse)):
@@ -149,7 +142,6 @@ def bury(table: Ints, queue: Ints, stack: Ints, state: Ints, inverse: Ints, dead
                 link(table, stack, state, row, x, to, back, twist)
 
 
-@bare
 def scan(
     table: Ints,
     queue: Ints,
@@ -171,6 +163,13 @@ def scan(
             continue
         front = rear = start
         work += j - i + 8
+        while j - i > 5:  # Both ends at once, so that their waits for memory overlap.
+            ahead = table[front + letters[(2 * i) & ROW]]
+            behind = table[rear + letters[(2 * j - 1) & ROW]]
+            if not (ahead and behind):
+                break
+            front, rear, i, j = ahead & ROW, behind & ROW, i + 1, j - 1
+            lag += (behind >> 32) - (ahead >> 32)
         while True:
             while i < j:
                 entry = table[front + letters[(2 * i) & ROW]]
@@ -197,7 +196,6 @@ def scan(
                 state[WORK] += work
                 return False
         if mark and j - i < 2:
-            # A power that closes here closes after each period too.
             front = start
             for i in range(spans[at], spans[at + 1], spans[at + 3]):
                 table[front + last] |= mark
@@ -207,7 +205,6 @@ def scan(
     return True
 
 
-@bare
 def fill_next(table: Ints, stack: Ints, gaps: Ints, state: Ints, inverse: Ints) -> None:
     """Define one coset, or pass a row that needs none."""
     width, row, x = state[WIDTH], state[FILLED], 0
@@ -227,7 +224,6 @@ def fill_next(table: Ints, stack: Ints, gaps: Ints, state: Ints, inverse: Ints) 
     define(table, stack, state, row, x, inverse[x])
 
 
-@bare
 def advance(
     table: Ints,
     queue: Ints,
@@ -280,3 +276,13 @@ def advance(
             stack[state[TOP]] = x << 32 | row
             state[TOP] += 1
     return PAUSED
+
+
+@cache
+def compiled() -> Callable[..., int]:
+    """Return `advance` as a kernel."""
+    scope = dict(globals())
+    for step in pack, note_trivial, find, merge, link, define, bury, scan, fill_next, advance:
+        # Nothing here allocates, and counting references would cost more than the work.
+        scope[step.__name__] = kernel(FunctionType(step.__code__, scope), _nrt=False)
+    return scope["advance"]  # type: ignore[no-any-return]

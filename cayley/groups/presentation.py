@@ -10,10 +10,13 @@ from cayley.grammar import read_presentation, read_word
 from cayley.groups.base import Group, Space
 from cayley.groups.commuting import abelianise, visibly_commute
 from cayley.groups.completion import Problem, System, free_product, generator_orders, try_orders
-from cayley.groups.cosets import Cosets, Race
+from cayley.groups.cosets import Cosets, spell_out
+from cayley.groups.listed import Listed, Twisted
+from cayley.groups.race import Race
 from cayley.groups.rewriting import Rewriting
 from cayley.groups.semigroups import complete_shortlex, list_monoid
-from cayley.groups.shortlex import Twisted, Worded, WordLattice, WordTable
+from cayley.groups.shortlex import Worded, WordLattice, WordTable
+from cayley.groups.tower import climb
 from cayley.tokens import Lexicon
 from cayley.words import Alphabet, Word, inverse, is_sympy_word, length, product
 from solvers.errors import InputError, LimitError, shorten
@@ -23,7 +26,7 @@ __all__ = ["Monoid", "Presentation", "monoid", "presentation"]
 USUAL_STATES = 10_000_000
 """The limits below hold up to this value of `max_states`, and grow in proportion beyond it."""
 MEMORY = 1_200_000_000
-WORK = 2_400_000_000
+WORK = 1_200_000_000
 """The steps that coset enumeration may take."""
 LETTERS = 10_000_000
 """The most that the relations may have, unless the generators commute."""
@@ -186,15 +189,17 @@ class Presentation(_Presented):
             raise self._too_large(at_least, max_states)
         self._check_length(words, effort)
         if at_least < math.inf:
-            race = Race(count, self.relators, self.subgroup, int(MEMORY * effort))
+            spelling = spell_out(count, self.relators, self.subgroup)
+            race = Race(spelling, int(MEMORY * effort))
             # Most finite groups close long before rewriting could, so they never wait for it.
-            if cosets := race.run(WORK // (20 if partial else 3)):
-                return self._listed(cosets, max_states)
+            most = min(max(max_states, USUAL_STATES), 2**31 - 1)
+            if cosets := climb(spelling, most) or race.run(WORK // (20 if partial else 3)):
+                return self._listed(cosets, spelling.columns, most)
             space = self._rewrite(effort, thorough=False)
             if space and space.size() > max_states:
                 return space
             if cosets := race.run(WORK // 3 if space else int(WORK * effort)):
-                return self._listed(cosets, max_states)
+                return self._listed(cosets, spelling.columns, most)
             del race
         else:
             space = self._rewrite(effort, thorough=False)
@@ -208,10 +213,10 @@ class Presentation(_Presented):
             )
         raise self._undecided(max_states, partial)
 
-    def _listed(self, cosets: Cosets, max_states: int) -> Worded:
-        if cosets.order != 1 and cosets.size() > min(max(max_states, USUAL_STATES), 2**31 - 1):
-            return Twisted(self.alphabet, cosets)
-        return WordTable(self.alphabet, cosets.table(), cosets.columns)
+    def _listed(self, cosets: Cosets, columns: list[int], most: int) -> Worded:
+        if cosets.order != 1 and cosets.size() > most:
+            return Twisted(self.alphabet, cosets, columns)
+        return Listed(self.alphabet, cosets, columns, regular=not self.subgroup)
 
     def _too_large(self, at_least: float, max_states: int) -> LimitError:
         if at_least == math.inf:

@@ -4,15 +4,14 @@ Words are ordered by length, then letter by letter in the order a, a⁻¹, b, b�
 """
 
 import math
-from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property, partial
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from cayley.groups.abelian import Lattice, nearest
 from cayley.groups.base import Space, State
-from cayley.groups.cosets import Cosets
 from cayley.groups.table import Table
 from cayley.orbit import OUTSIDE, Orbit, Query, TooManyStates
 from cayley.search import search
@@ -154,34 +153,3 @@ class WordLattice(Worded, Lattice):
             for axis, g in enumerate(moving)
         )
         return moving if plain else None
-
-
-class Twisted(Worded):
-    """A group too large to list, known by the cosets of a cyclic subgroup. See `Cosets`."""
-
-    origin = (0, 0)
-
-    def __init__(self, alphabet: Alphabet, cosets: Cosets) -> None:
-        self.alphabet, self.cosets = alphabet, cosets
-
-    def mover(self, word: Word) -> Callable[[State], State]:
-        return partial(self._follow, word)
-
-    def _follow(self, word: Word, state: State) -> State:
-        (twist, coset), (targets, twists, order, columns) = state, self.cosets
-        for generator, exponent in word:
-            column, left = columns[2 * generator + (exponent < 0)], abs(exponent)
-            first, before = coset, twist
-            while left:
-                twist, coset = twist + twists.item(column, coset), targets.item(column, coset)
-                left -= 1
-                if coset == first:  # Every further lap adds the same twist.
-                    laps, left = divmod(left, abs(exponent) - left)
-                    twist += laps * (twist - before)
-        return twist % order if order else twist, coset
-
-    def effect(self, word: Word) -> Hashable:
-        return self._follow(word, self.origin)
-
-    def size(self) -> int | float:
-        return self.cosets.size()
