@@ -1,7 +1,7 @@
 """What a search is asked, and what it finds."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cayley.groups.base import State
 from cayley.words import Word
@@ -27,6 +27,14 @@ class Query:
     """Whether a root is left even if it is terminal."""
     radius: int | None
     max_states: int
+    by_default: bool = False
+    """Whether the user left `max_states` alone, so that a slower search may lower it."""
+    expected: int | float = 0
+    """How many states there will be, or 0 where only the search can tell."""
+
+    def slowed(self, most: int) -> "Query":
+        """Return the query for a search that by default stops at `most` states."""
+        return replace(self, max_states=min(most, self.max_states)) if self.by_default else self
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,14 @@ class Orbit:
     state: Callable[[int], State]
     vertex: Callable[[State], int | None]
 
+    @property
+    def cut_short(self) -> bool:
+        """Whether some move leads beyond the radius."""
+        return OUTSIDE in self.neighbours
+
 
 class TooManyStates(Exception):
     """The search passed `max_states`. The expander words the error for the user."""
+
+    def __init__(self, limit: int = 0) -> None:
+        self.limit = limit

@@ -52,11 +52,18 @@ class Vertices(States):
 
 
 def tabulate(
-    dynamics: Dynamics, orbit: Orbit, menu_of: Sequence[Menu | None] | None, *, complete: bool
+    dynamics: Dynamics,
+    orbit: Orbit,
+    menu_of: Sequence[Menu | None] | None,
+    *,
+    complete: bool,
+    twins: Sequence[int] = (),
 ) -> Tables:
     """Return the model of `orbit`, whose walls become loops. With `complete`, check the rewards.
 
     `menu_of` gives each vertex's menu, unless that is the fixed one wherever it is not terminal.
+    Where the vertices are classes, `twins` has a mask for each set of rewards that the symmetries
+    exchange, and every reward is in one.
     """
     count = len(orbit.first_slot) - 1
     if menu_of is None:
@@ -68,9 +75,9 @@ def tabulate(
         numbers: dict[Menu | None, int] = {}
         rule = np.array([numbers.setdefault(menu, len(numbers)) for menu in menu_of], np.int32)
         menus = list(numbers)
-    menus, masks = _split_by_rewards(dynamics, orbit, rule, menus)
+    menus, masks = _split_by_rewards(dynamics, orbit, rule, menus, bool(twins))
     if complete:
-        _check_rewards(dynamics, menus, masks)
+        _check_rewards(dynamics, menus, masks, twins)
     if dynamics.blocked.states or dynamics.blocked.predicate:
         walls = np.flatnonzero(orbit.neighbours == WALL)
         orbit.neighbours[walls] = np.searchsorted(orbit.first_slot, walls, "right") - 1
@@ -95,7 +102,7 @@ def _classes(condition: Condition, orbit: Orbit) -> tuple[Ints, list[int]]:
 
 
 def _split_by_rewards(
-    dynamics: Dynamics, orbit: Orbit, rule: Ints, menus: list[Menu | None]
+    dynamics: Dynamics, orbit: Orbit, rule: Ints, menus: list[Menu | None], reduced: bool
 ) -> tuple[list[Menu | None], list[list[int]]]:
     """Refine `rule` until its states earn the same rewards. Return each rule's menu and masks."""
     payments, first_slot, neighbours = dynamics.payments, orbit.first_slot, orbit.neighbours
@@ -110,8 +117,9 @@ def _split_by_rewards(
     special = np.unique(np.concatenate(marked))
     special = special[np.array([menu is not None for menu in menus])[rule[special]]]
 
-    # A rule is its menu, the class left, and the class entered through each slot.
-    kinds = [(menu, 0, [0] * len(menu.moves) if menu else []) for menu in menus]
+    # A rule is its menu, and the rewards allowed by the state left and through each slot.
+    unmarked = payments.leaving.free, payments.entering.free
+    kinds = [(menu, unmarked[0], [unmarked[1]] * len(menu.moves) if menu else []) for menu in menus]
     widths = first_slot[special + 1] - first_slot[special]
     for width in np.unique(widths).tolist():
         vertices = special[widths == width]
@@ -120,13 +128,17 @@ def _split_by_rewards(
             if int(key.max()) * len(entering_masks) >= 2**62:
                 key = np.unique(key, return_inverse=True)[1]
             key = key * len(entering_masks) + entering[neighbours[first_slot[vertices] + slot]]
+        # A move may enter another member of a class than the one that stands for it.
+        key = vertices if reduced else key
         _, samples, kind = np.unique(key, return_index=True, return_inverse=True)
-        fresh = [
-            (menus[rule[v]], leaving[v], entering[neighbours[first_slot[v] :][:width]].tolist())
-            for v in vertices[samples].tolist()
-        ]
-        rule[vertices] = len(kinds) + kind
-        kinds += fresh
+        first_new = len(kinds)
+        for vertex in vertices[samples].tolist():
+            row = neighbours[first_slot[vertex] :][:width]
+            entered = [entering_masks[number] for number in entering[row]]
+            for slot in np.flatnonzero(entering[row]).tolist() if reduced else ():
+                entered[slot] = payments.entering(dynamics.moves[slot].apply(orbit.state(vertex)))
+            kinds.append((menus[rule[vertex]], leaving_masks[leaving[vertex]], entered))
+        rule[vertices] = first_new + kind
 
     used = np.zeros(len(kinds), bool)
     used[rule] = True
@@ -135,7 +147,7 @@ def _split_by_rewards(
     kinds = [kinds[number] for number in np.flatnonzero(used)]
     allowed = {menu: _allowed(dynamics, menu) for menu in menus}
     return [menu for menu, _, _ in kinds], [
-        [mask & leaving_masks[left] & entering_masks[entered[slot]] for slot, mask in allowed[menu]]
+        [mask & left & entered[slot] for slot, mask in allowed[menu]]
         for menu, left, entered in kinds
     ]
 
@@ -173,13 +185,16 @@ def _split_by_values(
     return [menu for menu, _ in numbers], [rewards for _, rewards in numbers]
 
 
-def _check_rewards(dynamics: Dynamics, menus: list[Menu | None], masks: list[list[int]]) -> None:
+def _check_rewards(
+    dynamics: Dynamics, menus: list[Menu | None], masks: list[list[int]], twins: Sequence[int]
+) -> None:
     payments, space = dynamics.payments, dynamics.space
     actions = {action: None for menu in dict.fromkeys(menus) if menu for action in menu.actions}
     dynamics.check_actions(tuple(actions))
     unpaid = (1 << len(payments.rewards)) - 2
     for mask in {mask for row in masks for mask in row}:
         unpaid &= ~mask
+    unpaid &= ~sum(mask for mask in twins if mask & ~unpaid)
     moves = [
         (reward, text)
         for reward in payments.rewards

@@ -100,7 +100,7 @@ class Walk:
         while True:
             head, count = int(cursor[HEAD]), int(cursor[COUNT])
             if count > query.max_states:
-                raise TooManyStates
+                raise TooManyStates(query.max_states)
             if head == count:
                 return self._finish(count)
             if count + self.batch >= len(self.work.growth):

@@ -1,0 +1,101 @@
+"""Running a search, compiled or in plain Python, and checking what it found."""
+
+from array import array
+from collections.abc import Sequence
+
+import numpy as np
+
+from cayley.actions import Menu, Move
+from cayley.dynamics import Dynamics
+from cayley.orbit import OUTSIDE, WALL, Orbit, Query, TooManyStates
+from cayley.search import search
+from cayley.tabulate import Tables, tabulate
+from cayley.task import MAX_PYTHON_STATES
+from solvers.errors import InputError, shorten
+from solvers.progress import report
+
+
+def explore(dynamics: Dynamics, query: Query) -> tuple[Orbit, Tables]:
+    """Return the states that the query reaches and their model, or raise `TooManyStates`."""
+    orbit, menus = find_states(dynamics, query)
+    return orbit, checked_tables(dynamics, query, orbit, menus)
+
+
+def find_states(dynamics: Dynamics, query: Query) -> tuple[Orbit, list[Menu | None] | None]:
+    """Run the quickest search that suits the task. The menus are as `tabulate` takes them."""
+    if query.expected > query.max_states:
+        raise TooManyStates(query.max_states)
+    if not dynamics.task.searches_in_python and (orbit := search(dynamics.space, query)):
+        return orbit, None
+    return walk(dynamics, query.slowed(MAX_PYTHON_STATES), dynamics.moves)
+
+
+def checked_tables(
+    dynamics: Dynamics,
+    query: Query,
+    orbit: Orbit,
+    menus: list[Menu | None] | None,
+    twins: Sequence[int] = (),
+) -> Tables:
+    """Return the model of `orbit`, once what the task names has been found in it."""
+    dynamics.places.settle_doubts(lambda text: orbit.vertex(text) is not None)
+    complete = query.radius is None or not orbit.cut_short
+    if complete:
+        _check_terminals(dynamics, orbit)
+    return tabulate(dynamics, orbit, menus, complete=complete, twins=twins)
+
+
+def walk(
+    dynamics: Dynamics, query: Query, moves: Sequence[Move]
+) -> tuple[Orbit, list[Menu | None]]:
+    """Search breadth first in plain Python. Return also each vertex's menu, None if terminal."""
+    states = list(query.roots)
+    vertex = {state: number for number, state in enumerate(states)}
+    neighbours, first_slot, growth = array("i"), array("q", [0]), list[int]()
+    menus: list[Menu | None] = []
+    fixed, blocked = dynamics.fixed_menu, dynamics.blocked
+    if len(states) > query.max_states:
+        raise TooManyStates(query.max_states)
+    while len(menus) < len(states):
+        rim, leaving = len(growth) == query.radius, query.leave_roots and not growth
+        growth.append(len(states) - len(menus))
+        for here in range(len(menus), len(states)):
+            state = states[here]
+            terminal = dynamics.terminal(state)
+            menu = None if terminal and not leaving else fixed or dynamics.menu(state)
+            menus.append(None if terminal else menu)
+            for move in menu.moves if menu else ():
+                after = moves[move].apply(state)
+                try:
+                    there = vertex.get(after)
+                except TypeError:
+                    there = vertex.get(dynamics.space.state(after))
+                if there is None:
+                    there = WALL if blocked(after) else OUTSIDE if rim else len(states)
+                    if there >= query.max_states:
+                        raise TooManyStates(query.max_states)
+                    if there >= 0:
+                        vertex[after] = there
+                        states.append(after)
+                neighbours.append(there)
+            if fixed and not menu:
+                neighbours.extend([here] * len(fixed.moves))
+            first_slot.append(len(neighbours))
+            if here % 256 == 255:
+                report("Expanding", len(states))
+    rows = np.array(first_slot, np.int64), np.array(neighbours, np.int32)
+    return Orbit(*rows, np.array(growth), states.__getitem__, vertex.get), menus
+
+
+def _check_terminals(dynamics: Dynamics, orbit: Orbit) -> None:
+    for state, written in dynamics.terminal.written.items():
+        vertex = orbit.vertex(state)
+        if vertex == 0 and dynamics.starts is None and not dynamics.space.alphabet.invertible:
+            # The search set out from here, which does not show that any move leads back.
+            vertex = vertex if 0 in orbit.neighbours[orbit.first_slot[1] :] else None
+        if vertex is None:
+            cause = "it is blocked" if dynamics.blocked(state) else "no moves lead there"
+            raise InputError(
+                f"The terminal state {shorten(repr(written))} cannot be reached from the start: "
+                f"{cause}."
+            )

@@ -1,0 +1,209 @@
+"""Finding every symmetry of a graph that has been expanded.
+
+BLISS finds the automorphisms of a small part that all symmetries keep. Where one of those sends a
+state and the moves settles where it sends the state's neighbours, so each is then spread over the
+whole graph, and counts only if that meets no contradiction.
+"""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+
+from cayley.dynamics import Dynamics
+from cayley.groups.chain import orbit_numbers
+from cayley.orbit import Orbit
+from cayley.symmetry.figure import Figure, closure
+from cayley.tabulate import Tables
+from solvers.kernels import kernel
+from solvers.model import TERMINAL, offsets, spans
+from solvers.numbers import Ints
+from solvers.progress import report
+
+WHOLE = 3_000
+"""BLISS takes a graph with this many moves in all as it is, and a part of this size of any other."""
+
+Kind = tuple[int, tuple[tuple[tuple[int, int], ...], ...]]
+"""A rule without names or order: its turn, and by action each outcome's move and worth."""
+
+
+def discovered_classes(dynamics: Dynamics, orbit: Orbit, tables: Tables) -> Ints:
+    """Return for each vertex the least that some symmetry takes it to."""
+    graph = _Graph(dynamics, orbit, tables)
+    seeds, size = graph.seeds(), WHOLE
+    while True:
+        report("Finding symmetries", size)
+        generators = graph.automorphisms(seeds, size)
+        if len(seeds) == len(graph):
+            return orbit_numbers(generators[:, graph.move_count :] - graph.move_count)
+        maps = [graph.spread(seeds, each) for each in generators]
+        if all(each is not None for each in maps):
+            break
+        degree, key = generators.shape[1], np.ndarray.tobytes
+        if candidates := closure(generators, degree, key):
+            proved, known, maps = [], {}, []
+            for candidate in list(candidates.values())[1:]:
+                if key(candidate) in known or (found := graph.spread(seeds, candidate)) is None:
+                    continue
+                proved.append(candidate)
+                maps.append(found)
+                known = closure(proved, degree, key) or {}
+            break
+        size *= 8
+        if size > len(orbit.neighbours):
+            seeds = np.arange(len(graph))
+    return orbit_numbers(np.array(maps, np.int32).reshape(-1, len(graph)))
+
+
+def _renamed(kind: Kind, moves: Sequence[int]) -> Kind:
+    choices = (tuple(sorted((moves[move], worth) for move, worth in each)) for each in kind[1])
+    return kind[0], tuple(sorted(choices))
+
+
+class _Graph:
+    """A model in the terms that a symmetry keeps."""
+
+    def __init__(self, dynamics: Dynamics, orbit: Orbit, tables: Tables) -> None:
+        model, menus = self.model, self.menus = tables
+        self.move_count = len(dynamics.moves)
+        self.moves = np.array([move for menu in menus if menu for move in menu.moves], np.int32)
+        self.first_move = offsets([len(menu.moves) if menu else 0 for menu in menus])
+        self.widths = np.diff(self.first_move)[model.rule]
+
+        worths: dict[Hashable, int] = {}
+        pairs = zip(model.given_probability or (), model.exact_rewards(), strict=True)
+        worth = [worths.setdefault(pair, len(worths)) for pair in pairs]
+        slot, first = model.rules.slot.tolist(), model.rules.first_outcome.tolist()
+        outcomes = list(zip(slot, worth, strict=True))
+        self.kinds: dict[Kind, int] = {}
+        kinds = []
+        for rule, menu in enumerate(menus):
+            choices = range(*model.rules.first_choice[rule : rule + 2])
+            rows = tuple(tuple(outcomes[first[each] : first[each + 1]]) for each in choices)
+            kind = _renamed((menu.turn, rows), menu.moves) if menu else (TERMINAL, ())
+            kinds.append(self.kinds.setdefault(kind, len(self.kinds)))
+        self.kind = np.array(kinds, np.int32)
+
+        # A radius is measured from the start. And where all states are alike, the start is all
+        # that there is to tell them by, and what a walk from it needs.
+        self.pins: dict[int, Hashable] = {}
+        if orbit.cut_short or len(self.kinds) == 1:
+            starts = (dynamics.starts or {dynamics.space.origin: 1}).items()
+            self.pins = {orbit.vertex(state) or 0: share for state, share in starts}
+
+    def __len__(self) -> int:
+        return len(self.model)
+
+    def seeds(self) -> Ints:
+        """Return a few vertices that all symmetries keep, and from which all can be reached."""
+        model, everything = self.model, np.arange(len(self))
+        if len(model.neighbours) <= WHOLE:
+            return everything
+        seeds = np.array(sorted(self.pins)) if self.pins else self._rarest()
+        identity = np.arange(self.move_count + len(seeds), dtype=np.int32)
+        if self.spread(seeds, identity) is None:
+            entered = np.zeros(len(self) + 1, bool)
+            entered[self._targets(everything)] = True
+            seeds = np.union1d(seeds, np.flatnonzero(~entered[:-1]))
+            identity = np.arange(self.move_count + len(seeds), dtype=np.int32)
+        return everything if self.spread(seeds, identity) is None else seeds
+
+    def automorphisms(self, seeds: Ints, size: int) -> Ints:
+        """Return how those of the part about `size` moves round `seeds` move the moves and seeds."""
+        model, figure = self.model, Figure()
+        inner, layer = seeds, seeds
+        while self.widths[inner].sum() < size and len(layer):
+            layer = np.setdiff1d(self._targets(layer), np.append(inner, -1))
+            inner = np.append(inner, layer)
+        rim = np.setdiff1d(self._targets(inner), np.append(inner, -1))
+        for _ in range(self.move_count):
+            figure.add("move")
+        states = {
+            vertex: figure.add((place < len(seeds), self.pins.get(vertex)))
+            for place, vertex in enumerate(np.append(inner, rim).tolist())
+        }
+        holders: dict[int, list[int]] = {}
+        for vertex, state in states.items():
+            holders.setdefault(self.kind.item(model.rule[vertex]), []).append(state)
+        for (turn, choices), kind in self.kinds.items():
+            if kind in holders:
+                rule = figure.add(("turn", turn), of=holders[kind])
+                for outcomes in choices:
+                    choice = figure.add("action", of=[rule])
+                    for move, worth in outcomes:
+                        figure.add(("worth", worth), to=[move], of=[choice])
+        for vertex in inner.tolist():
+            if menu := self.menus[model.rule[vertex]]:
+                row = model.neighbours[model.first_slot[vertex] :][: len(menu.moves)].tolist()
+                for move, target in zip(menu.moves, row, strict=True):
+                    ends = [move, states[target]] if target >= 0 else [move]
+                    figure.add("edge", to=ends, of=[states[vertex]])
+        return figure.generators(self.move_count + len(seeds))
+
+    def spread(self, seeds: Ints, candidate: Ints) -> Ints | None:
+        """Return the image of each vertex under the symmetry that begins so, if there is one."""
+        model, moves = self.model, candidate[: self.move_count]
+        listed = moves.tolist()
+        becomes = np.array([self.kinds.get(_renamed(kind, listed), -1) for kind in self.kinds])
+        image, queue = np.full(len(self), -1, np.int32), np.empty(len(self), np.int32)
+        image[seeds] = seeds[candidate[self.move_count :] - self.move_count]
+        queue[: len(seeds)] = seeds
+        graph = model.first_slot, model.neighbours, model.rule, self.first_move, self.moves
+        reached = _spread(*graph, self.kind, becomes, moves.copy(), image, queue, len(seeds))
+        return image if reached == len(self) and np.bincount(image).max() == 1 else None
+
+    def _targets(self, vertices: Ints) -> Ints:
+        return self.model.neighbours[spans(self.model.first_slot[vertices], self.widths[vertices])]
+
+    def _rarest(self) -> Ints:
+        """Return the fewest vertices that are alike in their rule and their terminal neighbours."""
+        model, numbers = self.model, dict[Kind, int]()
+        nameless = [0] * self.move_count
+        looks = [numbers.setdefault(_renamed(kind, nameless), len(numbers)) for kind in self.kinds]
+        ends = np.append(model.turn == TERMINAL, False)
+        sources = np.searchsorted(model.first_slot, np.flatnonzero(ends[model.neighbours]), "right")
+        colours = 2 * np.array(looks)[self.kind][model.rule]
+        colours[sources - 1] |= 1
+        counts = np.bincount(colours[~ends[:-1]], minlength=1)
+        rarest = np.where(counts > 0, counts, len(self)).argmin()
+        return np.flatnonzero((colours == rarest) & ~ends[:-1])
+
+
+@kernel
+def _spread(
+    first_slot: Ints,
+    neighbours: Ints,
+    rule: Ints,
+    first_move: Ints,
+    moves: Ints,
+    kind: Ints,
+    becomes: Ints,
+    renamed: Ints,
+    image: Ints,
+    queue: Ints,
+    count: int,
+) -> int:
+    """Fill `image` from the first `count` of `queue`. Return how many have one; −1 if two clash."""
+    head = 0
+    while head < count:
+        here, there = queue[head], image[queue[head]]
+        head += 1
+        if becomes[kind[rule[here]]] != kind[rule[there]]:
+            return -1
+        ours, theirs = first_move[rule[here]], first_move[rule[there]]
+        width = first_move[rule[here] + 1] - ours
+        for slot in range(width):
+            move = renamed[moves[ours + slot]]
+            other = min(move, width - 1)  # Where all states have the same moves, this is its slot.
+            while moves[theirs + other] != move:
+                other = (other + 1) % width
+            target = neighbours[first_slot[here] + slot]
+            mapped = neighbours[first_slot[there] + other]
+            if min(target, mapped) < 0:
+                if target != mapped:
+                    return -1
+            elif image[target] < 0:
+                image[target], queue[count] = mapped, target
+                count += 1
+            elif image[target] != mapped:
+                return -1
+    return count
