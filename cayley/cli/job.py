@@ -67,14 +67,13 @@ class Job:
                 raise
             raise LimitError(f"{error}\nIf the task is symmetric, --symmetry may do.") from None
 
-    def graph(self, symmetry: bool) -> "CayleyGraph":
-        """Return the task's graph, and report its size."""
-        graph = self.expand(symmetry)
+    def graph(self, symmetry: bool, task: "Task | None" = None) -> "CayleyGraph":
+        """Return the graph of the task, or of this variant of it, and report its size."""
+        graph = self.expand(symmetry, task)
         states, size = graph.model.states, count(len(graph), "state")
         if isinstance(states, Classes):
-            whole = sum(map(states.size, graph))
-            size = f"{count(whole, 'state')}, reduced by symmetry to {len(graph):,}"
-            self.say(full_states=whole)
+            size = f"{count(states.total, 'state')}, reduced by symmetry to {len(graph):,}"
+            self.say(full_states=states.total)
         elif symmetry:
             size += " (no symmetry was found)"
         cut = f" within radius {graph.graph['radius']}" if graph.cut_short else ""

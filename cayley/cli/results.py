@@ -1,5 +1,6 @@
 """Reporting a result: a table of states, a summary by distance, or JSON."""
 
+import decimal
 import math
 from collections.abc import Callable
 from itertools import pairwise
@@ -19,6 +20,7 @@ from solvers.result import Result
 MOST_ROWS = 200
 """Past this many of the agent's states, a summary takes the place of the table."""
 MOST_LAYERS = 25
+ROUND_UP = decimal.Context(prec=1, rounding=decimal.ROUND_UP)
 
 
 def plan(
@@ -38,9 +40,9 @@ def plan(
     solution = planner(graph)
     report_values(job, solution, graph, every)
     bound = float(solution.error_bound)
+    within = f" (error at most {float(ROUND_UP.create_decimal(bound)):g})" if bound else ""
     job.say(
-        f"Start value: {show(solution.start_value)}"
-        + f" (error about {bound:.1g} at most)" * (bound > 0),
+        f"Start value: {show(solution.start_value)}{within}",
         start_value=plain(solution.start_value),
         error_bound=bound,
         method=solution.method,
@@ -128,11 +130,14 @@ def _by_state(result: Result, graph: CayleyGraph | None, listed: list[int], titl
     for index, row in zip(listed, rows, strict=True):
         ties = [show(each) for each in result.best_actions_at(index) if each != row["action"]]
         row["ties"] = " ".join(ties if len(ties) <= 8 else [*ties[:8], "…"])
+        if "standard_error" in row:
+            row["standard_error"] = float(f"{row['standard_error']:.2g}")
         if row["value"] != row["value"] or title != "value":
             row |= {"action": None, "ties": ""}
-    columns = [key for key in rows[0] if any(row[key] not in (None, "") for row in rows)]
-    head = [title if key == "value" else key.replace("_", " ") for key in columns]
-    return table(head, ([row[key] for key in columns] for row in rows))
+    heads = {"state": "state", "value": title, "standard_error": "standard error"}
+    heads |= {"visits": "visits", "action": "best action", "ties": "ties"}
+    columns = [key for key in heads if any(row.get(key) not in (None, "") for row in rows)]
+    return table([heads[key] for key in columns], ([*map(row.get, columns)] for row in rows))
 
 
 def _by_distance(result: Result, graph: CayleyGraph, title: str) -> str:

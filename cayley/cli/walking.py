@@ -19,10 +19,8 @@ def report_hitting(job: Job, policy: Any, exact: bool, symmetry: bool, every: bo
     task = job.task
     goal = "the origin" if task.terminal is None else "a terminal state"
     if task.terminal is None:
-        origin = {"element": (space := task.dynamics().space).element(space.origin)}
-        job.task = task.replace(terminal="e" if not space.text_states else origin, rewards=())
-    graph = job.graph(symmetry)
-    job.task = task
+        task = task.replace(terminal=task.group.alphabet.spell(()), rewards=())
+    graph = job.graph(symmetry, task)
     times = solvers.hitting_times(graph, policy, exact=exact)
     report_values(job, times, graph, every, "steps")
     job.say(
@@ -49,7 +47,7 @@ def report_mixing(
     except (InputError, LimitError) as error:
         if draft:
             raise
-        job.say(f"No mixing time. {error}", total_variation=None, mixing_time=None)
+        job.say(f"No mixing time. {error}", total_variation=None, mixing_time=None, period=None)
         return
     shown = range(0, len(curve), -(-len(curve) // MOST_STEPS_SHOWN))
     job.say(f"\n{table(['step', 'total variation'], ((t, float(curve[t])) for t in shown))}\n")
@@ -58,6 +56,7 @@ def report_mixing(
         verdict = f"Mixing time: {count(time, 'step')}, to within {show(distance)}"
     except (InputError, LimitError) as error:
         verdict = f"No mixing time. {error}"
-    job.say(verdict, total_variation=[*map(float, curve)], mixing_time=time, mixing=verdict)
+    period = solvers.period(graph, policy)
+    job.say(verdict, total_variation=curve.tolist(), mixing_time=time, period=period)
     if draft:
         cayley.plot_mixing(curve, distance=distance, path=draft)

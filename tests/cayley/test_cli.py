@@ -114,7 +114,7 @@ def test_walk(answer):
     assert found["hitting_time"] == pytest.approx(known["hit_mean"] * 24 / 23)
     found = answer("walk random-walk")
     assert (found["hitting_times"]["A"], found["mixing_time"]) == (pytest.approx(5), None)
-    assert "periodic" in found["mixing"]
+    assert found["period"] == 2
 
 
 def test_the_solved_policy_beats_careless_play(answer):
