@@ -62,7 +62,8 @@ def hitting_times(
     lost = distances(links(process), distances(links(process), arrived) == FAR) < FAR
     finite, fate = found._now
     times = Valuation(np.where(lost, finite * 0, finite), np.where(lost, np.int8(-1), fate))
-    return _Times(timed, found.method, found.error_bound, times, times, found.error_bound)
+    bound = found.error_bound
+    return _Times(timed, found.method, bound, times, times, bound, _fractions=exact)
 
 
 def total_variation(

@@ -103,18 +103,26 @@ def refine(process: Process, values: Floats, picks: Ints, known: Payoffs) -> tup
 
     What is left to earn beyond `values` is a process of its own, whose numbers are all small.
     """
-    rest, correction, before = shifted(process, values), process.zeros(), inf
+    (rest, doubt), correction, before = shifted(process, values), process.zeros(), inf
     picks = np.append(picks, np.int32(-1))
     while True:
         step = iterate_policies(rest, picks, rest.zeros(), lambda _: 0)
         if not (size := largest(step)) < before / 2:
             break
-        rest, picks, before = shifted(rest, step), np.append(picks, np.int32(-1)), size
-        correction += step[: len(values)]
+        (rest, more), picks, before = shifted(rest, step), np.append(picks, np.int32(-1)), size
+        correction, doubt = correction + step[: len(values)], doubt + more
         if size < 1e-8 * largest(values):
             break
     values, zeros = values + correction, rest.zeros()
-    residual = survey(rest, zeros) * (1 + 1e-9) + rest.blur
+    # The rounding of a choice that is far worse than the best does not matter.
+    hopeless = abs(rest.reward) > 1e7 * doubt + 1e-8 * largest(values)
+    rest = replace(rest, blur=rest.blur + doubt[~hopeless].max(initial=0))
+    residual = survey(rest, zeros) * (1 + 1e-6) + rest.blur
     steps = most_steps(process, known, values, residual)
-    error = residual * steps if steps < inf else bracket(rest, zeros, picks, residual, inf)
+    if steps < inf:
+        error = residual * steps
+    elif 4 * (error := bracket(rest, zeros, picks, residual, inf)) > abs(rest.reward[hopeless]).min(
+        initial=inf
+    ):
+        error = bracket(rest, zeros, picks, residual + doubt.max(), inf)
     return values, error + ROUNDING * (largest(values) + 64 * largest(correction))

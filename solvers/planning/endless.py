@@ -64,8 +64,8 @@ def collapse(process: Process, label: Callable[[int], str]) -> Collapse | None:
     tight = (process.reward == 0)[choices]
     if mixed.any():
         potential, margin = _weigh(process, inside & process.by_pair(mixed), component, picks)
-        flat = shifted(process, potential)
-        flat = replace(flat, blur=flat.blur + 2 * margin)
+        flat, doubt = shifted(process, potential)
+        flat = replace(flat, blur=flat.blur + doubt.max() + 2 * margin)
         tight = np.where(process.by_pair(mixed), flat.reward >= -2 * margin, tight)
     gains = _sharing(component, picks >= 0)
     level, within = end_components(process, inside & tight & process.by_pair(~gains))

@@ -14,7 +14,14 @@ from solvers.planning.iterate import finishing
 from solvers.planning.process import Numbers, Process, largest
 from solvers.planning.rewrites import built, listed, mirrored
 from solvers.planning.searches import FAR, components, distances, links
-from solvers.planning.stopping import Estimate, Request, allowance, solve_acyclic, solve_stopping
+from solvers.planning.stopping import (
+    SMALL,
+    Estimate,
+    Request,
+    allowance,
+    solve_acyclic,
+    solve_stopping,
+)
 
 
 class Optimum(NamedTuple):
@@ -114,8 +121,8 @@ def _lift(
     loss = (
         (residual + slack) * estimate.steps if collapsed is None and estimate.steps < inf else inf
     )
-    if loss > allowed:
-        loss = _loss(process, optimum, request)
+    if loss > (allowed if len(process) > SMALL else 1e-12 * largest(values)):
+        loss = min(loss, _loss(process, optimum, request))
     if not max(error, loss) <= allowed:
         raise Uncertain(max(error, loss) / max(largest(values), 1e-300))
     return optimum._replace(loss=loss)
@@ -129,7 +136,10 @@ def _loss(process: Process, optimum: Optimum, request: Request) -> float:
         fixed = built(
             process, listed(process, process.pairs(optimum.picks) | process.by_pair(~own))
         )
-        earned = optimise(fixed, Request(request.tolerance / 4, request.label))
+        try:
+            earned = optimise(fixed, Request(request.tolerance / 4, request.label))
+        except (InputError, Uncertain):
+            return inf
         if (earned.fate[:-1] != optimum.fate).any():
             return inf
         loss = max(loss, largest(earned.values[:-1] - optimum.values) + earned.error)

@@ -10,17 +10,14 @@ from functools import lru_cache
 from math import inf
 from typing import Any, TypedDict, Unpack
 
-import numpy as np
-
-from solvers.errors import InputError, LimitError, unknown
+from solvers.errors import InputError, unknown
 from solvers.model import Model
 from solvers.numbers import Number, number, proportion, whole
-from solvers.planning.certify import Uncertain
 from solvers.planning.horizon import Induction, Schedule, Stepper, induct
 from solvers.planning.solution import Solution
 from solvers.planning.stopping import Request
 from solvers.planning.tracing import trace as rounds_to
-from solvers.planning.turns import plan
+from solvers.planning.turns import plan, reporting_doubt
 from solvers.policy import follow, likeliest_picks, read_policy, soften
 from solvers.readers import as_model
 
@@ -212,23 +209,10 @@ class _Job:
         self, played: Callable[[int | None], Model], request: Request, stationary: bool
     ) -> Solution:
         """Solve the model that `played` gives for each number of steps left."""
-        try:
-            # Whatever overflows on the way fails the certificate.
-            with np.errstate(all="ignore"):
-                if self.horizon is None:
-                    return plan(self.model, played(None), request, self.exact)
-                build = lru_cache(1)(lambda left: Stepper(played(left), self.exact, request))
-                stepper = (lambda _: build(self.horizon)) if stationary else build
-                induction = Induction(stepper, self.horizon, stationary)
-                return induct(self.model, induction, self.horizon, request.tolerance)
-        except Uncertain as failure:
-            reached = failure.args[0]
-            raise LimitError(
-                f"Floats cannot certify a tolerance of {request.tolerance:g} on this model: "
-                + (
-                    f"they reached {reached:.1g}. Raise tolerance, or use"
-                    if reached < 1
-                    else "they reached no bound at all. Use"
-                )
-                + " exact=True."
-            ) from None
+        if self.horizon is None:
+            return plan(self.model, played(None), request, self.exact)
+        horizon = self.horizon
+        build = lru_cache(1)(lambda left: Stepper(played(left), self.exact, request))
+        with reporting_doubt(request):
+            induction = Induction((lambda _: build(horizon)) if stationary else build, horizon, stationary)
+            return induct(self.model, induction, horizon, request.tolerance)

@@ -94,6 +94,12 @@ class Process:
         terms = max(self.width, int(np.diff(self.graph.first_outcome).max(initial=0)))
         return 0 if self.exact else (terms + 12) * ROUNDING
 
+    @cached_property
+    def grain(self) -> float:
+        """A thousandth of the least reward that is not zero."""
+        sizes = np.abs(self.reward)
+        return float(sizes.min(where=sizes > 0, initial=sizes.max(initial=0))) / 1000
+
     def noise(self, values: Numbers) -> float:
         """Return how far rounding can move the backup of a nearly best choice."""
         # Such a choice's reward is within twice the largest value; the constant covers underflow.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solvers.model import offsets, spans
-from solvers.numbers import Flags, Ints
+from solvers.numbers import Flags, Floats, Ints
 from solvers.planning.process import Numbers, Process, laid_out
 
 
@@ -93,8 +93,8 @@ def settled(process: Process, states: Flags, values: Numbers, fate: Ints | None 
     return built(process, with_exits(process, rows, fixed, rewards, to))
 
 
-def shifted(process: Process, potential: Numbers) -> Process:
-    """Return the process whose values are those of `process` less `potential`.
+def shifted(process: Process, potential: Numbers) -> tuple[Process, Floats]:
+    """Return the process whose values are less by `potential`, and each new reward's rounding.
 
     The rewards come from differences between neighbours, so their rounding is in proportion to
     those differences and not to the values. The potential must be 0 at terminal states.
@@ -105,11 +105,9 @@ def shifted(process: Process, potential: Numbers) -> Process:
     decay = process.leak * potential[rows.owner]
     heads = offsets(np.bincount(rows.pair))[:-1]
     reward = rows.reward + np.add.reduceat(rise, heads) - decay
-    blur = process.blur
-    if not process.exact:
-        gross = np.add.reduceat(np.abs(rise), heads) + np.abs(decay)
-        blur += 2 * process.precision * gross.max(initial=0)
-    return replace(built(process, rows._replace(reward=reward)), blur=blur)
+    gross = np.add.reduceat(np.abs(rise), heads) + np.abs(decay) + np.abs(reward)
+    doubt = np.zeros(len(gross)) if process.exact else 2 * process.precision * gross
+    return built(process, rows._replace(reward=reward)), doubt
 
 
 def renumbered(process: Process, order: Ints) -> Process:

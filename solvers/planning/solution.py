@@ -29,11 +29,12 @@ class Valuation(NamedTuple):
     fate: Ints
     """int8: 1 or −1 where the value is +inf or −inf, else 0."""
 
-    def public(self) -> Numbers:
-        """Return floats or Fractions, and infinite floats."""
+    def public(self, fractions: bool) -> Numbers:
+        """Return floats or, if there are any, `fractions`; infinite values are always floats."""
         values = self.finite
         if values.dtype == object:
             values = np.array([Fraction(int(each.p), int(each.q)) for each in values], object)
+            values = values if fractions else values.astype(float)
         if self.fate.any():
             values = np.where(self.fate == 0, values, np.copysign(math.inf, self.fate))
         return values
@@ -59,6 +60,8 @@ class Solution(Result):
     """The error of the values alone."""
     _picks: Ints | None = None
     _replies: Ints | None = None
+    _fractions: bool = True
+    """False where fractions were only a means to floats."""
     epsilon: Number = 0
     horizon: int | None = None
     trace: Sequence[Any] = ()
@@ -67,7 +70,7 @@ class Solution(Result):
     def __post_init__(self) -> None:
         self.states: States = self.model.states
         self.discount = self.model.discount
-        self.values = self._now.public()[: len(self.model) - self.model.hidden]
+        self.values = self._now.public(self._fractions)[: len(self.model) - self.model.hidden]
         self.values.flags.writeable = False
 
     def __repr__(self) -> str:
@@ -151,7 +154,7 @@ class Solution(Result):
         model = self.model
         finite, fate = self._ahead if model.turn[index] == AGENT else self._now
         worth = appraise(self._process, finite, index)
-        values = Valuation(worth, np.zeros(len(worth), np.int8)).public()
+        values = Valuation(worth, np.zeros(len(worth), np.int8)).public(self._fractions)
         if self._has_infinities:
             for place, choice in enumerate(model.choices(index)):
                 fates = {int(fate[model.target(index, each)]) for each in model.outcomes(choice)}

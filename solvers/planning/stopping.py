@@ -58,10 +58,10 @@ class Estimate(NamedTuple):
 
 
 def allowance(process: Process, values: Numbers, tolerance: float) -> float:
-    """Return the error that `tolerance` allows. Where rewards all cancel, it is relative to them."""
+    """Return the error that `tolerance` allows. Where values cancel, the rewards set the scale."""
     if process.exact:
         return 0
-    return tolerance * max(largest(values), process.blur / process.precision / 1000)
+    return tolerance * max(largest(values), process.blur / process.precision / 1000, process.grain)
 
 
 def solve_acyclic(process: Process, label: Ints) -> Estimate:
@@ -124,15 +124,17 @@ def _solve_in_order(process: Process, distance: Ints, known: Payoffs, request: R
     if count > SMALL and error <= allowed:
         return Estimate(values, method, error, residual, steps, best)
     picks = finishing(process, best) if picks is None else picks
-    if count > SMALL and np.isfinite(values).all():
-        error = bracket(process, values, picks, residual, known.ceiling)
-    if (count <= SMALL or error > allowed) and np.isfinite(values).all():
+    if not np.isfinite(values).all():
+        raise Uncertain(inf)
+    if count > SMALL:
+        error = min(error, bracket(process, values, picks, residual, known.ceiling))
+    if count <= SMALL or error > allowed:
         refined, less = refine(process, values, picks, known)
-        if less < error:
+        if count <= SMALL and less > 1e-6 * allowed:
+            error = min(error, bracket(process, values, picks, residual, known.ceiling))
+        if (less := min(less, error + largest(refined - values))) <= 2 * error:
             values, error = refined, less
             residual = survey(process, values, picks=best) + process.noise(values)
-        elif count <= SMALL:
-            error = min(error, bracket(process, values, picks, residual, known.ceiling))
     if not error <= allowance(process, values, request.tolerance) < inf:
         raise Uncertain(error / max(largest(values), ROUNDING))
     return Estimate(values, method, error, residual, steps, best)

@@ -1,17 +1,54 @@
 """From a model to its solution, where the discount waits for the agent's turns."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
 import numpy as np
 
+from solvers.errors import LimitError
 from solvers.model import AGENT, Model
+from solvers.planning.certify import Uncertain
 from solvers.planning.pipeline import Optimum, optimise
+from solvers.planning.process import ROUNDING, largest
 from solvers.planning.reading import discounting, has_turns, in_play, move_by_move
 from solvers.planning.rewrites import settled
 from solvers.planning.solution import Solution, Valuation, chosen_by_players
 from solvers.planning.stopping import Request
 
+RESCUE = 700
+"""Up to this many states, fractions take over where floats give out."""
+
+
+@contextmanager
+def reporting_doubt(request: Request) -> Iterator[None]:
+    """Turn a failure of floats into an error for the user."""
+    try:
+        with np.errstate(all="ignore"):  # Whatever overflows on the way fails the certificate.
+            yield
+    except (Uncertain, OverflowError) as failure:
+        reached = failure.args[0] if isinstance(failure, Uncertain) else 1
+        advice = f"{reached:.1g}. Raise tolerance, or use" if reached < 1 else "no bound. Use"
+        raise LimitError(
+            f"Floats cannot certify a tolerance of {request.tolerance:g} on this model: "
+            f"they reached {advice} exact=True."
+        ) from None
+
 
 def plan(model: Model, played: Model, request: Request, exact: bool) -> Solution:
     """Return the solution of `played`, which is `model` with its agent's choices mixed or fixed."""
+    with reporting_doubt(request):
+        try:
+            return _plan(model, played, request, exact)
+        except Uncertain:
+            if len(model) > RESCUE or request.tolerance < ROUNDING:
+                raise
+        found = replace(_plan(model, played, request, True), _fractions=False)
+        found.error_bound = ROUNDING * largest(found.values[np.isfinite(found.values)]) + 5e-324
+        return found
+
+
+def _plan(model: Model, played: Model, request: Request, exact: bool) -> Solution:
     count, own_choices = len(model), played.rules.first_choice is model.rules.first_choice
     request = request._replace(stalling=model.discount < 1)
     if model.discount == 1 or not has_turns(model):
