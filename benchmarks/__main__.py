@@ -6,7 +6,8 @@ from importlib import import_module
 
 from benchmarks.harness import Row
 
-SUITES = "presentations puzzles planning learning symmetry pictures startup scaling".split()
+SUITES = ["presentations", "puzzles", "planning", "learning", "symmetry", "pictures"]
+SUITES += ["scaling", "commands", "startup"]
 
 
 def line(row: Row) -> str:
