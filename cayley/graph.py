@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
@@ -65,8 +66,8 @@ class CayleyGraph(nx.MultiDiGraph):  # type: ignore[misc]
         # These must not refer back to the graph: a cycle would keep its arrays after its last use.
         self._edges = _Edges(dynamics, tables)
         count = len(self.model)
-        self._node = ByVertex(count, _Attributes(tables).of)
-        self._adj = ByVertex(count, self._edges.successors())
+        self._node = ByVertex(count, lambda: _Attributes(tables).of)
+        self._adj = ByVertex(count, self._edges.successors)
         self._pred = ByVertex(count, self._edges.predecessors)
 
     add_node = add_nodes_from = remove_node = remove_nodes_from = refuse
@@ -252,27 +253,28 @@ class _Edges:
             model.neighbours[places],
         )
 
-    @cached_property
-    def reversed(self) -> tuple[Any, Any, Any, Any]:
+    def predecessors(self) -> Callable[[int], dict[int, Frozen]]:
+        """Return the function that makes a vertex's row of edges in."""
         from scipy import sparse
 
         sources, slots, targets = self.arrows()
         count = len(self.model)
         # Transposing is a counting sort, which keeps each vertex's sources in order.
-        first = offsets(np.bincount(sources, minlength=count))
-        turned = sparse.csr_array((slots, targets, first), (count, count)).tocsc()
-        widths = [len(menu.moves) if menu else 0 for menu in self.menus]
-        kinds = offsets(widths)[self.model.rule[turned.indices]] + turned.data
-        bundles = [bundle for rule in range(len(self.menus)) for bundle in self.by_slot(rule)]
-        return turned.indptr.data, turned.indices.data, kinds.data, bundles.__getitem__
+        starts = offsets(np.bincount(sources, minlength=count))
+        turned = sparse.csr_array((slots, targets, starts), (count, count)).tocsc()
+        by_rule = [self.by_slot(rule) for rule in range(len(self.menus))]
+        kinds = offsets([*map(len, by_rule)])[self.model.rule][turned.indices] + turned.data
+        bundles = np.fromiter(chain.from_iterable(by_rule), object)[kinds].tolist()
+        first, neighbours = turned.indptr.data, turned.indices.data
 
-    def predecessors(self, vertex: int) -> dict[int, Frozen]:
-        first, sources, kinds, bundle = self.reversed
-        begin, end = first[vertex], first[vertex + 1]
-        found = dict(zip(sources[begin:end], map(bundle, kinds[begin:end])))  # noqa: B905
-        if len(found) < end - begin:
-            return _merged(zip(sources[begin:end], map(bundle, kinds[begin:end]), strict=True))
-        return found
+        def row(vertex: int) -> dict[int, Frozen]:
+            span = slice(first[vertex], first[vertex + 1])
+            found = dict(zip(neighbours[span], own := bundles[span]))  # noqa: B905
+            if len(found) < len(own):
+                return _merged(zip(neighbours[span], own, strict=True))
+            return found
+
+        return row
 
 
 def _merged(bundles: Iterable[tuple[int, Frozen]]) -> dict[int, Frozen]:

@@ -5,9 +5,11 @@ from numbers import Integral
 from typing import Any, NoReturn
 
 import networkx as nx
+import numpy as np
 
-KEPT_ROWS = 1 << 17
-"""Rows are kept once made, up to this many, so that repeated passes run at a dict's speed."""
+KEPT_ROWS = 1 << 19
+"""A row is kept when it is asked for again, up to this many, so that repeated passes run at a
+dict's speed. Keeping it the first time would slow a single pass by half."""
 
 
 def refuse(*_: object, **__: object) -> NoReturn:
@@ -35,19 +37,24 @@ class Frozen(dict[Any, Any]):
 class ByVertex(Frozen):
     """A mapping from 0 … n−1 whose values are made on demand."""
 
-    __slots__ = ("count", "make", "room")
+    __slots__ = ("asked", "count", "make", "prepare", "room")
 
-    def __init__(self, count: int, make: Callable[[int], Any]) -> None:
-        self.count, self.make, self.room = count, make, KEPT_ROWS
+    def __init__(self, count: int, prepare: Callable[[], Callable[[int], Any]]) -> None:
+        """`prepare` is called on first use, and returns the function that makes a value."""
+        self.count, self.prepare, self.room = count, prepare, KEPT_ROWS
+        self.make: Any = None
+        self.asked = np.zeros(count, bool).data  # Takes no memory until it is written to.
 
     def __missing__(self, vertex: Any) -> Any:
         if not (0 <= vertex < self.count if type(vertex) is int else vertex in self):
             raise KeyError(vertex)
-        row = self.make(vertex)
-        if self.room:
+        if self.asked[vertex] and self.room:
             self.room -= 1
-            dict.__setitem__(self, vertex, row)
-        return row
+            return dict.setdefault(self, vertex, self.make(vertex))
+        if self.make is None:
+            self.make = self.prepare()
+        self.asked[vertex] = True
+        return self.make(vertex)
 
     def __contains__(self, vertex: Any) -> bool:
         whole = type(vertex) is int or isinstance(vertex, Integral)
