@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeAlias
 
 from cayley.words import Alphabet, Word
+from solvers.errors import listing
 
 State: TypeAlias = Any
 """A space's own cheap, hashable form of an element. Equal elements have equal states."""
@@ -59,6 +60,10 @@ class Group(ABC):
 
 class Concrete(Group, Space):
     """A group whose elements can be compared as they stand."""
+
+    def __repr__(self) -> str:
+        kind = "group" if self.alphabet.invertible else "monoid"
+        return f"the {kind} of {listing(self.alphabet.names, 6)}"
 
     def space(self, max_states: int, *, partial: bool) -> Space:
         return self

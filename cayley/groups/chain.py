@@ -41,12 +41,14 @@ def map_power(images: Ints, exponent: int) -> Ints:
 def orbit_numbers(maps: Ints) -> Ints:
     """Return for each point the least point of its orbit under the rows of `maps`."""
     least = np.arange(maps.shape[1], dtype=maps.dtype)
-    for images in maps:
-        while (apart := np.flatnonzero(least != least[images])).size:
-            here, there = least[apart], least[images[apart]]
-            np.minimum.at(least, np.maximum(here, there), np.minimum(here, there))
-            while not np.array_equal(jumped := least[least], least):
-                least = jumped
+    rows, sources = np.nonzero(maps != least)
+    here, there = least[sources], maps[rows, sources]
+    while (apart := here != there).any():
+        here, there = here[apart], there[apart]
+        np.minimum.at(least, np.maximum(here, there), np.minimum(here, there))
+        while not np.array_equal(jumped := least[least], least):
+            least = jumped
+        here, there = least[here], least[there]
     return least
 
 

@@ -112,7 +112,7 @@ class Walk:
 
     def _begin(self, roots: list[list[Ints]]) -> None:
         query, width = self.query, self.codec.width
-        blocked, terminal = self._marks(query.blocked), self._marks(query.terminal)
+        blocked, terminal = self._marks(query.blocked), self._marks(query.terminal - query.blocked)
         marked = len(blocked) + len(terminal)
         keys = np.concatenate([*blocked, *terminal, *map(_least, roots)])
         unused = np.zeros(marked * self.stride, dtype=np.int64)

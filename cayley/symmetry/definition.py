@@ -88,6 +88,17 @@ class Definition:
         self.shape.draw_state(figure, figure.add("asked"), state)
         return figure
 
+    def plainest(self) -> Figure:
+        """Return the figure without its moves and rewards, if that allows no more symmetries."""
+        plain = Figure()
+        self.shape.draw_points(plain)
+        points = len(plain)
+        for state, colour in self.marks.items():
+            self.shape.draw_state(plain, plain.add(colour), state)
+        plain = plain.tell_apart(orbit_numbers(self.generators)[:points].tolist())
+        idle = self.figure.tell_apart(range(points)).order()
+        return plain if plain.order() * idle == self.figure.order() else self.figure
+
     def _draw(self, marks: dict[State, Hashable]) -> None:
         dynamics, figure = self.dynamics, Figure()
         payments, task, space = dynamics.payments, dynamics.task, dynamics.space
@@ -122,6 +133,7 @@ class Definition:
                 [rewards[bit] for bit in side] for side in _rewards_at(dynamics, state)
             )
             self.shape.draw_state(figure, figure.add(colour, to=left, of=entered), state)
+        self.marks = marks
         self.figure, self.generators = figure, figure.generators(self.rewards.stop)
 
     def _keeps_reach(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 import igraph
 import numpy as np
 
+from cayley.groups.chain import orbit_numbers
 from solvers.numbers import Ints
 
 FEW = 4_000
@@ -38,6 +39,14 @@ class Figure:
         copy.colours, copy.links, copy.palette = [*self.colours], [*self.links], self.palette
         return copy
 
+    def tell_apart(self, tags: Iterable[int]) -> "Figure":
+        """Return a copy in which the first vertices are alike only if their tags are too."""
+        copy = self.copy()
+        for vertex, tag in enumerate(tags):
+            colour = "tagged", self.colours[vertex], tag
+            copy.colours[vertex] = self.palette.setdefault(colour, len(self.palette))
+        return copy
+
     def generators(self, first: int) -> Ints:
         """Return rows that generate the automorphisms, as they move the `first` vertices."""
         rows = [row[:first] for row in self._graph().automorphism_group(color=self.colours)]
@@ -51,8 +60,11 @@ class Figure:
     def key(self) -> bytes:
         """Return a digest of the canonical form, which isomorphic figures share."""
         graph = self._graph()
-        graph.vs["colour"] = self.colours
-        graph = graph.permute_vertices(graph.canonical_permutation(color=self.colours))
+        # BLISS finds automorphisms quickly, but may try every order of parts that only look alike,
+        # such as cycles of different lengths. The sizes of the orbits tell most of those apart.
+        least = orbit_numbers(self.generators(len(self)))
+        graph.vs["colour"] = self.tell_apart(np.bincount(least)[least].tolist()).colours
+        graph = graph.permute_vertices(graph.canonical_permutation(color=graph.vs["colour"]))
         form = sorted(graph.get_edgelist()), graph.vs["colour"]
         return blake2b(repr(form).encode(), digest_size=20).digest()
 

@@ -32,6 +32,8 @@ def fold_search(definition: Definition) -> tuple[Orbit, Tables]:
     found = None if symmetries is None else _by_least_images(definition, symmetries)
     orbit, sizes = found or _Canonical(definition).search(query.slowed(MAX_CANONICAL_STATES))
     tables = checked_tables(dynamics, query, orbit, None, definition.twins)
+    if sizes.max() == 1:
+        return orbit, tables
 
     def members(vertex: int) -> list[State]:
         if sizes[vertex] > MOST_MEMBERS:
@@ -75,7 +77,8 @@ class _Canonical:
     def __init__(self, definition: Definition) -> None:
         self.definition, self.order = definition, definition.figure.order()
         self.first: dict[Hashable, State] = {}
-        self.key = lru_cache(4096)(lambda state: definition.holding(state).key())
+        plainest = definition.plainest()
+        self.key = lru_cache(4096)(lambda state: definition.holding(state, plainest).key())
         self.row = lru_cache(1)(self._row)
 
     def search(self, query: Query) -> tuple[Orbit, Ints]:
