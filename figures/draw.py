@@ -16,6 +16,7 @@ from cayley.pictures import save
 
 A5 = "<a, b | a^2, b^3, (ab)^5>"
 HANDS = {"Usable ace": True, "No usable ace": False}
+SURFACE = {"surface": True, "limits": (-1, 1)}
 AXES = ("dealer showing (ace = 1)", "player's sum")
 
 
@@ -47,16 +48,21 @@ def walk_uniform() -> Figure:
 
 def walk_rounds() -> Figure:
     graph = gallery.random_walk().expand()
-    solution = solvers.policy_iteration(graph, "uniform", trace=True, exact=True)
-    return cayley.plot_rounds(solution, title="Policy iteration from the uniform policy")
+    firsts = {"the uniform policy": "uniform", "always going left": lambda _: "left"}
+    figure = Figure((13, 4.4), layout="constrained")
+    for ax, (name, first) in zip(figure.subplots(1, 2), firsts.items(), strict=True):
+        solution = solvers.policy_iteration(graph, first, trace=True, exact=True)
+        cayley.plot_rounds(solution, ax=ax, title=f"Policy iteration from {name}")
+    return figure
 
 
 def walk_learning() -> Figure:
     graph = gallery.random_walk().expand()
     exact = solvers.policy_evaluation(graph)
     learners = {"Monte Carlo": solvers.mc_prediction, "TD": solvers.td_prediction}
+    marks = [5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000]
     runs = {
-        name: solvers.repeat(learner, graph, runs=100, episodes=1000, checkpoints=40)
+        name: solvers.repeat(learner, graph, runs=100, episodes=1000, checkpoints=marks)
         for name, learner in learners.items()
     }
     figure = Figure((11, 4), layout="constrained")
@@ -70,42 +76,35 @@ def on_table(usable: bool, hand: tuple[Any, ...]) -> tuple[int, int] | None:
     return (hand[1], hand[0]) if isinstance(hand[0], int) and hand[2] == usable else None
 
 
-def blackjack_prediction() -> Figure:
+def blackjack(title: str, plot: Any, results: dict[str, Any], **options: Any) -> Figure:
+    """Plot each result in a column, with and without a usable ace."""
+    figure = Figure((4.6 * len(results), 7.4), layout="constrained")
+    figure.suptitle(f"Blackjack: {title}", size=15)
+    kind = {"projection": "3d"} if options.get("surface") else {}
+    rows = figure.subplots(2, len(results), subplot_kw=kind)
+    for row, (hand, usable) in zip(rows, HANDS.items(), strict=True):
+        for ax, (name, result) in zip(row, results.items(), strict=True):
+            place = partial(on_table, usable)
+            plot(result, place=place, axis_names=AXES, ax=ax, title=f"{hand}, {name}", **options)
+    return figure
+
+
+def cautious_play() -> dict[str, Any]:
     graph = gallery.blackjack().expand()
 
     def cautious(hand: tuple[Any, ...]) -> str:
         return "stick" if hand[0] >= 20 else "hit"
 
-    results = {
+    return {
         f"{count:,} episodes": solvers.mc_prediction(graph, cautious, episodes=count)
         for count in (10_000, 500_000)
     } | {"exact": solvers.policy_evaluation(graph, cautious)}
-    figure = Figure((13, 7.2), layout="constrained")
-    figure.suptitle("Blackjack: the value of sticking only on 20 or 21", size=15)
-    rows = figure.subplots(2, 3, subplot_kw={"projection": "3d"})
-    for row, (hand, usable) in zip(rows, HANDS.items(), strict=True):
-        for ax, (name, result) in zip(row, results.items(), strict=True):
-            options = {"place": partial(on_table, usable), "axis_names": AXES, "limits": (-1, 1)}
-            cayley.plot_values(result, surface=True, ax=ax, title=f"{hand}, {name}", **options)
-    return figure
 
 
-def blackjack_control() -> Figure:
+def best_play() -> dict[str, Any]:
     graph = gallery.blackjack().expand()
-    results = {
-        "exploring starts": solvers.mc_exploring_starts(graph, episodes=5_000_000),
-        "exact": solvers.solve(graph),
-    }
-    figure = Figure((16, 7.2), layout="constrained")
-    figure.suptitle("Blackjack: optimal play, learned from 5,000,000 episodes and exact", size=15)
-    for row, (hand, usable) in enumerate(HANDS.items()):
-        for column, (name, result) in enumerate(results.items()):
-            options = {"place": partial(on_table, usable), "axis_names": AXES}
-            options["title"] = f"{hand}, {name}"
-            cayley.plot_policy(result, ax=figure.add_subplot(2, 4, 4 * row + column + 1), **options)
-            ax = figure.add_subplot(2, 4, 4 * row + column + 3, projection="3d")
-            cayley.plot_values(result, surface=True, limits=(-1, 1), ax=ax, **options)
-    return figure
+    learned = solvers.mc_exploring_starts(graph, episodes=10_000_000)
+    return {"exploring starts": learned, "exact": solvers.solve(graph)}
 
 
 def tic_tac_toe() -> Figure:
@@ -115,7 +114,8 @@ def tic_tac_toe() -> Figure:
 
 
 def mixing() -> Figure:
-    shuffles = {"top to random": gallery.top_to_random(7), "random swaps": gallery.random_swaps(7)}
+    swaps = gallery.random_swaps(7, lazy=True)
+    shuffles = {"top to random": gallery.top_to_random(7), "lazy random swaps": swaps}
     curves = {
         name: solvers.total_variation(task.expand(), steps=30) for name, task in shuffles.items()
     }
@@ -129,8 +129,13 @@ FIGURES: dict[str, Callable[[], Figure]] = {
     "random-walk-solution": lambda: solved(gallery.random_walk()),
     "random-walk-rounds": walk_rounds,
     "random-walk-learning": walk_learning,
-    "blackjack-prediction": blackjack_prediction,
-    "blackjack-control": blackjack_control,
+    "blackjack-prediction": lambda: blackjack(
+        "the value of sticking only on 20 or 21", cayley.plot_values, cautious_play(), **SURFACE
+    ),
+    "blackjack-policy": lambda: blackjack("the best policy", cayley.plot_policy, best_play()),
+    "blackjack-values": lambda: blackjack(
+        "the best policy's values", cayley.plot_values, best_play(), **SURFACE
+    ),
     "tic-tac-toe": tic_tac_toe,
     "d6": lambda: group("<r, s | r^6, s^2, (rs)^2>"),
     "q8": lambda: group("<i, j | i^4, i^2 = j^2, iji = j>"),

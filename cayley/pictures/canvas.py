@@ -83,12 +83,13 @@ def legend(ax: Axes, handles: list[Any], captions: list[str], **options: Any) ->
 class Shades(ScalarMappable):
     """The colours of values. Infinite ones get the ends of the scale, and unknown ones white."""
 
-    def __init__(self, values: Floats, limits: Sequence[float] = ()) -> None:
+    def __init__(self, values: Floats, limits: Sequence[float] = (), pale: bool = True) -> None:
         finite = np.array(limits, float) if len(limits) else values[np.isfinite(values)]
         low, high = (finite.min(), finite.max()) if len(finite) else (0, 0)
         spare = 0 if high - low > 1e-9 * abs(high) else max(0.5, abs(high) / 2)
-        # Viridis, made paler so that arrows and dark text stand out against it.
-        colors = ListedColormap(0.42 + 0.58 * mpl.colormaps["viridis"](np.linspace(0.08, 1, 256)))
+        # Under dark text and beside bold arrows, the colours must be pale.
+        viridis = mpl.colormaps["viridis"](np.linspace(0.08, 1, 256))
+        colors = ListedColormap(0.42 + 0.58 * viridis if pale else viridis)
         colors = colors.with_extremes(bad="white", under="#3a3a3a", over="#fffbd0")
         super().__init__(Normalize(low - spare, high + spare), colors)
         self.fills = self.to_rgba(values)

@@ -54,12 +54,13 @@ class Diagram:
         free = (color for color in palette(len(spare) + len(taken)) if color not in taken)
         colors = dict(zip(spare, free, strict=False))
         self.uses = [use._replace(color=use.color or colors[use.action]) for use in self.uses]
-        self.notation = Notation({use.move for use in self.uses})
+        letters = graph.task.group.alphabet.names if isinstance(graph, CayleyGraph) else ()
+        self.notation = Notation({*letters, *(use.move for use in self.uses)})
 
     def _read_arrays(self, graph: CayleyGraph) -> None:
         model = graph.model
         self.nodes, self.turns, self.start = range(len(graph)), model.turn, np.zeros(len(graph))
-        self.start[model.starts] = model.start_probabilities()
+        self.start[model.starts] = 1
         self.sources, self.targets, moves = graph.arrows()
         # Vertices with one rule use their arrows alike, so one of them speaks for all.
         keys = model.rule[self.sources].astype(np.int64) << 32 | moves
@@ -139,6 +140,7 @@ class Diagram:
             terminal=self.turns == TERMINAL,
             ball="radius" in self.graph.graph,
             game=not np.isin(self.turns, (AGENT, TERMINAL)).all(),
+            reduced=bool(self.sizes),
             headings=headings,
             origin=self._origin(),
         )

@@ -115,7 +115,7 @@ class Links:
                 parts.insert(0, f"p = {use.probability:.3g}")
             notes.append(", ".join(parts))
         if sum(map(bool, notes)) > MOST_NOTES:
-            self.remarks.append("the rewards are too many to show")
+            self.remarks.append("rewards not shown")
             return [""] * len(notes)
         if common:
             but = " unless marked" if any(notes) else ""
@@ -135,9 +135,9 @@ class Links:
             if move not in ("", action.replace("*", "")) and all(use.move == move for use in uses):
                 caption += f" ({typeset(move)})"
             cost = self.costs.get(action, 0)
-            if move in self.inverses and move not in hollow:
-                if cost == self.costs.get(self.inverses[move], 0):
-                    continue
+            unseen = move in self.inverses and move not in hollow
+            if unseen and cost == self.costs.get(self.inverses[move], 0):
+                continue
             head = HOLLOW if move in self.inverses else FILLED
             caption = fitted(caption, 48, 1) + (f" pays {_signed(cost)}" if cost else "")
             if action:

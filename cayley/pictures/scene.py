@@ -22,13 +22,15 @@ from solvers.errors import InputError
 from solvers.model import CHANCE, OPPONENT
 from solvers.numbers import Floats, Ints
 
-WIDTHS = np.array([1, 0.75, 1.15, 1.9])
+WIDTHS = np.array([1, 0.8, 1.15, 1.9])
 HEADS = np.array([1, 0.8, 1.1, 1.4])
 """By emphasis: the width of a line and the length of its head, against a plain one's."""
 DASHES = (0, (2.2, 1.3))
 ROUTE = "#ffe066"
-PALE = 0.68
+PALE = 0.62
 """How far towards white an arrow is taken when the policy passes it over."""
+SMALLEST_RING = 3
+"""A vertex of less radius is a dot, with no outline."""
 INKED = 0.2
 """The share of the page that lines may cover."""
 
@@ -99,7 +101,8 @@ class Scene(Artist):
         area = max(np.ptp(tracks.real), np.ptp(tracks.imag)) ** 2
         wanted = np.where(emphasis == CHOSEN, widths[emphasis == CHOSEN].sum(), widths.sum())
         if crowded or (len(drawn) > 100 and length @ widths > INKED * area):
-            colors[:, 3] *= np.clip(INKED * area / wanted / (length + 1e-9), 0.03, 1)
+            share = INKED / 2 if crowded else INKED
+            colors[:, 3] *= np.clip(share * area / wanted / (length + 1e-9), 0.02, 1)
         size = np.minimum((2.2 + 4.2 * weights[curves.link]) * HEADS[emphasis], 0.6 * length)
         headed = (head != NO_HEAD) & ((emphasis == CHOSEN) | (not crowded))
         point = Boxes(tips, 0 * tips, 0 * size)
@@ -128,7 +131,11 @@ class Scene(Artist):
     ) -> None:
         """Add the vertices. Those with a positive entry in `rings` get a ring so far out."""
         widths = weights * np.where(turns == OPPONENT, 1.9, 0.7)
-        for own, dashes in ((turns != CHANCE, "solid"), (turns == CHANCE, DASHES)):
+        dots = boxes.halves.imag < SMALLEST_RING
+        fills = np.where((dots & (fills == 1).all())[:, None], [0.2, 0.2, 0.2, 1], fills)
+        widths[dots & (fills < 1).any(axis=1)] = 0
+        dashed = (turns == CHANCE) & ~dots
+        for own, dashes in ((~dashed, "solid"), (dashed, DASHES)):
             style = {"facecolors": fills[own], "edgecolors": INK, "linestyles": [dashes]}
             name = f"vertices-{'solid' if dashes == 'solid' else 'dashed'}"
             self._add(PolyCollection, boxes[own].outlines(), widths[own], name, zorder=3, **style)

@@ -16,6 +16,7 @@ from cayley.pictures.canvas import Shades, Where, chart, finish, ink_on, legend,
 from cayley.pictures.overlay import check_result
 from cayley.pictures.text import Notation, extent, fitted, literal, numerals
 from solvers.errors import InputError, shorten
+from solvers.model import CHANCE, Model
 from solvers.numbers import Floats, Ints
 from solvers.result import Result
 
@@ -104,7 +105,7 @@ def plot_policy(
     used = dict.fromkeys(action for action in chosen if action is not None)
     if not used:
         raise InputError("Nobody chooses an action in any of these states.")
-    actions = list(solution.model.actions if solution.model else used)
+    actions = _players_actions(solution.model) if solution.model else list(used)
     numbers = {action: number for number, action in enumerate(actions)}
     picks = np.array([numbers.get(action, -1) for action in chosen])
     if places.shape[1] == 2:
@@ -140,6 +141,11 @@ def plot_policy(
     if not places.size:
         name_ticks(ax, state_names(solution, indices.tolist()))
     return _finish(ax, axis_names, title, path)
+
+
+def _players_actions(model: Model) -> list[Any]:
+    chosen = np.repeat(model.rules.turn, np.diff(model.rules.first_choice)) != CHANCE
+    return [model.actions[action] for action in np.unique(model.rules.action[chosen])]
 
 
 def _best_text(actions: list[Any]) -> str:
@@ -241,12 +247,13 @@ def _surface(ax: Any, xs: Floats, ys: Floats, table: Floats, limits: Sequence[fl
     colors = {"cmap": shades.cmap, "norm": shades.norm, "edgecolor": "#00000060", "linewidth": 0.4}
     ax.plot_surface(*np.meshgrid(xs, ys), np.where(np.isinf(table), np.nan, table), **colors)
     ax.view_init(28, -52)
-    ax.set_box_aspect((1, 1, 0.5), zoom=0.92)
+    ax.set_box_aspect((1, 1, 0.55), zoom=0.9)
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
         axis.set_pane_color("white")
-        axis.set_major_locator(MaxNLocator(5, integer=axis is not ax.zaxis))
+        axis.set_major_locator(MaxNLocator(5, integer=True))
+    ax.zaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
     ax.tick_params(pad=0)
-    ax.set_zlabel("value")
+    ax.set_zlabel("value", labelpad=-2)
 
 
 def _finish(ax: Axes, axis_names: Sequence[str], title: str | None, path: Where) -> Figure:

@@ -14,6 +14,7 @@ FONT = "DejaVu Sans"
 LINE = 1.2
 """The height of a line of text, in font sizes."""
 _INDEX = r"(?<=[^\W\d_])_?[0-9]+(?![0-9_])"
+_REPEAT = re.compile(r"([a-zA-Z][^ *]+?)\1{3,}(?![⁻⁰¹²³⁴⁵⁶⁷⁸⁹₀-₉])")
 _POWER = r"\^(-?\d+)"
 
 
@@ -24,6 +25,7 @@ class Notation:
         letters = {part for move in moves for part in re.split(r"\^-?\d+|[ *]", move) if part}
         if all(re.fullmatch(r"([^\W\d_](_?\d+)?)+", letter) for letter in letters):
             letters |= {one for each in letters for one in re.findall(r"[^\W\d_](?:_?\d+)?", each)}
+        self._in_use = bool(letters)
         either = "|".join(map(re.escape, sorted(letters | {"e"}, key=len, reverse=True)))
         self._word = re.compile(rf"((?>{either})(?:{_POWER})?[ *]?)+")
 
@@ -38,14 +40,21 @@ class Notation:
         >>> [notation.typeset(label) for label in ("a^-1s1", "[2 0 1]", "x^2")]
         ['a⁻¹s₁', '201', 'x^2']
         """
+        if not self._in_use:  # With no moves, the graph and all its labels are the user's.
+            return label
         if self._word.fullmatch(label):
             label = re.sub(_POWER, lambda match: match[1].translate(RAISED), label)
-            return re.sub(_INDEX, lambda m: m[0].translate(LOWERED), label)
+            label = re.sub(_INDEX, lambda match: match[0].translate(LOWERED), label)
+            return _REPEAT.sub(_as_power, label) if 12 <= len(label) <= 400 else label
         if re.fullmatch(r"\[\w( \w)+\]", label):
             return label[1:-1].replace(" ", "")
         if re.fullmatch(r"\[[-\d/ ;]+\]|\(-?\d+(, -?\d+)*,?\)|-\d+", label):
             return label.strip("[(,)]").replace("; ", "\n").replace(", ", ",").replace("-", "−")
         return label
+
+
+def _as_power(repeat: re.Match[str]) -> str:
+    return f"({repeat[1]})" + str(len(repeat[0]) // len(repeat[1])).translate(RAISED)
 
 
 def fitted(text: object, width: int = 32, lines: int = 4) -> str:

@@ -1,4 +1,4 @@
-"""The sizes of vertices, and where each piece of text goes. Lengths are in points."""
+"""The sizes of vertices, and the text that they hold. Lengths are in points."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,6 +25,10 @@ class Boxes:
 
     def __getitem__(self, which: object) -> "Boxes":
         return Boxes(self.centres[which], self.halves[which], self.corners[which])  # type: ignore[call-overload]
+
+    def scaled(self, factors: Floats) -> "Boxes":
+        """Return the boxes, each so many times its size."""
+        return Boxes(self.centres, self.halves * factors, self.corners * factors)
 
     def distance(self, points: Points) -> Floats:
         """Return how far outside its box each point lies; inside, it is not positive."""
@@ -83,7 +87,7 @@ def arrange(
     both = [stacked(*pair) for pair in zip(labels, values, strict=True)]
     for spacing in np.unique(spacings):
         alike = np.flatnonzero(spacings == spacing)
-        halves[alike] = min(0.33 * spacing, 1.5 + 0.17 * spacing, 10) * (1 + 1j)
+        halves[alike] = min(0.42 * spacing, 1.7 + 0.16 * spacing, 10) * (1 + 1j)
         for texts, least in ((both, SMALLEST_FONT + any(values)), (values, SMALLEST_FONT - 0.5)):
             if sum(bool(texts[vertex]) for vertex in alike) < len(alike) / 2:
                 continue
@@ -98,6 +102,19 @@ def arrange(
     return Boxes(centres, halves, corners), fonts, inside, beside
 
 
+def cards(centres: Points, captions: list[str], spacing: float) -> tuple[Boxes, Floats]:
+    """Return boxes that each hold a square picture above a caption, and the captions' fonts."""
+    sizes = np.array([extent(caption) for caption in captions])
+    font = min(0.45, 1.8 / max(sizes.real.max(), 1))  # Against half the width of a box.
+    tall = 1 + font * sizes.imag.max() / 2
+    apart = (centres[:, None] - centres)[np.triu_indices(len(centres), 1)]
+    half = 0.43 * np.maximum(abs(apart.real), abs(apart.imag) / tall).min(initial=min(spacing, 70))
+    if font * half < SMALLEST_FONT - 1:
+        font, tall = 0, 1
+    each = np.full(len(centres), half)
+    return Boxes(centres, each * (1 + 1j * tall), 0.1 * each), font * each * (sizes != 0)
+
+
 def spacing_of(points: Points, sizes: Floats) -> float:
     """Return the distance between neighbouring vertices of full size."""
     gaps = nearest(points) / sizes
@@ -106,55 +123,6 @@ def spacing_of(points: Points, sizes: Floats) -> float:
     return float(np.quantile(gaps, 0.3) if len(points) > 400 else gaps.min())
 
 
-class Lettering:
-    """Finds room for text, clear of the vertices, of other text and if it can of the lines."""
-
-    def __init__(self, boxes: Boxes, ink: Points) -> None:
-        self.boxes, self.ink = boxes, ink
-        self.centres, self.halves = boxes.centres[:0], boxes.halves[:0]
-
-    def find(self, half: Points, spots: Points, costs: Floats) -> tuple[complex, bool] | None:
-        """Take the best free one of `spots`. Return it, and whether a line runs under it."""
-        # The distance from a box to the text is that from a box grown by the text to its centre.
-        grown = Boxes(self.boxes.centres, self.boxes.halves + half, self.boxes.corners)
-        clear = grown.distance(spots[:, None])
-        free = (clear > 0.5).all(axis=1)
-        free &= ~_within(spots[:, None] - self.centres, self.halves + half + 1).any(axis=1)
-        if not free.any():
-            return None
-        near = self.ink[abs(self.ink - spots.mean()) < abs(spots - spots.mean()).max() + abs(half)]
-        covered = _within(spots[:, None] - near, half + 0.5 + 0.5j).sum(axis=1)
-        crowding = np.exp(-clear.clip(0) / 5).sum(axis=1)
-        costs = costs + 2 * (covered > 0) + 0.1 * covered + crowding
-        best = np.where(free, costs.round(6), np.inf).argmin()
-        self.centres, self.halves = (
-            np.append(self.centres, spots[best]),
-            np.append(self.halves, half),
-        )
-        return complex(spots[best]), bool(covered[best])
-
-    def by_vertex(self, vertex: int, half: Points) -> tuple[complex, bool] | None:
-        """Find room next to a vertex, on the side away from the middle if all else is equal."""
-        box, ways = self.boxes[vertex], 1j * np.exp(2j * np.pi * np.arange(24) / 24)
-        grown = Boxes(box.centres, box.halves + half, box.corners)
-        reach = np.linspace(0, abs(grown.halves) + 8, 64)[:, None] * ways + box.centres
-        spots = reach[(grown.distance(reach) > 1.5).argmax(axis=0), np.arange(len(ways))]
-        outward = np.exp(1j * np.angle(box.centres - self.boxes.centres.mean()))
-        costs = -0.1 * (ways / outward).real
-        return self.find(half, np.append(spots, spots + 4 * ways), np.append(costs, costs + 1))
-
-    def by_line(self, curve: Points, half: Points) -> tuple[complex, bool] | None:
-        """Find room next to the middle of a line, on the side to which it bends."""
-        shares = np.array([0.5, 0.4, 0.6, 0.3, 0.7])
-        places = (shares * (len(curve) - 1)).astype(int)
-        normals = 1j * np.exp(1j * np.angle(curve[places + 1] - curve[places]))
-        normals, bases = np.append(normals, -normals), np.tile(curve[places], 2)
-        reach = abs(normals.real) * half.real + abs(normals.imag) * half.imag + 4
-        outward = 1e-3 * (bases[0] - self.boxes.centres.mean()) + 1e-3j
-        bulge = np.exp(1j * np.angle(bases[0] - (curve[0] + curve[-1]) / 2 + outward))
-        costs = np.tile(abs(shares - 0.5), 2) * 3 - 0.5 * (normals / bulge).real
-        return self.find(half, np.append(bases + reach * normals, bases), np.append(costs, costs))
-
-
-def _within(offsets: Points, halves: Points) -> Flags:
-    return (abs(offsets.real) < halves.real) & (abs(offsets.imag) < halves.imag)
+def spacing_for(texts: list[str]) -> float:
+    """Return the distance between vertices at which they hold `texts` in the largest font."""
+    return max(90, LARGEST_FONT * (min(radii_for(texts).max(), 4) / SHARE + 0.8))

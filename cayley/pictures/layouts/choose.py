@@ -84,10 +84,15 @@ def _best(skeleton: Skeleton) -> Placement:
         return layers(skeleton)
     if len(edges) < skeleton.count:
         return radial(skeleton)
+    if skeleton.reduced and len(edges) <= MOST_SCORED:
+        stressed = stress(skeleton)
+        return stressed if _is_flat(stressed.points, edges) else layers(skeleton)
     if len(edges) > MOST_SCORED:
         # Few moves lead everywhere in most large graphs, and no plane does justice to that.
         wide = skeleton.depths([0]).max() ** 3 > 3 * skeleton.count
-        return planar(skeleton) or (stress if wide else shells)(skeleton)
+        if not wide:
+            return planar(skeleton) or shells(skeleton)
+        return planar(skeleton) or rings(skeleton) or stress(skeleton)
     if skeleton.ball:
         round_one = radial(skeleton)
         if _is_flat(round_one.points, edges):
@@ -132,7 +137,8 @@ def _regular(skeleton: Skeleton) -> Placement | None:
         along = np.diff(found.points[ends], axis=0) - (found.wraps(*ends) if found.wraps else 0)
         if (abs(along) < 2.5).mean() > 0.8:
             # A prism or a cube is better seen whole than cut open.
-            return (planar(skeleton) or found) if found.wraps and not skeleton.ball else found
+            whole = found.wraps and len(skeleton.translations) == skeleton.count
+            return (planar(skeleton) or found) if whole else found
     if len(skeleton.translations) <= 3 and (line := lattice.line(skeleton)):
         return line if skeleton.count <= LONGEST_LINE else lattice.circle(skeleton)
     return None

@@ -20,7 +20,7 @@ class Placement(NamedTuple):
     """On a grid that wraps round: what to take off each arrow, so that it goes the short way."""
     sizes: Floats | None = None
     """Each vertex's share of the full size, where they differ."""
-    remark: str = ""
+    remarks: tuple[str, ...] = ()
     """What a reader must be told to make sense of the places."""
 
 

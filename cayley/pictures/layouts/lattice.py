@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from cayley.pictures.layouts.geometry import Placement, Points, clearances, nearest, polygon
-from cayley.pictures.layouts.skeleton import Skeleton, Step
+from cayley.pictures.layouts.skeleton import Skeleton, Step, as_maps
 from solvers.numbers import Ints
 
 LONGEST_ROW = 40
@@ -57,7 +57,7 @@ def block(skeleton: Skeleton) -> Placement | None:
     few = skeleton.count <= LARGEST_BLOCK and len(skeleton.steps) == 3
     if not few or not (found := _cells(skeleton, skeleton.steps)):
         return None
-    (cells, periods), ends = found, skeleton.edges
+    (cells, rounds), ends = found, skeleton.edges
     slants = np.add.outer(np.linspace(0.18, 0.54, 5), 1j * np.linspace(0.12, 0.42, 5)).ravel()
     axes = np.ones((len(slants), 3), complex)
     _, up, back = np.argsort(-np.ptp(cells, axis=0), kind="stable")
@@ -65,12 +65,15 @@ def block(skeleton: Skeleton) -> Placement | None:
     # Take the slant at which vertices stay farthest from other vertices and edges.
     ends = ends[abs(cells[ends[:, 0]] - cells[ends[:, 1]]).sum(axis=1) == 1]
     gaps = [min(clearances(z, ends).min(), 0.6 * nearest(z).min()) for z in axes @ cells.T]
-    return _projected(cells, periods, axes[np.round(gaps, 6).argmax()])
+    return _projected(cells, rounds, axes[np.round(gaps, 6).argmax()])
 
 
 def _cells(skeleton: Skeleton, steps: Sequence[Step]) -> tuple[Ints, Ints] | None:
-    """Return how many of each step lead to each vertex, and their periods or 0, if they commute."""
-    maps = np.array([way for step in steps for way in (step.forward, step.backward)])
+    """Return how many of each step lead to each vertex, and the ways round, if the steps commute.
+
+    Row k of the ways round returns to where it set out after the fewest of step k, or is 0.
+    """
+    maps = as_maps(steps)
     units = np.kron(np.eye(len(steps), dtype=int), [[1], [-1]])
     # A cell is kept as one number, with a digit for each step in a base that none can reach.
     base, queue = 2 * skeleton.count + 1, [skeleton.origin]
@@ -87,18 +90,49 @@ def _cells(skeleton: Skeleton, steps: Sequence[Step]) -> tuple[Ints, Ints] | Non
     cells = np.array([[codes[vertex]] for vertex in range(skeleton.count)]) // digits % base
     cells -= skeleton.count
     way, tails = np.nonzero(maps >= 0)
-    periods = np.gcd.reduce(cells[tails] + units[way] - cells[maps[way, tails]])
-    cells = np.where(periods, cells % np.maximum(periods, 1), cells)
-    distinct = len(np.unique(cells @ digits)) == skeleton.count
-    return (cells, periods) if distinct and np.ptp(cells, axis=0).all() else None
+    loops = np.unique(cells[tails] + units[way] - cells[maps[way, tails]], axis=0)
+    for rounds in _ways_round(loops):
+        reduced = cells - _laps(cells, rounds)
+        if len(np.unique(reduced @ digits)) == len(cells) and np.ptp(reduced, axis=0).all():
+            return reduced, rounds
+    return None
 
 
-def _projected(cells: Ints, periods: Ints, axes: Points) -> Placement:
+def _ways_round(loops: Ints) -> list[Ints]:
+    """Return the straight ways round, and on a plane those in which one step comes back aside."""
+    periods = np.gcd.reduce(loops)
+    found = []
+    for axis, other in ((0, 1), (1, 0)) if len(periods) == 2 else ():
+        for loop in loops[(loops[:, axis] == periods[axis]) & (periods[axis] > 2)][:1]:
+            rounds = np.zeros((2, 2), int)
+            width = np.gcd.reduce(loops[:, other] - loops[:, axis] // loop[axis] * loop[other])
+            rounds[axis], rounds[other, other] = loop, width
+            found += [rounds] if width > 2 else []
+    return [np.diag(periods), *sorted(found, key=lambda rounds: np.ptp(rounds.diagonal()))]
+
+
+def _laps(cells: Ints, rounds: Ints, *, closest: bool = False) -> Ints:
+    """Return the whole ways round in `cells`, rounded down or to the nearest."""
+    laps = np.zeros_like(cells)
+    for axis in np.argsort(-np.count_nonzero(rounds, axis=1), kind="stable"):
+        if period := rounds[axis, axis]:
+            times = (cells - laps)[:, axis] / period
+            laps += np.outer(np.round(times) if closest else np.floor(times), rounds[axis]).astype(
+                int
+            )
+    return laps
+
+
+def _projected(cells: Ints, rounds: Ints, axes: Points) -> Placement:
     def wraps(sources: Ints, targets: Ints) -> Points:
-        lengths = cells[targets] - cells[sources]
-        return (periods * np.sign(lengths) * (2 * abs(lengths) > periods)) @ axes
+        return _laps(cells[targets] - cells[sources], rounds, closest=True) @ axes
 
-    return Placement(cells @ axes + 0j, wraps if periods.any() else None)
+    remarks = []
+    for axis, other in np.argwhere(rounds - np.diag(rounds.diagonal())):
+        shift = int(-rounds[axis, other] * (axes.real + axes.imag).prod())
+        side, way = ("top", "to the right") if axes[axis].imag else ("right", "higher")
+        remarks.append(f"what leaves at the {side} comes back {shift % rounds[other, other]} {way}")
+    return Placement(cells @ axes + 0j, wraps if rounds.any() else None, remarks=tuple(remarks))
 
 
 def _tour(skeleton: Skeleton, *, closed: bool) -> list[int]:

@@ -28,6 +28,9 @@ def ranks(skeleton: Skeleton) -> Ints | None:
                 ready.append(target)
     if len(ready) < skeleton.count:
         return None
+    if rank.count(0) == 1:
+        return np.array(rank)
+    # With several sources, arrows may be shorter if each vertex comes as late as it can.
     late = list(rank)
     for vertex in reversed(ready):
         late[vertex] = min((late[target] - 1 for target in after[vertex]), default=rank[vertex])
@@ -63,6 +66,7 @@ def layers(skeleton: Skeleton) -> Placement:
     width = min(widest, max(LONGEST_ROW, 2.4 * np.sqrt(skeleton.count)))
     lanes = np.ceil(np.bincount(depth) / width).astype(int)
     gap = max(1.2, (0.65 * width - (lanes - 1).sum()) / max(1, len(rows) - 1))
+    gap = min(gap, max(2.2, width / 4))
     for row in rows:
         row[:] = row[np.argsort(x[row], kind="stable")]
         place[row] = np.arange(len(row))
@@ -88,7 +92,7 @@ def shells(skeleton: Skeleton) -> Placement:
     """Place the vertices in bands by their distance from the root, each as thick as it needs."""
     _, circles, angle = _fan(skeleton)
     points, inner = np.zeros(skeleton.count, complex), 0.0
-    gap = max(1.5, 0.3 * np.sqrt(skeleton.count) / len(circles))
+    gap = max(1.5, 0.42 * np.sqrt(skeleton.count) / len(circles))
     for circle in circles[1:]:
         inner, place = inner + gap, np.arange(len(circle))
         lanes = int(np.ceil(len(circle) / (2 * np.pi * inner)))
@@ -96,7 +100,7 @@ def shells(skeleton: Skeleton) -> Placement:
         turns = even + (angle[circle] - even).mean()
         points[circle] = (inner + place % lanes) * np.exp(2j * np.pi * turns)
         inner += lanes - 1
-    return Placement(points, remark="one band for each distance from the centre")
+    return Placement(points, remarks=("a band for each distance from the centre",))
 
 
 def _fan(skeleton: Skeleton) -> tuple[Ints, list[Ints], Floats]:

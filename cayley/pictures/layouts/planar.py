@@ -18,6 +18,8 @@ from cayley.pictures.layouts.skeleton import Skeleton
 from solvers.numbers import Floats, Ints
 
 MOST_VERTICES = 600
+EFFORT = 12_000_000
+"""How many gaps between a vertex and an edge may be measured. It fixes the time taken."""
 SPRING, STRUT, PUSH, CORNER, PRESSURE = 0.1, 1.5, 0.2, 3.0, 4.0
 """The penalties for long edges, short ones, vertices near edges, irregular faces and a wide rim."""
 
@@ -39,7 +41,11 @@ def planar(skeleton: Skeleton) -> Placement | None:
     if (plan := embedding(skeleton.count, edges)) is None:
         return None
     faces = sorted(_faces(plan), key=lambda face: (-len(face), root not in face))
-    points = _tutte(skeleton.count, faces)
+    # Of the largest faces, take the one that keeps the most symmetry.
+    rims = [face for face in faces[:4] if len(face) == len(faces[0])]
+    orders = [[rim, *(face for face in faces if face is not rim)] for rim in rims]
+    drafts = [(_tutte(skeleton.count, order), order) for order in orders]
+    points, faces = max(drafts, key=lambda draft: len(symmetries(draft[0], edges)))
     points = _relaxed(points, edges, faces, np.ones(skeleton.count), PRESSURE)
     return Placement(skeleton.clockwise(upright(points, edges, root)))
 
@@ -78,7 +84,8 @@ def _relaxed(
         even: Points = np.where(mirrors, moved.conj(), moved).mean(axis=0)
         return even
 
-    return _descend(points, _energy(faces, edges, sizes, pressure), allowed)
+    steps = np.clip(EFFORT // sum(len(face) ** 2 for face in faces), 10, 300)
+    return _descend(points, _energy(faces, edges, sizes, pressure), allowed, steps)
 
 
 def _tutte(count: int, faces: list[list[int]]) -> Points:
@@ -131,6 +138,7 @@ def _energy(faces: list[list[int]], edges: Ints, sizes: Floats, pressure: float)
     apart = (corner[one] != corner[other]) & (corner[one] != after[other])
     vertex, onward = corner[one][apart], after[one][apart]
     tail, head = corner[other][apart], after[other][apart]
+    shove = PUSH if pressure else PUSH / 4  # With room to spread, even lengths matter more.
     squeeze = pressure * count / len(rim) * (len(rim) == sides[0])
     pushed = np.concatenate([vertex, tail, head, *edges.T, before, after, corner])
 
@@ -138,12 +146,13 @@ def _energy(faces: list[list[int]], edges: Ints, sizes: Floats, pressure: float)
         back, forth = points[before] - points[corner], points[after] - points[corner]
         angles = np.where(before == after, 2 * np.pi, np.angle(forth / back) % (2 * np.pi))
         here, start, end = points[vertex], points[tail], points[head]
-        if angles.sum() > 2 * np.pi * count + 1 or cross(here, points[onward], start, end).any():
-            return np.inf, points, points.real
         share = foot(here, start, end)
         offset = here - start - share * (end - start)
         distance, along = abs(offset), points[edges[:, 0]] - points[edges[:, 1]]
-        repulsion, bend = PUSH * (units[vertex] / distance) ** 2, angles - regular
+        folded = angles.sum() > 2 * np.pi * count + 1 or not distance.all()
+        if folded or cross(here, points[onward], start, end).any():
+            return np.inf, points, points.real
+        repulsion, bend = shove * (units[vertex] / distance) ** 2, angles - regular
         length = abs(along / unit) ** 2
         total = repulsion.sum() + (SPRING * length + STRUT / length**2).sum() + CORNER * bend @ bend
         push = -2 * repulsion * offset / distance**2
@@ -159,11 +168,13 @@ def _energy(faces: list[list[int]], edges: Ints, sizes: Floats, pressure: float)
     return energy
 
 
-def _descend(points: Points, energy: Energy, allowed: Callable[[Points], Points]) -> Points:
+def _descend(
+    points: Points, energy: Energy, allowed: Callable[[Points], Points], steps: int
+) -> Points:
     """Lower the energy by L-BFGS, with steps short enough that it stays finite."""
     level, slope, room = energy(points)
     history: list[tuple[Points, Points, float]] = []
-    for _ in range(300):
+    for _ in range(steps):
         motion, weights = -slope, []
         for step, change, curve in reversed(history):
             weights.append(np.vdot(step, motion).real / curve)

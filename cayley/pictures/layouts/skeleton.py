@@ -1,5 +1,6 @@
 """What the coloured arrows of a graph say about its structure."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations, product
@@ -40,6 +41,8 @@ class Skeleton:
     ball: bool = False
     """Whether the graph was cut short at some distance."""
     game: bool = False
+    reduced: bool = False
+    """Whether vertices are classes of states, so that the kinds of arrow mean little."""
     headings: dict[int, complex] = field(default_factory=dict)
     """The way that a kind should point, where its name says so."""
     origin: int = 0
@@ -111,7 +114,7 @@ class Skeleton:
             own, roots = owner == number, place[self.roots[part[self.roots] == number]]
             arrows = place[self.sources[own]], place[self.targets[own]], self.kinds[own]
             roots = roots if len(roots) else np.zeros(1, int)
-            facts = self.terminal[found], self.ball, self.game, self.headings
+            facts = self.terminal[found], self.ball, self.game, self.reduced, self.headings
             parts.append((found, Skeleton(len(found), *arrows, roots, *facts)))
         return parts
 
@@ -119,7 +122,7 @@ class Skeleton:
     def steps(self) -> list[Step]:
         """The kinds of arrow as maps, less loops and any arrows that share an end."""
         steps: list[Step] = []
-        moving = self.sources != self.targets
+        moving = (self.sources != self.targets) & (not self.reduced)
         commonest = np.argsort(-np.bincount(self.kinds[moving]), kind="stable")[:MOST_KINDS]
         for kind in sorted(commonest.tolist()):
             own = moving & (self.kinds == kind)
@@ -182,7 +185,7 @@ class Skeleton:
         Each carries step k, forward and backward, to entries 2k and 2k + 1 of its column of
         `ways`. Arrows that a terminal vertex lacks are no obstacle.
         """
-        maps = np.array([way for step in self.steps for way in (step.forward, step.backward)])
+        maps = as_maps(self.steps)
         pairs = list(zip(maps, ways, strict=True))
         image = np.full((self.count + 1, len(images)), -1)
         fresh = np.array([self.terminal.argmin()])
@@ -203,6 +206,11 @@ class Skeleton:
             one, other = image[way], maps[counterparts, image]
             valid &= ((one == other) | (excused & ((one < 0) | (other < 0)))).all(axis=0)
         return image[:-1, valid].T
+
+
+def as_maps(steps: Sequence[Step]) -> Ints:
+    """Return each step, forward and then backward, as rows."""
+    return np.array([way for step in steps for way in (step.forward, step.backward)])
 
 
 def _undoes(step: Step, tails: Ints, heads: Ints) -> bool:

@@ -1,0 +1,104 @@
+import math
+import runpy
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cayley
+import solvers
+from cayley import gallery
+from cayley.pictures.text import Notation, numerals
+from tests.drawn import captions, texts
+
+FIGURES = Path(__file__).parents[3] / "figures"
+
+
+@pytest.fixture(scope="module")
+def walk():
+    return gallery.random_walk().expand()
+
+
+def table(figure):
+    return {text.get_position(): text.get_text() for text in figure.axes[0].texts}
+
+
+def test_rounds_show_the_blogs_steps(walk):
+    solution = solvers.policy_iteration(walk, "uniform", trace=True, exact=True)
+    cells = table(cayley.plot_rounds(solution))
+    assert [cells[k, 0] for k in range(5)] == [f"{Fraction(k, 6)}\nuniform" for k in range(1, 6)]
+    assert [cells[k, 1] for k in range(5)] == ["1\nright"] * 5
+
+
+def test_the_gridworlds_tables_are_the_textbooks():
+    graph = gallery.gridworld().expand()
+    options = {"place": lambda cell: (cell[1], -cell[0])}
+    # Sutton and Barto, figure 4.1.
+    values = table(cayley.plot_values(solvers.policy_evaluation(graph), **options))
+    assert [values[x, 0] for x in range(4)] == ["0", "−14", "−20", "−22"]
+    policy = table(cayley.plot_policy(solvers.solve(graph), **options))
+    assert [policy[x, 0] for x in range(1, 4)] == ["←", "←", "←↓"]
+
+
+def test_values_as_bars_a_curve_and_a_surface(walk):
+    bars = cayley.plot_values(solvers.policy_evaluation(walk)).axes[0].patches
+    assert np.allclose([bar.get_height() for bar in bars], np.array([1, 2, 3, 4, 5, 0]) / 6)
+    fair = solvers.solve(gallery.gambler(10, heads=0.5).expand())
+    capital, chance = cayley.plot_values(fair).axes[0].lines[0].get_data()
+    assert np.allclose(chance[:-1], capital[:-1] / 10, atol=1e-5)
+    grid = solvers.solve(gallery.gridworld().expand())
+    assert cayley.plot_values(grid, surface=True, limits=(-5, 0)).axes[0].get_zlim() == (-5, 0)
+
+
+def test_learning_curves_are_medians_of_errors_in_bands(walk):
+    runs = solvers.repeat(solvers.mc_prediction, walk, runs=5, episodes=200, checkpoints=4)
+    ax = cayley.plot_learning({"_MC": runs}, solvers.policy_evaluation(walk)).axes[0]
+    errors = [
+        math.dist([run.value(state) for state in "ABCDE"], np.arange(1, 6) / 6) / math.sqrt(5)
+        for run in runs
+    ]
+    assert ax.lines[0].get_xydata()[-1] == pytest.approx([200, np.median(errors)], abs=1e-5)
+    assert captions(ax) == ["_MC", "middle 80% of runs"]
+
+
+def test_the_mixing_time_is_marked_only_if_it_is_reached():
+    curves = {"quick": [1, 0.5, 0.25, 0.1], "periodic": [1, 0.5, 0.5, 0.5]}
+    assert texts(cayley.plot_mixing(curves).axes[0]) == ["step 2"]
+
+
+def test_bad_arguments_are_named(walk):
+    solution = solvers.solve(walk)
+    for message, call in {
+        "trace=True": lambda: cayley.plot_rounds(solution),
+        "checkpoints": lambda: cayley.plot_learning(solution),
+        "are both at": lambda: cayley.plot_values(solution, place=lambda _: 0),
+        "A surface needs": lambda: cayley.plot_values(solution, surface=True),
+        "one number for each step": lambda: cayley.plot_mixing([]),
+    }.items():
+        with pytest.raises(ValueError, match=message):
+            call()
+
+
+@pytest.mark.parametrize(
+    ("label", "shown"),
+    [("s1^-12t", "s₁⁻¹²t"), ("ut" * 7 + "u", "(ut)⁷u"), ("S0_1", "S0_1"), ("t^x", "t^x")],
+)
+def test_words_are_typeset(label, shown):
+    assert Notation(["s1", "t", "u", "S0_1"]).typeset(label) == shown
+
+
+def test_close_values_get_enough_figures():
+    assert numerals([100.25, 100.75]) == ["100.25", "100.75"]
+
+
+def test_the_folder_holds_exactly_the_scripts_figures():
+    names = runpy.run_path(str(FIGURES / "draw.py"))["FIGURES"]
+    assert {path.stem for path in FIGURES.glob("*.png")} == set(names)
+
+
+@pytest.mark.slow
+def test_one_command_redraws_every_figure(tmp_path):
+    script = runpy.run_path(str(FIGURES / "draw.py"))
+    script["main"]([], tmp_path)
+    assert {path.stem for path in tmp_path.iterdir()} == set(script["FIGURES"])
