@@ -62,7 +62,7 @@ def read_actions(actions: Any, read: Callable[[Any, str], Word], alphabet: Alpha
         for word, share in zip(outcomes, distribution([*outcomes.values()], where), strict=True):
             move = read(word, where)
             if share:
-                shares[move] = shares.get(move, 0) + share
+                shares[move] = shares[move] + share if move in shares else share
     return found
 
 

@@ -1,8 +1,9 @@
 """Rewards, and which of them an edge earns."""
 
+import math
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from fractions import Fraction
+from functools import lru_cache, reduce
 from typing import Any
 
 from cayley.actions import Move
@@ -111,7 +112,8 @@ class Payments:
         self._by_word: dict[Hashable, int] = {}
         self._by_effect: dict[Hashable, int] = {}
         self._by_move: dict[str, int] = {}
-        self._totals: dict[int, Fraction] = {}
+        self._totals: dict[int, Number] = {}
+        self._functions: dict[int, list[Any]] = {}
         words = {move.word for move in moves}
         for bit, reward in enumerate(self.rewards):
             for action in as_list(reward.action) if reward.action is not None else ():
@@ -132,29 +134,41 @@ class Payments:
         allowed &= self._any_move | self._by_move[move.name]
         return allowed if turn == AGENT else allowed & ~1
 
-    def constant(self, mask: int) -> Fraction:
+    def constant(self, mask: int) -> Number:
         """Return the sum of the rewards in `mask` whose value is a number."""
         if mask not in self._totals:
             values: list[Any] = [self.rewards[bit].value for bit in bits(mask & ~self.computed)]
-            self._totals[mask] = sum(map(fraction, values), Fraction(0))
+            self._totals[mask] = reduce(_add, values, 0)
         return self._totals[mask]
 
     def total(self, mask: int, state: State, action: Hashable, after: State) -> Number:
         """Return the sum of the rewards in `mask` on this edge."""
-        total: Number = self.constant(mask)
-        for bit in bits(mask & self.computed):
-            work: Any = self.rewards[bit].value
+        total = self.constant(mask)
+        if mask not in self._functions:
+            self._functions[mask] = [self.rewards[bit].value for bit in bits(mask & self.computed)]
+        for work in self._functions[mask]:
             value = work(self.space.element(state), action, self.space.element(after))
             if type(value) not in (int, float) or value - value:
                 where = f"state {self.space.label(state)}, action {action}"
                 value = int(value) if isinstance(value, bool) else value
                 value = number(value, f"The reward at {where}")
-            total = fraction(total) + fraction(value) if total else value
+            total = _add(total, value) if total else value
         return total
 
     def _states(self, places: Places, bit: int, side: str) -> StateSet | None:
         written = getattr(self.rewards[bit], side)
         return None if written is None else places.several(written, f"{side} of reward {bit}")
+
+
+@lru_cache(1 << 12, typed=True)
+def _add(one: Number, other: Number) -> Number:
+    """Return the exact sum, in which 0.1 + 0.2 is 0.3: as a float if one means it, for speed."""
+    total = fraction(one) + fraction(other)
+    if math.isinf(one + float(other)):
+        raise InputError(
+            f"The rewards {float(one):g} and {float(other):g} add to more than a float holds."
+        )
+    return rounded if fraction(rounded := float(total)) == total else total
 
 
 def bits(mask: int) -> Iterator[int]:

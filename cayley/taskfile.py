@@ -24,6 +24,7 @@ KINDS = {
 """The kinds of group that a file can hold, and the other keys that each takes."""
 
 HINTS = {
+    r"^\s*```": "Delete the lines of backticks, which belong to Markdown.",
     r'"[^"]*\\': "Put text with backslashes, such as LaTeX, in single quotes.",
     r"[“”„‘’]": "TOML needs straight quotes, not curly ones.",
     r"[^\S \t]|[\u200b\ufeff]": "The line holds an unusual space; type it again.",
@@ -66,6 +67,8 @@ def _read_toml(file: Path) -> dict[str, Any]:
         raise InputError("This is not UTF-8 text. Save the file as UTF-8.") from None
     if "\0" in text:
         raise InputError("This looks like UTF-16, or is not text. Save the file as UTF-8.")
+    # Text pasted from a web page has no-break spaces. Before any quote, they can only be spaces.
+    text = re.sub(r"(?m)^[^\"'\n]+", lambda start: start[0].replace("\xa0", " "), text)
     try:
         keys = tomllib.loads(text)
     except RecursionError:

@@ -1,6 +1,7 @@
 """Numbers as users give them, and the array types that kernels take."""
 
 import math
+from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -24,10 +25,12 @@ def number(value: object, what: str) -> Number:
     try:
         if isinstance(value, bool):
             raise ValueError
-        if isinstance(value, Integral):
-            result: Number = int(value)
+        if type(value) is float or type(value) is Fraction:
+            result: Number = value
+        elif isinstance(value, Integral):
+            result = int(value)
         elif isinstance(value, Real) and not hasattr(value, "denominator"):
-            result = value if type(value) is float else float(str(value))
+            result = float(str(value))
         else:
             text = str(value).replace("−", "-").replace(" / ", "/")
             # Fraction would write out all the digits of 1e999999999.
@@ -60,13 +63,17 @@ def whole(value: object, what: str, least: int = 0, most: float = math.inf) -> i
 
 def fraction(value: Number) -> Fraction:
     """Return the exact meaning of a number: for a float, its shortest decimal."""
-    return Fraction(str(value)) if isinstance(value, float) else Fraction(value)
+    if isinstance(value, float):
+        return Fraction(*Decimal(str(value)).as_integer_ratio())
+    return value if type(value) is Fraction else Fraction(value)
 
 
 def distribution(weights: list[object], what: str) -> list[Fraction]:
     """Return probabilities that add to exactly 1, from ones that do so up to rounding."""
     shares = [fraction(proportion(weight, f"A probability of {what}")) for weight in weights]
-    total = sum(shares)
-    if abs(total - 1) > SUM_TOLERANCE:
-        raise InputError(f"The probabilities of {what} add to {float(total):.12g}, not 1.")
-    return shares if total == 1 else [share / total for share in shares]
+    common = math.lcm(*{share.denominator for share in shares})  # Adding fractions is slow.
+    parts = [share.numerator * (common // share.denominator) for share in shares]
+    total = sum(parts)
+    if abs(total / common - 1) > SUM_TOLERANCE:
+        raise InputError(f"The probabilities of {what} add to {total / common:.12g}, not 1.")
+    return shares if total == common else [Fraction(part, total) for part in parts]

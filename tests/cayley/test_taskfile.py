@@ -33,7 +33,14 @@ def load(tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    [WALK, WALK.replace("\n", "\r\n"), WALK.replace("\n", "\r"), "\ufeff" + WALK, WITH_HEADERS],
+    [
+        WALK,
+        WALK.replace("\n", "\r\n"),
+        WALK.replace("\n", "\r"),
+        "\ufeff" + WALK,
+        WITH_HEADERS,
+        WITH_HEADERS.replace("l = ", "l\xa0=\xa0"),
+    ],
 )
 def test_the_walk_however_it_is_saved(load, content):
     assert solvers.policy_evaluation(load(content).expand()).value("B") == pytest.approx(1 / 3)
