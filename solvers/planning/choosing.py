@@ -12,6 +12,8 @@ from solvers.planning.process import Numbers, Process, largest
 from solvers.planning.rewrites import rounded
 from solvers.planning.searches import approach
 
+LARGE = 50_000
+
 
 def choose(
     process: Process,
@@ -52,12 +54,18 @@ def tied(process: Process, values: Numbers, slack: Any, fate: Ints | None) -> tu
     return ties if doomed is None else ties | process.by_pair(doomed), picks
 
 
-def plainly_nearest(process: Process, values: Numbers, slack: float) -> bool:
-    """Return whether values count the steps to a finish, so that any best choice leads nearest."""
+def plainly_nearest(process: Process, values: Numbers, picks: Ints, slack: float) -> bool:
+    """Return whether the best `picks` need no search, since the values show the way."""
     cost = -process.reward.max()
-    if cost <= 0 or largest(process.reward) > cost * (1 + process.precision):
+    if cost > 0 and largest(process.reward) <= cost * (1 + process.precision):
+        return bool(cost - process.leak * largest(values) > 1000 * slack)  # They count the steps.
+    if not process.leak or len(process) < LARGE:
         return False
-    return bool(cost - process.leak * largest(values) > 1000 * slack)
+    # A tie can lead astray only where the values are too flat to steer by.
+    reward = process.reward[process.graph.first_choice[process.graph.rule] + picks]
+    flat = (abs(reward - process.leak * values) <= 1000 * slack) & ~process.terminal
+    survey(process, values, ties=(ties := process.by_pair(flat)), slack=slack)
+    return np.count_nonzero(ties) == np.count_nonzero(flat)
 
 
 def _keep_best_fate(process: Process, fate: Ints, ties: Flags) -> Flags:

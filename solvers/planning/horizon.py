@@ -9,7 +9,7 @@ import numpy as np
 from solvers.errors import InputError
 from solvers.model import AGENT, TERMINAL, Model
 from solvers.numbers import Ints, whole
-from solvers.planning.backups import survey, sweep
+from solvers.planning.backups import survey
 from solvers.planning.certify import Uncertain
 from solvers.planning.pipeline import optimise
 from solvers.planning.process import Numbers, largest
@@ -18,6 +18,7 @@ from solvers.planning.rewrites import built, listed, renumbered, settled
 from solvers.planning.searches import components, links
 from solvers.planning.solution import Solution, Valuation
 from solvers.planning.stopping import Request, allowance, longest_run
+from solvers.planning.sweeps import sweep
 from solvers.progress import report
 from solvers.result import steps_to_finish
 from solvers.states import Step

@@ -2,17 +2,23 @@
 
 from collections.abc import Callable
 from itertools import count
-from math import log
+from math import inf, isqrt
 from typing import Any
 
 import numpy as np
 
 from solvers.numbers import Floats, Ints
-from solvers.planning.backups import improve, survey, sweep, wave_size
+from solvers.planning.backups import improve, survey
 from solvers.planning.chains import evaluate, evaluate_partly
+from solvers.planning.mixer import Mixer
 from solvers.planning.process import Numbers, Process
+from solvers.planning.running import stretches
 from solvers.planning.searches import FAR, approach, distances, links
+from solvers.planning.sweeps import Sweeper
 from solvers.progress import report
+
+SHALLOW = 50
+"""Up to this depth, sweeps are slow for a few reasons only, which mixing removes."""
 
 Goal = Callable[[Numbers], Any]
 """Gives the change in one backup that is small enough for these values."""
@@ -46,46 +52,64 @@ def finishing(process: Process, picks: Ints | None = None, spare: Ints | None = 
 
 
 def first_guess(process: Process, distance: Ints) -> Floats:
-    """Guess the values from the distances, with room for `sweep` after them.
+    """Guess the values from the distances.
 
     The guess is exact for sure moves of one cost. Otherwise it errs low, since a sweep carries
     good news all the way out from the goal, but bad news only one step.
     """
-    values = np.zeros(len(process) + wave_size(process))
+    values = np.zeros(len(process))
     graph = process.graph
     first, last = graph.first_choice[graph.rule[-1] : graph.rule[-1] + 2]
     if first < last and (cost := process.reward[first:last].mean()) < 0:
         likeliest = process.probability[
             graph.first_outcome[first] : graph.first_outcome[last]
         ].max()
-        steps = np.arange(np.max(distance, where=distance < FAR, initial=0) + 2) / likeliest**2
+        steps = np.arange(depth(distance) + 2) / likeliest**2
         steps[-1] = np.inf
         if process.leak:
             steps = (1 - process.discount**steps) / process.leak
-        np.take(cost * steps, distance, out=values[: len(process)], mode="clip")
+        for low, high in stretches(len(process)):  # In pieces, since NumPy widens the indices.
+            np.take(cost * steps, distance[low:high], out=values[low:high], mode="clip")
     return values
 
 
-def iterate_values(process: Process, values: Floats, goal: Goal, sweeps: int, delay: int) -> bool:
+def iterate_values(
+    process: Process, values: Floats, distance: Ints, goal: Goal, sweeps: int
+) -> bool:
     """Improve `values` in place, `sweeps` times for each improvement; say if they met `goal`.
 
-    Gives up where it would be slow, which it begins to judge after `delay` rounds.
+    Gives up where it would be slow.
     """
-    own, changes = values[: len(process)], []
-    enough = np.inf
-    while True:
-        changes.append(change := sweep(process, values))
+    sweeper, mixer, changes, enough = Sweeper(process, distance), None, list[float](), inf
+    deepest, count = depth(distance), len(process)
+    delay = 4 + min(deepest, isqrt(count))
+    budget = delay + min(count // 10, 200) + 30
+    if sweeps == 1 and distance[-1] < FAR and not process.sure:
+        # At a half sweeps would diverge, and well before that where layers lean on themselves.
+        sweeper.hasten(0.45 if deepest > SHALLOW / 2 else 0.25)
+    while len(changes) < budget:
+        changes.append(change := sweeper.sweep(values))
         report("Sweeping", len(changes))
-        if change <= 4 * enough or len(changes) > delay:
-            enough = max(goal(own), process.noise(own) / 4)
+        if change <= 4 * enough or len(changes) % 8 == 0:
+            enough = max(goal(values), process.noise(values) / 4)
         if change <= enough:
             return True
-        if len(changes) > delay + 3:
-            fall = log(changes[-4] / change) / 3
-            if not enough or not fall * (delay + 60) > log(change / enough):
-                return False
+        if not change < inf or (len(changes) > delay + 16 and not change < changes[-16]):
+            break
         if sweeps > 1:
-            evaluate_partly(process, greedy(process, own), own, sweeps - 1)
+            evaluate_partly(process, greedy(process, values), values, sweeps - 1)
+        elif mixer:
+            mixer.mix(values)
+        elif deepest <= SHALLOW and len(changes) > 3 + deepest // 5:
+            # Mixing costs as much as a sweep of narrow rows, so it must save half of those.
+            slow = 0.55 if process.breadth > 5 else 0.7
+            mixer = Mixer(values) if change > slow**2 * changes[-3] and not process.sure else None
+    return False
+
+
+def depth(distance: Ints) -> int:
+    """Return the greatest finite distance, where they are in order."""
+    return int(distance[max(np.searchsorted(distance, np.int32(FAR)) - 1, 0)]) % FAR
 
 
 def iterate_policies(

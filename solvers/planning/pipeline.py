@@ -41,8 +41,8 @@ class Optimum(NamedTuple):
 
 def optimise(process: Process, request: Request) -> Optimum:
     """Return the optimum to within the tolerance, or raise `Uncertain`."""
-    ways = links(process)
-    order = components(ways, stop_at_cycle=True)
+    ways = links(process) if process.terminal.any() else None
+    order = None if ways is None else components(ways, stop_at_cycle=True)
     if order is not None:
         estimate = solve_acyclic(process, order)
         if estimate.error <= allowance(process, estimate.values, request.tolerance):
@@ -52,7 +52,7 @@ def optimise(process: Process, request: Request) -> Optimum:
             "The graph has a cycle, and games with cycles are solved only at a discount below 1. "
             "Give a discount or a horizon, or make the opponent's turns chance's."
         )
-    distance = distances(ways, process.terminal)
+    distance = _from_prizes(process) if ways is None else distances(ways, process.terminal)
     del ways
     if (given := request.picks) is not None:
         picks = finishing(process)
@@ -63,6 +63,19 @@ def optimise(process: Process, request: Request) -> Optimum:
     # Only the opponent can go round without being discounted, so take its side.
     optimum = _optimise_cyclic(mirrored(process), distance, request)
     return optimum._replace(values=0 - optimum.values, fate=-optimum.fate)
+
+
+def _from_prizes(process: Process) -> Ints:
+    """Return a discounted process's distances to the few states that pay more than is usual.
+
+    Where nothing ends, these stand in for goals in the order of sweeps.
+    """
+    graph, none = process.graph, np.full(len(process), FAR, np.int32)
+    if process.exact or not process.leak:
+        return none
+    best = np.maximum.reduceat(process.reward, graph.first_choice[:-1])[graph.rule]
+    prizes = best > np.median(best[:: 1 + len(best) // 1000])
+    return distances(links(process), prizes) if prizes.mean() < 0.1 else none
 
 
 def _optimise_cyclic(process: Process, distance: Ints, request: Request) -> Optimum:
@@ -108,7 +121,11 @@ def _lift(
     if process.most_choices <= 1:
         picks = np.where(process.terminal, np.int32(-1), np.int32(0))
         return Optimum(values, fate, picks, estimate.method, error, 0)
-    if collapsed is None and estimate.picks is not None and plainly_nearest(process, values, slack):
+    if (
+        collapsed is None
+        and estimate.picks is not None
+        and plainly_nearest(process, values, estimate.picks, slack)
+    ):
         picks, slack = estimate.picks, 0
     else:
         picks = choose(process, values, slack, fate, resting)

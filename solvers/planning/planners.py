@@ -214,5 +214,7 @@ class _Job:
         horizon = self.horizon
         build = lru_cache(1)(lambda left: Stepper(played(left), self.exact, request))
         with reporting_doubt(request):
-            induction = Induction((lambda _: build(horizon)) if stationary else build, horizon, stationary)
+            induction = Induction(
+                (lambda _: build(horizon)) if stationary else build, horizon, stationary
+            )
             return induct(self.model, induction, horizon, request.tolerance)

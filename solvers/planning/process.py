@@ -40,6 +40,7 @@ class Terms(NamedTuple):
     sense: Ints
     reward: Numbers
     probability: Numbers
+    terminal: Flags
     discount: Any
     common: Numbers
     """By rule and slot, or empty. Under slip, choice i reaches each slot with this chance …"""
@@ -75,6 +76,11 @@ class Process:
     def exact(self) -> bool:
         return bool(self.reward.dtype == object)
 
+    @property
+    def sure(self) -> bool:
+        """Whether every choice has only one outcome."""
+        return len(self.probability) == len(self.reward)
+
     @cached_property
     def terminal(self) -> Flags:
         return np.asarray((np.diff(self.graph.first_choice) == 0)[self.graph.rule])
@@ -82,6 +88,11 @@ class Process:
     @cached_property
     def most_choices(self) -> int:
         return int(np.diff(self.graph.first_choice).max())
+
+    @property
+    def breadth(self) -> float:
+        """The neighbours of an average state, or 0 in exact work, which threads cannot share."""
+        return 0 if self.exact else len(self.graph.neighbours) / len(self)
 
     @cached_property
     def contested(self) -> bool:
@@ -108,13 +119,17 @@ class Process:
 
     @cached_property
     def terms(self) -> Terms:
-        arrays = map(sealed, (self.sense, self.reward, self.probability))
+        arrays = map(sealed, (self.sense, self.reward, self.probability, self.terminal))
         return Terms(*arrays, self.discount, *map(sealed, self._slip()))  # type: ignore[call-arg]
 
     def zeros(self, count: int | None = None) -> Numbers:
         """Return a zero of the right kind for each state, or `count` of them."""
         count = len(self) if count is None else count
         return np.full(count, self.discount * 0) if self.exact else np.zeros(count)
+
+    def scratch(self) -> Numbers:
+        """Return room for the values of one state's choices, on cache lines of its own."""
+        return self.zeros(self.most_choices + 16)[8:-8]
 
     def by_pair(self, by_state: NDArray[Any]) -> NDArray[Any]:
         """Repeat each state's entry for each of its pairs."""

@@ -1,15 +1,17 @@
 """From a model to a process."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from solvers.errors import LimitError
 from solvers.model import AGENT, CHANCE, OPPONENT, Model, offsets, spans
-from solvers.numbers import Number, fraction
+from solvers.numbers import Flags, Ints, Number, fraction
 from solvers.planning.process import ROUNDING, Numbers, Process, laid_out
 from solvers.planning.rewrites import built, listed
+from solvers.planning.running import adaptive, in_blocks, sealed
 
 
 def rational(numbers: Any) -> Numbers:
@@ -42,25 +44,32 @@ def move_by_move(model: Model, exact: bool, merge_chance: bool = True) -> Proces
         counts = np.where(by_chance, 1, counts)
         first_outcome = np.append(first_outcome[spans(first_choice[:-1], counts)], len(shares))
         first_choice = offsets(counts)
-    heads, shares = first_outcome[:-1], probability * reward
+    kind = probability.dtype
+    mean, gross = np.zeros((2, len(first_outcome) - 1), kind)
+    silent, outcomes = (
+        np.empty(len(mean), bool),
+        (*map(sealed, (first_outcome, probability, reward)),),
+    )
+    breadth = 0 if exact else len(reward) / max(len(mean), 1)
+    in_blocks(partial(_average, *outcomes, mean, gross, silent), 0, len(mean), breadth)
     table = model.first_slot, model.neighbours, model.rule
     process = Process(
         laid_out(*table, first_choice, first_outcome, rules.slot),
         np.where(rules.turn == OPPONENT, np.int8(-1), np.int8(1)),
-        np.add.reduceat(shares, heads),
-        np.logical_and.reduceat(reward == 0, heads),
+        mean,
+        silent,
         probability,
         *discounting(discount, exact),
         width=model.width,
     )
     if exact:
         return process
-    gross = np.add.reduceat(np.abs(shares, out=shares), heads)
     if not gross.max(initial=0) < 1e290:
         raise LimitError("Rewards of 1e290 and more would overflow. Scale them, or use exact=True.")
     # Where outcomes cancel, rounding must not decide the sign of what is left.
-    process.reward[np.abs(process.reward) <= process.precision * gross] = 0
-    cancelled = (gross - np.abs(process.reward)).max(initial=0)
+    if not (cancelled := (gross - np.abs(mean)).max(initial=0)):
+        return process
+    mean[np.abs(mean) <= process.precision * gross] = 0
     return replace(process, blur=float(2 * process.precision * cancelled))
 
 
@@ -87,3 +96,24 @@ def in_play(model: Model, exact: bool) -> Process:
 def has_turns(model: Model) -> bool:
     """Return whether anyone but the agent moves."""
     return bool(((model.rules.turn == CHANCE) | (model.rules.turn == OPPONENT)).any())
+
+
+@adaptive
+def _average(
+    first_outcome: Ints,
+    probability: Numbers,
+    reward: Numbers,
+    mean: Numbers,
+    gross: Numbers,
+    silent: Flags,
+    low: int,
+    high: int,
+) -> None:
+    """Write each choice's expected reward, the same without signs, and whether it never pays."""
+    for choice in range(low, high):
+        total, size, pays = mean[choice], gross[choice], False
+        for signed in range(first_outcome[choice], first_outcome[choice + 1]):
+            outcome = np.uint64(signed)
+            share = probability[outcome] * reward[outcome]
+            total, size, pays = total + share, size + abs(share), pays | (reward[outcome] != 0)
+        mean[choice], gross[choice], silent[choice] = total, size, not pays

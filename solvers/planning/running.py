@@ -6,13 +6,14 @@ The same source then serves tiny models, large ones and exact fractions, with eq
 import sys
 from collections.abc import Callable
 from functools import wraps
+from itertools import pairwise
 from threading import Lock
 from time import perf_counter
 from typing import Any, cast
 
 import numpy as np
 
-from solvers.kernels import Function, kernel
+from solvers.kernels import Function, kernel, thread_count, threaded
 
 TINY = 3000
 """The longest array that a kernel is interpreted on, once numba has been imported."""
@@ -22,6 +23,8 @@ PATIENCE = 0.25
 """How many seconds a kernel is interpreted for, in all, before it is compiled."""
 STRETCH = 1 << 21
 """How many states a kernel takes before returning to Python, where Ctrl-C is heard."""
+BLOCK = 100_000
+"""The fewest operations worth giving to a thread."""
 
 _helpers: list[Callable[..., Any]] = []
 _compiling = Lock()
@@ -66,6 +69,17 @@ def _compile(function: Function) -> Function:
     while _helpers:
         register_jitable(_nrt=False, forceinline=True, error_model="numpy")(_helpers.pop())
     return kernel(function, _nrt=False)
+
+
+def in_blocks(work: Callable[[int, int], Any], low: int, high: int, breadth: float) -> list[Any]:
+    """Return `work(start, stop)` for ranges that cover low … high − 1, run on threads.
+
+    Each place costs about `breadth` operations. The answers must not depend on where the cuts are.
+    """
+    blocks = int(min(thread_count(), (high - low) * breadth // BLOCK)) or 1
+    blocks *= 1 + (high - low) // (blocks * STRETCH)
+    cuts = [low + (high - low) * block // blocks for block in range(blocks + 1)]
+    return threaded(lambda ends: work(*ends), pairwise(cuts))
 
 
 def sealed(array: Any) -> Any:

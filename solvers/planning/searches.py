@@ -43,7 +43,8 @@ def distances(ways: Links, goals: Flags) -> Ints:
     # States often come nearest first. Then a few passes will do, with no need to reverse the graph.
     for _ in range(4):
         changes = sum(_relax(ways, distance, *ends) for ends in stretches(len(goals)))
-        if not changes:
+        # One pass is enough if it finds them in order, since no later state is then nearer.
+        if not changes or (distance[-1] < FAR and in_order(distance)):
             return distance
         if np.count_nonzero(distance == FAR) > len(goals) // 2:
             break
@@ -54,6 +55,11 @@ def distances(ways: Links, goals: Flags) -> Ints:
     while head < tail:
         head, tail = _spread(first_source, sources, distance, queue, head, tail)
     return distance
+
+
+def in_order(distance: Ints) -> bool:
+    """Return whether the states are nearest first."""
+    return bool((distance[:-1] <= distance[1:]).all())
 
 
 def components(ways: Links, stop_at_cycle: bool = False) -> Ints | None:
@@ -151,7 +157,8 @@ def _relax(ways: Links, distance: Ints, low: int, high: int) -> int:
     changes = 0
     for state in range(low, high):
         nearest = FAR
-        for place in range(ways.first_slot[state], ways.first_slot[state + 1]):
+        for signed in range(ways.first_slot[state], ways.first_slot[state + 1]):
+            place = np.uint64(signed)
             further = distance[np.uint32(ways.neighbours[place])]
             nearest = min(nearest, further if ways.usable[place] else FAR)
         if nearest + 1 < distance[state]:

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import inf, sqrt
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from solvers.model import offsets
 from solvers.numbers import Floats, Ints
-from solvers.planning.backups import survey, sweep
+from solvers.planning.backups import survey
 from solvers.planning.certify import Payoffs, Uncertain, bracket, most_steps, refine
 from solvers.planning.chains import evaluate
 from solvers.planning.iterate import (
     Goal,
+    depth,
     finishing,
     first_guess,
     greedy,
@@ -20,9 +22,11 @@ from solvers.planning.iterate import (
     iterate_values,
     no_picks,
 )
+from solvers.planning.modified import iterate_modified
 from solvers.planning.process import ROUNDING, Numbers, Process, largest
-from solvers.planning.rewrites import renumbered, rounded
-from solvers.planning.searches import FAR
+from solvers.planning.rewrites import listed, renumbered, rounded
+from solvers.planning.searches import FAR, in_order
+from solvers.planning.sweeps import sweep
 
 SMALL = 200
 """Up to this many states, values are always refined to the last place."""
@@ -91,7 +95,7 @@ def solve_stopping(process: Process, distance: Ints, known: Payoffs, request: Re
         iterate_policies(floats, picks, floats.zeros(), lambda _: 0)
         values = iterate_policies(process, picks, process.zeros(), lambda _: 0)
         return Estimate(values, "exact policy iteration" if process.most_choices > 1 else "exact")
-    if (distance[:-1] <= distance[1:]).all():
+    if in_order(distance):
         return _solve_in_order(process, distance, known, request)
     # Nearest a finish first, so that one sweep carries news far. Short keys sort in linear time.
     short = np.max(distance, where=distance < FAR, initial=0) < 2**16 - 2
@@ -114,9 +118,9 @@ def _solve_in_order(process: Process, distance: Ints, known: Payoffs, request: R
         steps = most_steps(process, known, values, 0)
         return allowance(process, values, aim) / (3.1 * max(steps, 1) if steps < inf else 1e7)
 
-    values, picks, method = _iterate(process, distance, known, request, goal)
-    best, steps, error = no_picks(process), inf, inf
-    residual = survey(process, values, picks=best) + process.noise(values)
+    values, method, picks, surveyed = _iterate(process, distance, known, request, goal)
+    best, residual = surveyed or _surveyed(process, values)
+    residual, steps, error = residual + process.noise(values), inf, inf
     allowed = allowance(process, values, request.tolerance)
     if np.isfinite(values).all():
         steps = most_steps(process, known, values, 3 * residual)
@@ -140,43 +144,75 @@ def _solve_in_order(process: Process, distance: Ints, known: Payoffs, request: R
     return Estimate(values, method, error, residual, steps, best)
 
 
+class _Iterated(NamedTuple):
+    values: Floats
+    method: str
+    picks: Ints | None = None
+    """A policy that finishes, and has these values."""
+    surveyed: tuple[Ints, float] | None = None
+    """The best picks and the residual, where the iteration has found them."""
+
+
+def _surveyed(process: Process, values: Floats) -> tuple[Ints, float]:
+    picks = no_picks(process)
+    return picks, survey(process, values, picks=picks)
+
+
 def _iterate(
     process: Process, distance: Ints, known: Payoffs, request: Request, goal: Goal
-) -> tuple[Floats, Ints | None, str]:
-    count, sweeps = len(process), request.sweeps
-    depth = int(np.max(distance, where=distance < FAR, initial=0))
-    room = first_guess(process, distance)
-    values, picks, method = room[:count], request.picks, ""
-    bounded = bool(process.leak or known.cost > 0)
+) -> _Iterated:
+    sweeps, picks, chooses = request.sweeps, request.picks, process.most_choices > 1
+    values, method = first_guess(process, distance), ""
+    bounded, large = bool(process.leak or known.cost > 0), len(process) > MODEST
     if sweeps is None:
-        sure = len(process.probability) == len(process.reward)
-        if sure and known.cost > 0 and survey(process, values) <= process.noise(values):
-            return values, None, "graph search"
-        # Sweeps are slow on long thin graphs, and for a fixed policy.
-        sweeps = 1 if bounded and depth < 8 * sqrt(count) and process.most_choices > 1 else inf
+        if process.sure and known.cost > 0:
+            surveyed: tuple[Ints, float] | None = _surveyed(process, values)
+            if surveyed and surveyed[1] <= process.noise(values):
+                return _Iterated(values, "graph search", None, surveyed)
+            if not process.leak and large and chooses:
+                return _Iterated(_cheapest_paths(process), "graph search")
+        # Sweeps are slow for a fixed policy, on long thin graphs, and where there is no goal to sweep out from.
+        thin = distance[0] == FAR or depth(distance) ** 2 > 64 * len(process)
+        sweeps = 1 if bounded and chooses and not thin else inf
     if sweeps < inf:
         method = "value iteration" if sweeps == 1 else "generalised policy iteration"
         if picks is not None:
             values[:] = _values_of(process, finishing(process, picks), values, goal)
-        delay = min(depth // 2, int(sqrt(count)))
-        if iterate_values(process, room, goal, int(sweeps), delay) and bounded:
-            return values, None, method
-        picks, method = greedy(process, values) if process.leak else None, f"{method}, then "
+        if iterate_values(process, values, distance, goal, int(sweeps)) and bounded:
+            return _Iterated(values, method)
+        values = values if np.isfinite(values).all() else first_guess(process, distance)
+        picks, method = None, f"{method}, then "
+    if large and chooses and distance[0] == FAR and request.sweeps != inf:
+        if surveyed := iterate_modified(process, values, goal):
+            return _Iterated(values, f"{method}modified policy iteration", None, surveyed)
+    if picks is None and (method or distance[0] == FAR) and bounded:
+        picks = greedy(process, values)
     picks = finishing(process, picks).copy()
-    rough = bounded and count > MODEST and process.most_choices > 1
+    rough = bounded and large and chooses
     accuracy = (known.cost if known.cost > 0 else survey(process, values)) / 30 if rough else 0
     found = iterate_policies(process, picks, values, goal, accuracy)
-    if not process.leak and process.most_choices > 1 and not _steady(process, found, goal):
+    if not process.leak and chooses and not _steady(process, found, goal):
         # The first policy can take longer to finish than floats can count. A discount hides that.
         eased = replace(process, discount=1 - 1e-9, leak=1e-9)
         iterate_policies(eased, picks, process.zeros(), lambda _: 0)
         picks = finishing(process, picks)
         found = iterate_policies(process, picks, process.zeros(), goal)
-    return (
-        found,
-        picks,
-        method + ("policy iteration" if process.most_choices > 1 else "linear solve"),
-    )
+    return _Iterated(found, method + ("policy iteration" if chooses else "linear solve"), picks)
+
+
+def _cheapest_paths(process: Process) -> Floats:
+    """Return the values of sure moves that all cost, by Dijkstra's search."""
+    from scipy.sparse import csgraph, csr_array
+
+    rows, count = listed(process), len(process)
+    order = np.argsort(rows.target, kind="stable")
+    first = offsets(np.bincount(rows.target, minlength=count)).astype(np.int32)
+    # A move that ends may also pay, so all of those are made dearer alike.
+    prize = max(rows.reward.max(), 0)
+    costs = prize * process.terminal[rows.target] - rows.reward
+    back = csr_array((costs[order], rows.owner[order].astype(np.int32), first), (count, count))
+    paid = csgraph.dijkstra(back, indices=np.flatnonzero(process.terminal), min_only=True)
+    return np.where(process.terminal, 0, prize - paid)
 
 
 def _values_of(process: Process, picks: Ints, guess: Floats, goal: Goal) -> Floats:

@@ -1,0 +1,231 @@
+"""Iterative solution of the linear system for a policy's values.
+
+Conjugate gradients serve where the system is symmetric, as for a uniform walk on a group, and
+BiCGSTAB (van der Vorst, 1992) elsewhere. In both, the slowest error is a shift of all values alike,
+so each preconditioner is exact for that. Sums are taken in one order, whatever the threads.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solvers.numbers import Floats, Ints
+from solvers.planning.process import Numbers, largest
+from solvers.planning.running import adaptive, in_blocks
+from solvers.progress import report
+
+Noise = Callable[[Floats], float]
+"""Gives the residual that rounding alone would leave at these values."""
+Operator = Callable[[Floats, Floats], Any]
+"""Writes its image of the first vector to the second."""
+DEEP = 60
+"""From this depth, elimination saves more iterations than it costs."""
+
+
+class Chain(NamedTuple):
+    """The system (diagonal − moves) · values = reward, with the moves in compressed rows."""
+
+    first: Ints
+    target: Ints
+    weight: Numbers
+    diagonal: Numbers
+    reward: Numbers
+
+    @property
+    def breadth(self) -> float:
+        return len(self.target) / len(self.reward)
+
+    def row(self, state: int) -> Ints:
+        return self.target[self.first[state] : self.first[state + 1]]
+
+    def multiply(self, vector: Floats, out: Floats) -> None:
+        in_blocks(partial(_multiply, self, vector, out), 0, len(out), self.breadth)
+
+
+def solve_iteratively(chain: Chain, values: Floats, goal: float, noise: Noise) -> bool:
+    """Correct `values` until the true residual is small or stops falling; say if it is small."""
+    residual, (depth, drift) = np.empty(len(values)), _shape(chain)
+    method = _conjugate_gradients if abs(drift) < 0.5 and _is_symmetric(chain) else _bicgstab
+    eliminate = partial(_elimination, chain, depth)
+    plans = [eliminate] if depth > DEEP or drift > 0.5 else [partial(_averaging, chain), eliminate]
+    for plan in plans:
+        precondition, before = plan(), np.inf
+        budget = iter(range(300 + int(len(values) ** 0.5)))
+        while True:
+            chain.multiply(values, residual)
+            left = largest(np.subtract(chain.reward, residual, out=residual))
+            if left <= goal or left <= (floor := noise(values)) / 4:
+                return True
+            if not left < before / 2:
+                break
+            before, enough = left, max(goal * 0.9, left * 1e-10, floor / 8)
+            correction = method(chain, precondition, residual, enough, budget)
+            if np.isfinite(correction).all():
+                values += correction
+        if left <= floor:
+            return True
+    return False
+
+
+def _shape(chain: Chain) -> tuple[int, float]:
+    """Estimate the steps from the last state to the first, and the drift towards earlier ones."""
+    count, depth = len(chain.reward), 0
+    state = count - 1
+    while depth < 2000:
+        earliest = chain.row(state).min(initial=state)
+        if earliest == state:
+            break
+        state, depth = int(earliest), depth + 1
+    sample = np.arange(0, len(chain.target), 1 + len(chain.target) // 3000)
+    towards = np.sign(np.searchsorted(chain.first, sample, "right") - 1 - chain.target[sample])
+    weight = chain.weight[sample]
+    return depth, float((towards * weight).sum() / (weight.sum() or 1))
+
+
+def _is_symmetric(chain: Chain) -> bool:
+    """Try the matrix on two vectors that have nothing to do with it."""
+    for state in range(0, len(chain.reward), 1 + len(chain.reward) // 5):  # Most fail at once.
+        for target in chain.row(state).tolist():
+            if len(back := chain.row(target)) and state not in back:
+                return False
+    one, other, image = np.random.default_rng(0).random((3, len(chain.reward)))
+    chain.multiply(one, image)
+    forth = _dot(other, image)
+    chain.multiply(other, image)
+    return bool(abs(_dot(one, image) - forth) <= 1e-12 * len(one))
+
+
+def _averaging(chain: Chain) -> Operator:
+    """Return a preconditioner for graphs that mix fast: the diagonal, and the best shift."""
+    moving, image = (np.diff(chain.first) > 0) * 1.0, np.empty(len(chain.reward))
+    chain.multiply(moving, image)
+    escape = max(_dot(moving, image), 1e-12)
+
+    def precondition(given: Floats, out: Floats) -> None:
+        _scale(given, chain.diagonal, _dot(given, moving) / escape, moving, out)
+
+    return precondition
+
+
+def _elimination(chain: Chain, depth: int) -> Operator:
+    """Return a preconditioner for long graphs and strong drift (Gustafsson, 1978).
+
+    It eliminates the farthest states first, and moves what would fill in to the diagonal.
+    """
+    pivots, onward = np.empty((2, len(chain.reward)))
+    _factorise(chain, 1 - min(8 / (depth + 1) ** 2, 0.5) * (depth > 0), pivots, onward)
+    return partial(_substitute, chain, pivots)
+
+
+def _dot(one: Floats, other: Floats) -> Any:
+    return np.einsum("i,i", one, other)  # Unlike BLAS, it adds in one order on any machine.
+
+
+def _conjugate_gradients(
+    chain: Chain, precondition: Operator, residual: Floats, enough: float, budget: Iterator[int]
+) -> Floats:
+    solution, direction, image = np.zeros((3, len(residual)))
+    agreement = np.inf
+    for iteration in budget:
+        report("Evaluating a policy", iteration)
+        precondition(residual, image)
+        before, agreement = agreement, _dot(residual, image)
+        _turn(direction, image, agreement / before, 0.0, image)
+        chain.multiply(direction, image)
+        step = agreement / _dot(direction, image)
+        if not _advance(solution, residual, step, direction, image, enough):
+            break
+    return solution
+
+
+def _bicgstab(
+    chain: Chain, precondition: Operator, residual: Floats, enough: float, budget: Iterator[int]
+) -> Floats:
+    solution, along, image, second = np.zeros((4, len(residual)))
+    shadow, direction = residual.copy(), residual.copy()
+    agreement = _dot(shadow, residual)
+    for iteration in budget:
+        report("Evaluating a policy", iteration)
+        precondition(direction, along)
+        chain.multiply(along, image)
+        step = agreement / _dot(shadow, image)
+        if not _advance(solution, residual, step, along, image, enough):
+            break
+        precondition(residual, along)
+        chain.multiply(along, second)
+        smoothing = _dot(second, residual) / _dot(second, second)
+        if not _advance(solution, residual, smoothing, along, second, enough):
+            break
+        before, agreement = agreement, _dot(shadow, residual)
+        _turn(direction, residual, agreement / before * step / smoothing, smoothing, image)
+    return solution
+
+
+@adaptive
+def _multiply(chain: Chain, vector: Floats, out: Floats, low: int, high: int) -> None:
+    for signed in range(low, high):
+        state, total = np.uint64(signed), 0.0
+        for entry in range(chain.first[state], chain.first[np.uint64(signed + 1)]):
+            total += chain.weight[np.uint64(entry)] * vector[chain.target[np.uint64(entry)]]
+        out[state] = chain.diagonal[state] * vector[state] - total
+
+
+@adaptive
+def _factorise(chain: Chain, share: float, pivots: Floats, onward: Floats) -> None:
+    """Write the inverse pivots, moving `share` of the fill-in to the diagonal."""
+    for state in range(len(pivots) - 1, -1, -1):
+        pivot, earlier = chain.diagonal[state], 0.0
+        for entry in range(chain.first[state], chain.first[state + 1]):
+            if chain.target[entry] > state:
+                pivot -= share * chain.weight[entry] * onward[chain.target[entry]]
+            else:
+                earlier += chain.weight[entry]
+        pivots[state] = 1 / (
+            pivot if pivot > 1e-9 * chain.diagonal[state] else chain.diagonal[state]
+        )
+        onward[state] = earlier * pivots[state]
+
+
+@adaptive
+def _substitute(chain: Chain, pivots: Floats, given: Floats, out: Floats) -> None:
+    """Solve with both factors. States not yet reached count as 0, which saves telling them apart."""
+    for state in range(len(out)):
+        out[state] = 0
+    for state in range(len(out) - 1, -1, -1):
+        total = given[state]
+        for entry in range(chain.first[state], chain.first[state + 1]):
+            total += chain.weight[np.uint64(entry)] * out[chain.target[np.uint64(entry)]]
+        out[state] = total * pivots[state]
+    for state in range(len(out)):
+        total = 0.0
+        for entry in range(chain.first[state], chain.first[state + 1]):
+            target = chain.target[np.uint64(entry)]
+            total += chain.weight[np.uint64(entry)] * (target < state) * out[target]
+        out[state] += total * pivots[state]
+
+
+@adaptive
+def _scale(given: Floats, diagonal: Floats, shift: float, moving: Floats, out: Floats) -> None:
+    for state in range(len(out)):
+        out[state] = given[state] / diagonal[state] + shift * moving[state]
+
+
+@adaptive
+def _advance(
+    solution: Floats, residual: Floats, step: float, along: Floats, image: Floats, enough: float
+) -> int:
+    """Take a step, and count the states whose residual is still more than `enough`."""
+    unsettled = 0
+    for state in range(len(solution)):
+        solution[state] += step * along[state]
+        residual[state] -= step * image[state]
+        unsettled += abs(residual[state]) > enough
+    return unsettled
+
+
+@adaptive
+def _turn(direction: Floats, towards: Floats, keep: float, less: float, image: Floats) -> None:
+    for state in range(len(direction)):
+        direction[state] = towards[state] + keep * (direction[state] - less * image[state])

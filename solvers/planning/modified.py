@@ -1,0 +1,92 @@
+"""Modified policy iteration (Puterman and Shin, 1978), for discounted models that never end.
+
+There the slowest error is a shift of all values alike. Each step of evaluation takes that out, so
+that the pace is set by how fast the chain mixes and not by the discount.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from solvers.model import offsets
+from solvers.numbers import Floats, Ints
+from solvers.planning.backups import survey
+from solvers.planning.iterate import Goal, no_picks
+from solvers.planning.process import Graph, Process, Terms
+from solvers.planning.running import adaptive, in_blocks
+from solvers.progress import report
+
+MOST_ROUNDS = 20
+MOST_STEPS = 40
+"""Past these, the chain mixes too slowly for this method."""
+
+
+class Picked(NamedTuple):
+    """The moves of a policy, in rows with room for any choice, so that one can be changed alone."""
+
+    picks: Ints
+    first: Ints
+    last: Ints
+    target: Ints
+    weight: Floats
+    reward: Floats
+
+
+def iterate_modified(process: Process, values: Floats, goal: Goal) -> tuple[Ints, float] | None:
+    """Improve `values` in place. If they meet `goal`, return their best picks and residual."""
+    graph, count = process.graph, len(process)
+    longest = np.maximum.reduceat(np.diff(graph.first_outcome), graph.first_choice[:-1])
+    first = offsets(longest[graph.rule])
+    moves = np.empty(first[-1], np.uint32), np.empty(first[-1])
+    picked = Picked(no_picks(process), first, first[:-1].copy(), *moves, np.zeros(count))
+    picks, (best, change), breadth = no_picks(process), np.zeros((2, count)), first[-1] / count
+    for rounds in range(1, MOST_ROUNDS):
+        report("Improving the policy", rounds)
+        residual, enough = survey(process, values, best=best, picks=picks), goal(values)
+        if residual <= max(enough, process.noise(values)):
+            return picks, residual
+        # The fewer picks still change, the more it is worth knowing their values well.
+        share = min(5 * np.count_nonzero(picks != picked.picks) / count, 0.15)
+        in_blocks(partial(_repick, graph, process.terms, picks, picked), 0, count, breadth)
+        for _ in range(MOST_STEPS):
+            drift = np.subtract(best, values, out=change).mean()
+            np.add(best, drift * process.discount / process.leak, out=values)
+            left = max(in_blocks(partial(_step, picked, values, best), 0, count, breadth))
+            if left <= max(residual * share, enough / 2):
+                break
+        else:
+            if not left < residual / 4:
+                break
+        values[:] = best
+    return None
+
+
+@adaptive
+def _repick(graph: Graph, terms: Terms, picks: Ints, picked: Picked, low: int, high: int) -> None:
+    for state in range(low, high):
+        if picks[state] != picked.picks[state]:
+            choice, entry = (
+                graph.first_choice[graph.rule[state]] + picks[state],
+                picked.first[state],
+            )
+            for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
+                picked.target[entry] = graph.neighbours[
+                    graph.first_slot[state] + graph.slot[outcome]
+                ]
+                picked.weight[entry] = terms.discount * terms.probability[outcome]
+                entry += 1
+            picked.picks[state], picked.last[state] = picks[state], entry
+            picked.reward[state] = terms.reward[choice]
+
+
+@adaptive
+def _step(picked: Picked, values: Floats, out: Floats, low: int, high: int) -> float:
+    change = 0.0
+    for signed in range(low, high):
+        state = np.uint64(signed)
+        total = picked.reward[state]
+        for entry in range(picked.first[state], picked.last[state]):
+            total += picked.weight[np.uint64(entry)] * values[picked.target[np.uint64(entry)]]
+        out[state], change = total, max(change, abs(total - values[state]))
+    return change
