@@ -41,6 +41,11 @@ def expand(task: "Task", radius: int | None, max_states: int | None, symmetry: b
         by_default=max_states is None,
         expected=(space.size() or 0) if whole else 0,
     )
+    if whole and not (symmetry or query.expected) and space.exceeds(query.max_states):
+        raise LimitError(
+            f"The task on {shorten(task.group)} has more than {query.max_states:,} states, which"
+            " is the limit. Set radius or max_states."
+        )
     try:
         if symmetry and query.expected < math.inf:
             from cayley.symmetry import reduce
@@ -62,7 +67,7 @@ def _too_large(dynamics: Dynamics, query: Query, limit: int, symmetry: bool) -> 
             f"{task} has infinitely many states. Set radius, or bound it with terminal or blocked"
             " states."
         )
-    reduced = " even with the symmetries that were found" if symmetry else ""
+    reduced = ", even with the symmetries that were found" if symmetry else ""
     if query.expected:
         return LimitError(
             f"{task} has {_count(int(query.expected))} states, over the limit of {limit:,}"
@@ -72,9 +77,9 @@ def _too_large(dynamics: Dynamics, query: Query, limit: int, symmetry: bool) -> 
     if isinstance(dynamics.space, Packable):
         finite = finite or (dynamics.space.bound() or math.inf) < math.inf
     return LimitError(
-        f"{task} did not close within {limit:,} states{reduced}"
-        f"{'' if finite else ' and may be infinite'}. Check its definition, or set radius or"
-        " max_states."
+        f"{task} did not close within {limit:,} states"
+        f"{'' if finite else ' and may be infinite'}{reduced}. Check its definition, or set"
+        " radius or max_states."
     )
 
 

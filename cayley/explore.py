@@ -25,9 +25,17 @@ def find_states(dynamics: Dynamics, query: Query) -> tuple[Orbit, list[Menu | No
     """Run the quickest search that suits the task. The menus are as `tabulate` takes them."""
     if query.expected > query.max_states:
         raise TooManyStates(query.max_states)
-    if not dynamics.task.searches_in_python and (orbit := search(dynamics.space, query)):
+    # Where a function is given every state, unpacking them all would cost more than was saved.
+    if not has_functions(dynamics) and (orbit := search(dynamics.space, query)):
         return orbit, None
     return walk(dynamics, query.slowed(MAX_PYTHON_STATES), dynamics.moves)
+
+
+def has_functions(dynamics: Dynamics) -> bool:
+    """Return whether any part of the task is a function of the user's."""
+    payments = dynamics.payments
+    in_rewards = payments.computed or payments.leaving.tests or payments.entering.tests
+    return bool(in_rewards) or dynamics.task.searches_in_python
 
 
 def checked_tables(

@@ -43,6 +43,10 @@ class Space(ABC):
         """Return how many states the generators reach: `inf` if proved, None if not known."""
         return None
 
+    def exceeds(self, limit: int) -> bool:
+        """Return whether a size that is not known can be shown to be more than `limit`."""
+        return False
+
 
 class Group(ABC):
     """A group as the user defined it. Making one is quick: any long work waits for `space`."""

@@ -6,6 +6,9 @@ how long it takes.
 """
 
 import math
+from collections.abc import Iterator
+from itertools import accumulate
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +24,8 @@ _EFFORT = 3 * 10**8
 def invert(permutations: Ints) -> Ints:
     """Return the inverse of a permutation, or of each row."""
     inverses = np.empty(permutations.shape, dtype=permutations.dtype)
-    places = np.arange(permutations.shape[-1], dtype=permutations.dtype)
-    np.put_along_axis(inverses, permutations, np.broadcast_to(places, inverses.shape), axis=-1)
+    rows = () if permutations.ndim == 1 else (np.arange(len(permutations))[:, None],)
+    inverses[*rows, permutations] = np.arange(permutations.shape[-1])
     return inverses
 
 
@@ -108,6 +111,15 @@ class Chain:
             images = level.back.ravel()[rows * len(self.identity) + images[1:]]
         return ranks
 
+    def rank(self, element: Ints) -> int | None:
+        """Return the rank of a permutation, or None if it is not in the group."""
+        rank = 0
+        for level in self.levels:
+            if (row := level.row.item(element.item(level.point))) < 0:
+                return None
+            rank, element = rank * len(level.there) + row, level.back[row].take(element)
+        return None if (element != self.identity).any() else rank
+
     def unrank(self, rank: int) -> Ints:
         """Return the element that has this rank."""
         element = self.identity
@@ -143,9 +155,12 @@ def stabiliser_chain(generators: Ints) -> Chain | None:
     degree, rng = generators.shape[1], np.random.default_rng(0)
     count, effort = len(generators) + 6, 0
     sizes = np.bincount(orbit_numbers(generators))
-    if int(sizes.max()) * degree > _MEMORY:
-        return None
-    while (levels := _guess(generators, count, rng)) is not None:
+    while True:
+        levels, room = [], _MEMORY
+        for level in _guess(generators, count, rng):
+            if level is None or (room := room - level.there.size - 16 * level.generators.size) < 0:
+                return None
+            levels.append(level)
         chain = Chain(levels, degree)
         if _is_largest(chain.order, generators, sizes):
             return chain
@@ -154,27 +169,34 @@ def stabiliser_chain(generators: Ints) -> Chain | None:
         for depth, level in enumerate(levels):
             effort += level.there.size * len(level.generators) * (len(levels) - depth)
         if effort > _EFFORT:
-            break
+            return None
         if all(_is_closed(levels[depth:]) for depth in reversed(range(len(levels)))):
             return chain
         count *= 2
-    return None
 
 
-def _guess(generators: Ints, count: int, rng: np.random.Generator) -> list[Level] | None:
-    """Return levels with `count` random generators each, which nearly always are enough."""
+def order_exceeds(generators: Ints, limit: int) -> bool:
+    """Return whether the first levels of a chain show more than `limit` elements."""
+    levels = _guess(generators, len(generators) + 6, np.random.default_rng(0))
+    orders = accumulate((len(level.there) for level in levels if level), mul)
+    return any(order > limit for order in orders)
+
+
+def _guess(generators: Ints, count: int, rng: np.random.Generator) -> Iterator[Level | None]:
+    """Yield levels with `count` random generators each, which nearly always are enough.
+
+    Each orbit lies within the true one. None says that a level would be too large.
+    """
     identity = np.arange(generators.shape[1], dtype=np.int32)
     pool = np.vstack([generators, np.tile(identity, (count - len(generators), 1))])
-    levels, room = list[Level](), _MEMORY
+    if len(identity) * int(np.bincount(orbit_numbers(generators)).max()) > _MEMORY:
+        yield None
+        return
     _shake(pool, 24, rng)
     while (moved := np.flatnonzero((pool != identity).any(axis=0))).size:
-        level = _level(int(moved[0]), pool.copy())
-        levels.append(level)
-        if (room := room - level.there.size - 16 * pool.size) < 0:
-            return None
+        yield (level := _level(int(moved[0]), pool.copy()))
         _shake(pool, 6, rng)
         pool = _then(pool, level.back, level.row[pool[:, level.point]])
-    return levels
 
 
 def _shake(pool: Ints, rounds: int, rng: np.random.Generator) -> None:

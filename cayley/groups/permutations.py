@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from cayley.groups.base import State
-from cayley.groups.chain import Chain, invert, map_power, orbit_numbers, stabiliser_chain
+from cayley.groups.chain import (
+    Chain,
+    invert,
+    map_power,
+    orbit_numbers,
+    order_exceeds,
+    stabiliser_chain,
+)
 from cayley.groups.cycles import is_sympy_permutation, read_permutations
 from cayley.groups.given import named
 from cayley.search.arrangements import Form, forms
@@ -151,6 +158,9 @@ class Puzzle(Packable):
         runs = Counter(orbits), Counter(zip(orbits, self.origin, strict=True))
         everything, alike = (math.prod(map(math.factorial, each.values())) for each in runs)
         return everything, alike
+
+    def exceeds(self, limit: int) -> bool:
+        return len(self.pieces) == len(self.origin) and order_exceeds(self.generators, limit)
 
     def bound(self) -> int | None:
         if self.chain is None:

@@ -4,6 +4,7 @@ An arrangement is given by its `colours`: the number of the piece at each place.
 """
 
 import math
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -52,7 +53,7 @@ class _Places:
         self.bits = max(1, int(roots.max()).bit_length())
         self.fields = lay_out([self.bits] * len(self.places))
         self.width = int(self.fields.word[-1]) + 1
-        self.cost: float = self.width**2 if self.width <= 8 else 2 * len(self.places)
+        self.cost: float = min(6 * self.width**2, 3 * len(self.places))
 
     def coordinates(self, colours: Ints) -> Ints | None:
         differ = colours != self.root
@@ -143,18 +144,17 @@ class _Rank:
         sizes = [len(level.there) for level in chain.levels]
         self.split = next(i for i in range(len(sizes)) if math.prod(sizes[i:]) <= _SUBGROUP)
         self.chain, self.subgroup = chain, Chain(chain.levels[self.split :], len(chain.identity))
+        self.undone = lru_cache(1 << 16)(lambda rank: invert(chain.unrank(rank)))
         self.bits = (self.subgroup.order - 1).bit_length()
         self.fields = lay_out([self.bits, (chain.order // self.subgroup.order - 1).bit_length()])
 
     def coordinates(self, colours: Ints) -> Ints | None:
-        images = invert(colours)
-        rank = int(self.chain.ranks(images[None, self.chain.base])[0])
-        in_group = np.array_equal(self.chain.unrank(rank), images)
-        return np.array(divmod(rank, self.subgroup.order)[::-1]) if in_group else None
+        rank = self.chain.rank(invert(colours))
+        return None if rank is None else np.array(divmod(rank, self.subgroup.order)[::-1])
 
     def colours(self, coordinates: Ints) -> Ints:
         inside, coset = coordinates.tolist()
-        return invert(self.chain.unrank(coset * self.subgroup.order + inside))
+        return self.undone(inside).take(self.undone(coset * self.subgroup.order))
 
     def machine(self, images: Ints) -> Machine:
         chain, subgroup = self.chain, self.subgroup

@@ -21,7 +21,7 @@ _BATCH = 512
 _STRETCH = 1 << 22
 """Coordinates computed between two returns to Python, roughly."""
 _MOST_VERTICES = 2**31 - 2**24
-_KEY_BYTES = 150
+_KEY_BYTES = 128
 """The memory that keys may take for each state that `max_states` allows, and for ten million."""
 
 
@@ -157,10 +157,13 @@ class Walk:
                     f" max_states: it allows {_KEY_BYTES} bytes for each state."
                 )
             )
-        room = max(4 * count, 1024)
+        # The last step is a long one, so that the old arrays are small beside the new.
+        room, most = max(4 * count, 1024), min(most, self.query.max_states)
         if count < self.bound <= 16 * room:
             room = int(self.bound)
-        room = min(room, most, self.query.max_states) + self.batch + 1
+        elif most <= 4 * room:
+            room = most
+        room = min(room, most) + self.batch + 1
 
         entries, filled = index.marked + room, index.marked + count
         bits = sum(map(int.bit_length, self.codec.fields.mask.tolist()))

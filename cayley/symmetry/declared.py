@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from cayley.dynamics import Dynamics
 from cayley.explore import find_states
 from cayley.groups.base import State
 from cayley.groups.chain import orbit_numbers
-from cayley.orbit import Orbit, Query
+from cayley.orbit import OUTSIDE, Orbit, Query
 from cayley.places import is_word
 from cayley.tabulate import Tables, tabulate
 from cayley.words import Alphabet, Word, power, product
@@ -122,31 +122,50 @@ class _Checker:
     def __init__(self, dynamics: Dynamics, orbit: Orbit, tables: Tables) -> None:
         self.dynamics, self.orbit = dynamics, orbit
         self.model, self.menus = tables
-        self.rewards = self.model.exact_rewards()
-        self.rows = np.split(orbit.neighbours, orbit.first_slot[1:-1])
+        self.rewards, self.rule = self.model.exact_rewards(), self.model.rule.tolist()
+        neighbours = orbit.neighbours.tolist()
+        self.rows = [neighbours[begin:end] for begin, end in pairwise(orbit.first_slot.tolist())]
 
     def check(self, symmetry: _Symmetry, roots: Sequence[Word]) -> list[int]:
         """Return the image of each vertex, or raise an error that names an edge which it breaks."""
         dynamics, space, orbit = self.dynamics, self.dynamics.space, self.orbit
-        mover = cache(lambda move: space.mover(symmetry.image(dynamics.moves[move].word)))
+        words = [symmetry.image(move.word) for move in dynamics.moves]
+        movers = list(map(space.mover, words))
+        numbers = {space.effect(move.word): number for number, move in enumerate(dynamics.moves)}
+        renamed = [numbers.get(space.effect(word)) for word in words]
+
+        def follow(vertex: int, move: int, target: int) -> int:
+            there = images[vertex]
+            if (menu := self.menus[self.rule[there]]) and renamed[move] in menu.moves:
+                image = self.rows[there][menu.moves.index(renamed[move])]
+                if image not in (there, OUTSIDE):  # Those two deserve the error below.
+                    return image
+            after = movers[move](orbit.state(there))
+            if (found := orbit.vertex(after)) is None:
+                raise symmetry.broken(
+                    f"the edge {self._edge(vertex, dynamics.moves[move].name, target)} becomes one"
+                    f" from {self._label(there)} to {dynamics.label(after)}, which is not in the"
+                    " graph"
+                )
+            return found
+
         images = [orbit.vertex(space.mover(symmetry.image(w))(space.origin)) or 0 for w in roots]
+        passed: set[Hashable] = set()
         for vertex, row in enumerate(self.rows):
-            if vertex % 256 == 0:
+            if vertex % 4096 == 0:
                 report(f"Checking {symmetry.name.lower()}", vertex, len(self.rows))
-            menu = self.menus[self.model.rule[vertex]]
+            menu, image = self.menus[self.rule[vertex]], images[vertex]
             if vertex < len(roots) and dynamics.starts is None:
                 menu = menu or dynamics.menu(orbit.state(vertex))
-            for move, target in zip(menu.moves, row.tolist(), strict=True) if menu else ():
+            for move, target in zip(menu.moves, row, strict=True) if menu else ():
                 if target == len(images):
-                    after = mover(move)(orbit.state(images[vertex]))
-                    if (image := orbit.vertex(after)) is None:
-                        raise symmetry.broken(
-                            f"the edge {self._edge(vertex, dynamics.moves[move].name, target)}"
-                            f" becomes one from {self._label(images[vertex])} to"
-                            f" {dynamics.label(after)}, which is not in the graph"
-                        )
-                    images.append(image)
-            self._compare(symmetry, vertex, images)
+                    images.append(follow(vertex, move, target))
+            # The comparison turns only on the two rules, and on which slots hold the same vertex.
+            both = [images[target] if target >= 0 else OUTSIDE for target in row] + self.rows[image]
+            case = self.rule[vertex], self.rule[image], *map(both.index, both)
+            if case not in passed:
+                self._compare(symmetry, vertex, images)
+                passed.add(case)
         first: dict[int, int] = {}
         for vertex, image in enumerate(images):
             if first.setdefault(image, vertex) != vertex:
@@ -184,7 +203,7 @@ class _Checker:
     def _choices(self, vertex: int, rename: Callable[[int], int]) -> dict[Hashable, frozenset[Any]]:
         """Return by action the probability of each next vertex, as renamed, and reward."""
         model, found = self.model, {}
-        row = [target if target < 0 else rename(target) for target in self.rows[vertex].tolist()]
+        row = [target if target < 0 else rename(target) for target in self.rows[vertex]]
         assert model.given_probability is not None
         for choice in model.choices(vertex):
             chances: Counter[tuple[int, Any]] = Counter()
@@ -197,8 +216,8 @@ class _Checker:
     def _route(self, vertex: int) -> str:
         """Return a vertex's label, with the edge that first led to it."""
         for source, row in enumerate(self.rows[:vertex]):
-            if (menu := self.menus[self.model.rule[source]]) and vertex in row:
-                move = self.dynamics.moves[menu.moves[row.tolist().index(vertex)]]
+            if (menu := self.menus[self.rule[source]]) and vertex in row:
+                move = self.dynamics.moves[menu.moves[row.index(vertex)]]
                 return f"the end of the edge {self._edge(source, move.name, vertex)}"
         return self._label(vertex)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from cayley.actions import default_actions, read_actions
 from cayley.dynamics import Dynamics
+from cayley.explore import has_functions
 from cayley.groups.base import State
 from cayley.groups.chain import orbit_numbers
 from cayley.orbit import Query
@@ -44,9 +45,7 @@ class Definition:
     @classmethod
     def of(cls, dynamics: Dynamics, query: Query) -> "Definition | None":
         """Return the definition, or None where functions or the kind of group hide it."""
-        payments = dynamics.payments
-        hidden = payments.computed or payments.leaving.tests or payments.entering.tests
-        if hidden or dynamics.task.searches_in_python:
+        if has_functions(dynamics):
             return None
         marks = _marks(dynamics, query.radius is not None) or _marks(dynamics, pinned=True)
         counts = Counter(marks.values())

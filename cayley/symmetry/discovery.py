@@ -20,7 +20,9 @@ from solvers.numbers import Ints
 from solvers.progress import report
 
 WHOLE = 3_000
-"""BLISS takes a graph with this many moves in all as it is, and a part of this size of any other."""
+"""BLISS takes the whole of a graph with this many moves, and as much of a larger one."""
+
+_ROUNDS = 12
 
 Kind = tuple[int, tuple[tuple[tuple[int, int], ...], ...]]
 """A rule without names or order: its turn, and by action each outcome's move and worth."""
@@ -95,8 +97,8 @@ class _Graph:
 
     def seeds(self) -> Ints:
         """Return a few vertices that all symmetries keep, and from which all can be reached."""
-        model, everything = self.model, np.arange(len(self))
-        if len(model.neighbours) <= WHOLE:
+        everything = np.arange(len(self))
+        if self.widths.sum() <= WHOLE:
             return everything
         seeds = np.array(sorted(self.pins)) if self.pins else self._rarest()
         identity = np.arange(self.move_count + len(seeds), dtype=np.int32)
@@ -108,7 +110,7 @@ class _Graph:
         return everything if self.spread(seeds, identity) is None else seeds
 
     def automorphisms(self, seeds: Ints, size: int) -> Ints:
-        """Return how those of the part about `size` moves round `seeds` move the moves and seeds."""
+        """Return generators, as they move the moves and seeds, for a part with `size` moves."""
         model, figure = self.model, Figure()
         inner, layer = seeds, seeds
         while self.widths[inner].sum() < size and len(layer):
@@ -155,17 +157,28 @@ class _Graph:
         return self.model.neighbours[spans(self.model.first_slot[vertices], self.widths[vertices])]
 
     def _rarest(self) -> Ints:
-        """Return the fewest vertices that are alike in their rule and their terminal neighbours."""
+        """Return the fewest vertices that look alike, in their rules and those some moves ahead."""
         model, numbers = self.model, dict[Kind, int]()
         nameless = [0] * self.move_count
         looks = [numbers.setdefault(_renamed(kind, nameless), len(numbers)) for kind in self.kinds]
-        ends = np.append(model.turn == TERMINAL, False)
-        sources = np.searchsorted(model.first_slot, np.flatnonzero(ends[model.neighbours]), "right")
-        colours = 2 * np.array(looks)[self.kind][model.rule]
-        colours[sources - 1] |= 1
-        counts = np.bincount(colours[~ends[:-1]], minlength=1)
-        rarest = np.where(counts > 0, counts, len(self)).argmin()
-        return np.flatnonzero((colours == rarest) & ~ends[:-1])
+        colours, count = np.array(looks)[self.kind][model.rule], len(numbers)
+        left, rng = np.flatnonzero(self.widths), np.random.default_rng(0)
+        for _ in range(_ROUNDS):
+            sizes = np.bincount(colours)[colours[left]]
+            rarest = left[colours[left] == colours[left[sizes.argmin()]]]
+            if self.widths[rarest].sum() <= WHOLE:
+                break
+            # Sums of random numbers ignore the order of the moves. A collision only costs time.
+            own, seen = rng.integers(2**63, size=(2, count))
+            marks = own[colours]
+            ahead = seen[colours][self._targets(left)]
+            marks[left] += np.add.reduceat(ahead, offsets(self.widths[left])[:-1])
+            distinct, colours = np.unique(marks, return_inverse=True)
+            if len(distinct) == count:
+                break
+            count = len(distinct)
+        # So many are most likely translates, and BLISS would take long: keep one of them fixed.
+        return rarest if self.widths[rarest].sum() <= 30 * WHOLE else rarest[:1]
 
 
 @kernel
