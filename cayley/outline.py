@@ -23,7 +23,8 @@ _STATEMENT = re.compile(
     ) [ \t\r]* (?:;|$|(?=\#))""",
     re.VERBOSE | re.MULTILINE,
 )
-_BETWEEN = re.compile(r"(?:[\s;]|gap>|sage:|>)*")
+_PROMPT = re.compile(r"^ *(?:gap>|sage:|>>>|>)(?= +[^\s;])", re.MULTILINE)
+_NEXT = re.compile(r"[^\s;]")
 
 
 class Outline(NamedTuple):
@@ -92,12 +93,12 @@ def _names(source: Text, span: range) -> tuple[str, ...]:
 
 
 def _program(source: Text) -> Outline:
-    text, at = source.text, 0
+    text = source.text = _PROMPT.sub(lambda prompt: " " * len(prompt[0]), source.text)
     names: list[str] = []
     aliases: dict[str, int] = {}
-    relations = None
-    while (at := _skip(text, at)) < len(text):
-        found = _STATEMENT.match(text, at)
+    relations, at = range(0), 0
+    while start := _NEXT.search(text, at):
+        found = _STATEMENT.match(text, at := start.start())
         again = found and ((found["free"] and names) or (relations and _relations(found)))
         if not found or again or (found["alias"] and found["numbered"] not in aliases):
             source.fail(at, "This statement cannot be read", f"No code is run. {_SHAPE}")
@@ -112,12 +113,7 @@ def _program(source: Text) -> Outline:
         relations, at = relations or _relations(found), found.end()
     if not names:
         source.fail(0, "Expected a generator's name", _SHAPE)
-    return Outline(tuple(names), relations or range(0), aliases)
-
-
-def _skip(text: str, at: int) -> int:
-    between = _BETWEEN.match(text, at)
-    return between.end() if between else at
+    return Outline(tuple(names), relations, aliases)
 
 
 def _relations(statement: re.Match[str]) -> range:

@@ -8,12 +8,13 @@ two overlap (Sims, Computation with Finitely Presented Groups, chapter 2).
 
 import math
 import random
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from heapq import heappop, heappush
-from itertools import islice, pairwise, permutations
+from itertools import pairwise, permutations
 from typing import Any
 
 from cayley.syllables import Word, length
@@ -96,10 +97,15 @@ def free_product(problem: Problem) -> System | None:
     return System(rules, problem.letters(range(problem.generators)), True)
 
 
-def try_orders(problem: Problem, work: int, attempts: int) -> System | None:
-    """Make so many attempts, each with this much work, and return the first to complete."""
-    for number, (added, order, recursive) in enumerate(islice(_plans(problem), attempts)):
-        report("Looking for rewriting rules", number, attempts)
+def try_orders(problem: Problem, work: int, seconds: float) -> System | None:
+    """Make attempts for about so long, each with this much work, and return the first to end."""
+    start = time.thread_time()
+    for number, (added, order, recursive) in enumerate(
+        _plans(problem) if problem.short_enough() else ()
+    ):
+        if (used := time.thread_time() - start) > seconds:
+            break
+        report("Looking for rewriting rules", used, seconds)
         letters = problem.letters([problem.generators] * bool(added) + order)
         key = partial(_recursive, letters) if recursive else _shortlex(letters)
         # The first order is the one that labels follow, so it is worth more.

@@ -48,7 +48,7 @@ class Words(NamedTuple):
     """For each letter its column, then its inverse's."""
     spans: Ints
     """Five numbers for each word: its first letter, the one after its last, the power of w that it
-    equals, the letters between cosets where it closes alike, and the bit that marks those (or 0)."""
+    equals, the letters between cosets where it closes alike, and a bit to mark those, or 0."""
     first: Ints
     """Where each run of words starts: by column, the relators' rotations that begin with it; then
     the relators; then the subgroup's generators."""
@@ -284,5 +284,6 @@ def compiled() -> Callable[..., int]:
     scope = dict(globals())
     for step in pack, note_trivial, find, merge, link, define, bury, scan, fill_next, advance:
         # Nothing here allocates, and counting references would cost more than the work.
-        scope[step.__name__] = kernel(FunctionType(step.__code__, scope), _nrt=False)
+        options = {"_nrt": False, "no_cpython_wrapper": step is not advance}
+        scope[step.__name__] = kernel(FunctionType(step.__code__, scope), **options)
     return scope["advance"]  # type: ignore[no-any-return]

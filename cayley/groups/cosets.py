@@ -12,10 +12,8 @@ from cayley.groups import coset_kernels as k
 from cayley.syllables import Word, peel, product
 from solvers.numbers import Ints
 
-_INTERPRETED_WORK = 300_000
-"""Python does this much in less time than it takes to load the kernels."""
-_LONG_RELATOR = 2_000
-"""Tracing every rotation of a longer relator at each new edge would cost more than it saves."""
+_LONG_RELATOR, _MOST_ROTATED = 2_000, 100_000
+"""Tracing longer relators, or more rotations, at each new edge would cost more than it saves."""
 
 STRATEGIES = {
     "hlt": {k.LOOK_AT: 2_000},
@@ -70,20 +68,25 @@ class Spelling:
         """By letter: 2g for generator g, and 2g + 1 for its inverse."""
         return [y for x in map(ord, self.generators) for y in (x, self.inverse[x])]
 
+    def _stride(self, relator: str) -> int:
+        """A power that closes at one coset closes a period later; (st)ⁿ does so at every letter."""
+        period = root(relator)
+        return 1 if len(period) == 2 and period.translate(self.inverse) == period else len(period)
+
     def words(self, subgroup: Sequence[str], twist: int, rotations: bool) -> k.Words:
         """Return the arrays for an enumeration in which each of `subgroup` is w to the `twist`."""
         runs: list[list[tuple[int, ...]]] = [[] for _ in range(len(self.inverse) + 2)]
-        pieces, at, marks = [], 0, (1 << bit for bit in range(30))
-        for relator in reversed(self.relators):
+        pieces, at = [], 0
+        powers = [word for word in reversed(self.relators) if len(word) >= 3 * self._stride(word)]
+        marks = {word: 1 << bit for bit, word in enumerate(powers[:30])}
+        rotated = _MOST_ROTATED if rotations else 0
+        for relator in self.relators:
             size, period = len(relator), len(root(relator))
-            # A power that closes at one coset closes a period later; (st)ⁿ does so at every letter.
-            mirrored = period == 2 and relator[:2].translate(self.inverse) == relator[:2]
-            stride = 1 if mirrored else period
-            mark = next(marks, 0) if size >= 3 * stride else 0
-            runs[-2].append((at, at + size, 0, stride, mark))
-            backward = relator[::-1].translate(self.inverse) if size <= _LONG_RELATOR else relator
+            runs[-2].append((at, at + size, 0, self._stride(relator), marks.get(relator, 0)))
+            rotate = size <= _LONG_RELATOR and (rotated := rotated - period) >= 0
+            backward = relator[::-1].translate(self.inverse) if rotate else relator
             for form in [relator] if backward in relator * 2 else [relator, backward]:
-                for i in range(period if rotations and size <= _LONG_RELATOR else 0):
+                for i in range(period if rotate else 0):
                     runs[ord(form[i])].append((at + i, at + i + size, 0, period, 0))
                 pieces.append(form + form[:period])
                 at += size + period
@@ -95,7 +98,7 @@ class Spelling:
         letters = np.frombuffer("".join(pieces).encode("utf-32-le", "surrogatepass"), np.uint32)
         return k.Words(
             np.column_stack([letters, inverse[letters]]).ravel(),
-            np.array([span for run in runs for span in reversed(run)], dtype=np.int64).ravel(),
+            np.array([span for run in runs for span in run], dtype=np.int64).ravel(),
             np.array([0, *accumulate(map(len, runs))]),
             inverse,
         )
@@ -130,6 +133,9 @@ class Enumeration:
 
     If `twisted`, the subgroup is cyclic and the result is the action on the whole group.
     """
+
+    _interpreter_allowance = 300_000
+    """Python does the process's first work itself, in less time than the kernels take to load."""
 
     def __init__(
         self, spelling: Spelling, subgroup: Sequence[str], twisted: bool, strategy: str, memory: int
@@ -170,10 +176,14 @@ class Enumeration:
 
     def _advance(self, until: int) -> int:
         arrays = self.table, self.queue, self.stack, self.gaps, self.state
-        if k.compiled.cache_info().currsize or max(self.work, self.margin) >= _INTERPRETED_WORK:
+        before, allowance = self.work, Enumeration._interpreter_allowance
+        if self.margin > allowance:
+            Enumeration._interpreter_allowance = 0
             return k.compiled()(*arrays, self.words, self.margin, until)
         views: Any = *map(memoryview, arrays), k.Words(*map(memoryview, self.words))
-        return k.advance(*views, self.margin, min(until, _INTERPRETED_WORK))
+        outcome = k.advance(*views, self.margin, min(until, before + allowance))
+        Enumeration._interpreter_allowance -= self.work - before
+        return outcome
 
     def _make_room(self) -> None:
         live, end = int(self.state[k.LIVE]) * self.width + self.margin, int(self.state[k.END])

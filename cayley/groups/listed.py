@@ -24,7 +24,7 @@ class Listed(WordTable):
         self, alphabet: Alphabet, cosets: Cosets, columns: Sequence[int], regular: bool
     ) -> None:
         self.alphabet, self.cosets, self.columns, self.regular = alphabet, cosets, columns, regular
-        self._maps = cosets.twist_maps()
+        self._maps, self.max_states = cosets.twist_maps(), max(self.max_states, self.size())
 
     @cached_property
     def table(self) -> Ints:  # type: ignore[override]

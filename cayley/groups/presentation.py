@@ -3,14 +3,16 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from cayley.grammar import read_presentation, read_word
 from cayley.groups.base import Group, Space
 from cayley.groups.commuting import abelianise, visibly_commute
 from cayley.groups.completion import Problem, System, free_product, generator_orders, try_orders
-from cayley.groups.cosets import Cosets, spell_out
+from cayley.groups.cosets import spell_out
 from cayley.groups.listed import Listed, Twisted
 from cayley.groups.race import Race
 from cayley.groups.rewriting import Rewriting
@@ -26,8 +28,10 @@ __all__ = ["Monoid", "Presentation", "monoid", "presentation"]
 USUAL_STATES = 10_000_000
 """The limits below hold up to this value of `max_states`, and grow in proportion beyond it."""
 MEMORY = 1_200_000_000
-WORK = 1_200_000_000
-"""The steps that coset enumeration may take."""
+SECONDS = 6.0
+"""The processor time of each of the two coset enumerations that run side by side."""
+QUICK_LOOK, LONG_LOOK = 2.0, 3.0
+"""The processor time for finding rewriting rules: before enumeration gives up, and after."""
 LETTERS = 10_000_000
 """The most that the relations may have, unless the generators commute."""
 
@@ -122,17 +126,15 @@ class _Presented(Group):
     @abstractmethod
     def _find(self, max_states: int, effort: float, partial: bool) -> Worded: ...
 
-    def _rewrite(self, effort: float, *, thorough: bool) -> Rewriting | None:
+    def _rewrite(self, seconds: float, *, thorough: bool) -> Rewriting | None:
+        """Look for complete rules, for about this long. A thorough look follows a quick one."""
         problem = self._problem
         if not problem.short_enough():
             return None
-        work, orders = int(1_000_000 * effort), list(generator_orders(problem.generators))
-        if thorough:
-            system = try_orders(problem, work // 2, 50)
-            for order in islice(orders, 1, 3):
-                system = system or complete_shortlex(problem, order, work)
-        else:
-            system = try_orders(problem, 100_000, 48) or complete_shortlex(problem, orders[0], work)
+        orders = list(generator_orders(problem.generators))
+        system = try_orders(problem, int(200_000 * seconds) if thorough else 100_000, seconds / 2)
+        for order in orders[:3] if thorough else orders[:1]:
+            system = system or complete_shortlex(problem, order, seconds / (4 if thorough else 2))
         return self._rewriting(system)
 
     def _rewriting(self, system: System | None) -> Rewriting | None:
@@ -153,7 +155,7 @@ class _Presented(Group):
                 " another way (as matrices, say), or raise max_states to try for longer."
             )
         return LimitError(
-            f"{shorten(self)} did not close within the work and memory allowed for"
+            f"{shorten(self)} did not close within the time and memory allowed for"
             f" {max(max_states, USUAL_STATES):,} states, and may be infinite. Check the relations,"
             " or set radius or max_states."
         )
@@ -189,22 +191,11 @@ class Presentation(_Presented):
             raise self._too_large(at_least, max_states)
         self._check_length(words, effort)
         if at_least < math.inf:
-            spelling = spell_out(count, self.relators, self.subgroup)
-            race = Race(spelling, int(MEMORY * effort))
-            # Most finite groups close long before rewriting could, so they never wait for it.
-            most = min(max(max_states, USUAL_STATES), 2**31 - 1)
-            if cosets := climb(spelling, most) or race.run(WORK // (20 if partial else 3)):
-                return self._listed(cosets, spelling.columns, most)
-            space = self._rewrite(effort, thorough=False)
-            if space and space.size() > max_states:
-                return space
-            if cosets := race.run(WORK // 3 if space else int(WORK * effort)):
-                return self._listed(cosets, spelling.columns, most)
-            del race
+            found = self._enumerate(max_states, effort, partial)
         else:
-            space = self._rewrite(effort, thorough=False)
-        if space := space or (self._rewrite(effort, thorough=True) if partial else None):
-            return space
+            found = self._rewrite(QUICK_LOOK, thorough=False)
+        if found or (partial and (found := self._rewrite(LONG_LOOK * effort, thorough=True))):
+            return found
         if at_least == math.inf:
             raise LimitError(
                 f"{shorten(self)} is infinite, and no rewriting system was found to tell its"
@@ -213,10 +204,18 @@ class Presentation(_Presented):
             )
         raise self._undecided(max_states, partial)
 
-    def _listed(self, cosets: Cosets, columns: list[int], most: int) -> Worded:
-        if cosets.order != 1 and cosets.size() > most:
-            return Twisted(self.alphabet, cosets, columns)
-        return Listed(self.alphabet, cosets, columns, regular=not self.subgroup)
+    def _enumerate(self, max_states: int, effort: float, partial: bool) -> Worded | None:
+        spelling = spell_out(len(self.alphabet.names), self.relators, self.subgroup)
+        race, most = Race(spelling, int(MEMORY * effort)), max(max_states, USUAL_STATES)
+        # Most finite groups close long before rewriting could, so they never wait for it.
+        cosets = climb(spelling, most) or race.run(SECONDS / (20 if partial else 3))
+        if not cosets and (space := self._rewrite(QUICK_LOOK, thorough=False)):
+            return space
+        if not (cosets := cosets or race.run(SECONDS * effort)):
+            return None
+        if cosets.order != 1 and cosets.maps is None and cosets.size() > min(most, 2**31 - 1):
+            return Twisted(self.alphabet, cosets, spelling.columns)
+        return Listed(self.alphabet, cosets, spelling.columns, regular=not self.subgroup)
 
     def _too_large(self, at_least: float, max_states: int) -> LimitError:
         if at_least == math.inf:
@@ -245,13 +244,38 @@ class Monoid(_Presented):
     def _find(self, max_states: int, effort: float, partial: bool) -> Worded:
         problem = self._problem
         self._check_length((side for relation in self.relations for side in relation), effort)
-        if space := self._rewrite(effort, thorough=False):
-            return space
-        for strategy in ("felsch", "hlt"):
-            table = list_monoid(problem, strategy, int(2_000_000 * effort), int(MEMORY * effort))
-            if table is not None:
-                columns = [column for g in range(problem.generators) for column in (g, -1)]
-                return WordTable(self.alphabet, table, columns)
-        if space := self._rewrite(effort, thorough=True):
-            return space
-        raise self._undecided(max_states, partial)
+        space = (
+            self._plain()
+            or self._rewriting(try_orders(problem, 100_000, QUICK_LOOK / 20))
+            or self._list("hlt", SECONDS / 20, effort)
+            or self._rewrite(QUICK_LOOK, thorough=False)
+            or self._list("felsch", SECONDS / 2 * effort, effort)
+            or self._list("hlt", SECONDS / 2 * effort, effort)
+            or self._rewrite(LONG_LOOK * effort, thorough=True)
+        )
+        if not space:
+            raise self._undecided(max_states, partial)
+        return space
+
+    def _plain(self) -> Worded | None:
+        """Return a grid's quadrant, or the powers of a lone generator, which run into a loop."""
+        count, sides = len(self.alphabet.names), {(u, v) for u, v in self.relations if u != v}
+        swaps = all(length(u) == 2 and u == v[::-1] for u, v in sides)
+        if swaps and len(set(map(frozenset, sides))) == math.comb(count, 2):
+            return WordLattice(self.alphabet, [0] * count, np.eye(count, dtype=int).tolist())
+        if count > 1:
+            return None
+        pairs = [(length(u), length(v)) for u, v in sides]
+        tail, loop = min(map(min, pairs)), math.gcd(*(m - n for m, n in pairs))
+        table = np.arange(1, tail + loop + 1, dtype=np.int32)
+        table[-1] = tail
+        return WordTable(self.alphabet, table[:, None], [0, -1])
+
+    def _list(self, strategy: str, seconds: float, effort: float) -> Worded | None:
+        problem = self._problem
+        # Felsch's method looks at every rotation of a relation, and cannot be stopped meanwhile.
+        if strategy == "felsch" and not problem.short_enough():
+            return None
+        table = list_monoid(problem, strategy, seconds, int(MEMORY * effort))
+        columns = [column for g in range(problem.generators) for column in (g, -1)]
+        return None if table is None else WordTable(self.alphabet, table, columns)

@@ -5,6 +5,7 @@ a power of w. That is quicker by the order of w, and settles many presentations 
 enumeration.
 """
 
+import math
 import re
 import time
 from collections.abc import Sequence
@@ -50,46 +51,44 @@ class _Lane:
     def __init__(self, spelling: Spelling, plans: Sequence[Plan], memory: int) -> None:
         self.waiting = (Enumeration(spelling, *plan, memory) for plan in plans)
         self.current: Enumeration | None = None
-        self.work = 0.0
+        self.seconds, self.live = 0.0, 0
 
-    def step(self) -> Cosets | None:
+    def step(self, work: int) -> Cosets | None:
+        start = time.thread_time()
         if not self.current or self.current.failed:
             self.current = None  # Free its memory first.
             self.current = next(self.waiting, None)
         if not self.current:
-            self.work = float("inf")
+            self.seconds = math.inf
             return None
-        before = self.current.work
-        found = self.current.run(before + _STRETCH)
-        self.work += self.current.work - before
+        found, self.live = self.current.run(self.current.work + work), self.current.live
+        self.seconds += min(time.thread_time() - start, 1)  # A longer step was a compilation.
         return found
 
 
 class Race:
-    """Two lanes of enumerations. Any that closes gives the same action, and each lane's work is
-    counted on its own, so neither threads nor the clock decide whether one does."""
+    """Two lanes of enumerations. Any that closes gives the same action, and each lane is allowed
+    its own processor time, so the number of threads does not decide whether one does."""
 
     def __init__(self, spelling: Spelling, memory: int) -> None:
-        every = plans(spelling)
-        self.lanes = [_Lane(spelling, every[first::2], memory // 2) for first in (0, 1)]
+        self.spelling, self.memory = spelling, memory
+        self.lanes: list[_Lane] = []
         self.found: Cosets | None = None
 
-    def run(self, work: int) -> Cosets | None:
-        """Go on until each lane has done this much work in all, and return the action if found."""
-        self._drive(min(work, _HEAD_START), float("inf"), self.lanes[0])
-        seconds = 0.02
-        while not self.found and any(lane.work < work for lane in self.lanes):
-            threaded(partial(self._drive, work, seconds), self.lanes)
-            report(
-                "Enumerating cosets", max(x.current.live if x.current else 0 for x in self.lanes)
-            )
-            seconds = min(2 * seconds, 0.2)
-        if self.found:
-            self.lanes = []
+    def run(self, seconds: float) -> Cosets | None:
+        """Go on until each lane has had this long in all, and return the action if it is found."""
+        if not self.lanes:
+            every = plans(self.spelling)
+            self.lanes = [_Lane(self.spelling, every[i::2], self.memory // 2) for i in (0, 1)]
+            self.found, self.lanes[0].seconds = self.lanes[0].step(_HEAD_START), 0
+        while not self.found and (done := min(lane.seconds for lane in self.lanes)) < seconds:
+            # Short rounds, since on one thread the lanes take turns, and Ctrl-C waits for them.
+            until = min(seconds, done + min(done + 0.05, 0.3))
+            threaded(partial(self._drive, until), self.lanes)
+            report("Enumerating cosets", max(lane.live for lane in self.lanes))
         return self.found
 
-    def _drive(self, work: int, seconds: float, lane: _Lane) -> None:
-        until = time.perf_counter() + seconds
-        while not self.found and lane.work < work and time.perf_counter() < until:
-            if found := lane.step():
+    def _drive(self, until: float, lane: _Lane) -> None:
+        while not self.found and lane.seconds < until:
+            if found := lane.step(_STRETCH):
                 self.found = found

@@ -12,6 +12,8 @@ from cayley.groups.completion import System
 from cayley.search.machines import STEPS, at
 from solvers.numbers import Ints
 
+_FREE_STEPS = 24
+
 
 class Automaton:
     """Reads a word and stops at the first left side of a rule (Aho and Corasick).
@@ -54,7 +56,7 @@ class Automaton:
     def text(self, codes: Ints) -> str:
         return "".join([self.letters[code - 1] for code in codes.tolist() if code])
 
-    def machine(self, moves: Sequence[str], bits: int, room: int) -> "Rewriter":
+    def machine(self, moves: Sequence[str], bits: int, room: int, fuel: Ints) -> "Rewriter":
         """Return the machine for keys of `room` codes, each of so many bits."""
         pieces = [*self.rules.values(), *moves]
         return Rewriter(
@@ -65,6 +67,7 @@ class Automaton:
             bits,
             self.follow.shape[1],
             np.zeros((3, 2 * (room + max(map(len, pieces)) + 1)), dtype=np.int64),
+            fuel,
         )
 
     def count(self, origin: str) -> int | float:
@@ -97,12 +100,15 @@ class Rewriter(NamedTuple):
     bits: int
     columns: int
     stacks: Ints
+    fuel: Ints
+    """One number: the steps that may yet be taken, besides a few for each edge."""
 
 
 def rewrite(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
     follow, bits, columns, stacks = machine.follow, machine.bits, machine.columns, machine.stacks
     form, nodes, waiting = stacks[0], stacks[1], stacks[2]
     per_word, mask, most = 64 // bits, (1 << bits) - 1, len(form) - 1
+    fuel = machine.fuel[0]
     for key in range(first, last):
         size = kept = 0
         for move in range(moves):
@@ -117,10 +123,12 @@ def rewrite(machine, keys, first, last, width, moves, out, scratch):  # type: ig
                 size, place = size + 1, place + 1
                 if place == per_word:
                     word, place = word + 1, 0
+            fuel += _FREE_STEPS - 4 * width - (size - kept)
             kept, piece, top = size, len(machine.left_size) + move, 0
             while piece >= 0:
                 start, stop = machine.first_code[at(piece)], machine.first_code[at(piece + 1)]
-                if size + top + stop - start > most:
+                machine.fuel[0] = fuel = fuel - 2 * (stop - start)
+                if size + top + stop - start > most or fuel < 0:
                     return False
                 for i in range(stop - start):
                     waiting[at(top + i)] = machine.codes[at(stop - 1 - i)]

@@ -5,6 +5,8 @@ from functools import cached_property, partial
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+
 from cayley.groups.base import State
 from cayley.groups.completion import Problem, System, text
 from cayley.groups.rewriter import Automaton
@@ -13,10 +15,12 @@ from cayley.search.packing import Codec, Packable, lay_out
 from cayley.words import Alphabet, Word, length, power, product
 from solvers.errors import LimitError
 
-MAX_LETTERS = 200_000
+MAX_LETTERS = 20_000
 """The longest normal form."""
-_MAX_STEPS = 50 * MAX_LETTERS
-_WIDEST_KEY = 64
+_MAX_STEPS = 100 * MAX_LETTERS
+_FUEL = 100
+"""The steps of rewriting that a search may take for each state that `max_states` allows. Where
+forms grow long, as on a line or a plane, the limit on states alone would allow hours."""
 
 
 class Rewriting(Worded, Packable):
@@ -95,13 +99,17 @@ class Rewriting(Worded, Packable):
         bits = len(automaton.letters).bit_length()
         reach = max(map(len, roots)) + depth * max(map(len, spelled))
         width = -(-reach // (63 // bits)) if 0 < reach * bits <= 240 else 1
-        while width <= _WIDEST_KEY:
-            room = width * (64 // bits)
+        fuel = np.array([min(_FUEL * self.max_states, 2**62)])
+        while (room := width * (64 // bits)) <= 2 * MAX_LETTERS and fuel[0] >= 0:
             codec = Codec(
                 lay_out([bits] * room), partial(automaton.codes, room=room), automaton.text
             )
-            yield codec, automaton.machine(spelled, bits, room)
+            yield codec, automaton.machine(spelled, bits, room, fuel)
             width *= 2
+        raise LimitError(
+            "The search did not close before its words grew too long to work with. Check the"
+            " relations, stay within a smaller radius, or raise max_states."
+        )
 
 
 def _syllables(letters: str) -> Word:

@@ -1,11 +1,13 @@
-"""What libsemigroups does for us: long completions, and listing monoids.
+"""What libsemigroups does for us, where it is installed: long completions, and listing monoids.
 
-Its work is bounded by counting the times that it asks whether to stop, not by the clock.
+It is run in short spells, so that Ctrl-C is heard and its memory is checked: it would abort the
+process if that ran out.
 """
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -14,29 +16,18 @@ from cayley.groups.completion import Problem, System
 from solvers.numbers import Ints
 from solvers.progress import report
 
-AVAILABLE = sys.platform != "win32"
 _MOST_LETTERS = 127
-
-
-class _Budget:
-    """Answers the question whether to stop. `too_big` is consulted now and then."""
-
-    def __init__(self, activity: str, questions: int, too_big: Callable[[], bool]) -> None:
-        self.activity, self.left, self.too_big = activity, questions, too_big
-        self.questions = questions
-
-    def __call__(self) -> bool:
-        self.left -= 1
-        if not self.left % 1024:
-            report(self.activity, self.questions - self.left, self.questions)
-            self.left = 0 if self.too_big() else self.left
-        return self.left <= 0
+_MOST_RULES = 50_000
 
 
 @contextmanager
 def _solver(kind: str, problem: Problem, letters: str) -> Iterator[Any]:
-    import libsemigroups_pybind11 as library
-
+    """Yield the library's solver of this kind, or None if there can be none."""
+    try:
+        import libsemigroups_pybind11 as library
+    except ImportError:
+        yield None
+        return
     quiet = library.ReportGuard(False)
     presentation = library.Presentation(list(range(len(letters))))
     presentation.contains_empty_word(True)
@@ -45,29 +36,32 @@ def _solver(kind: str, problem: Problem, letters: str) -> Iterator[Any]:
     del quiet
 
 
-def complete_shortlex(problem: Problem, order: Sequence[int], work: int) -> System | None:
+def _spells(activity: str, seconds: float, longest: float) -> Iterator[timedelta]:
+    """Yield lengths of time, until this many seconds of the processor have been used."""
+    start = time.thread_time()
+    while (used := time.thread_time() - start) < seconds:
+        report(activity, used, seconds)
+        yield timedelta(seconds=min(longest, seconds - used + 0.01))
+
+
+def complete_shortlex(problem: Problem, order: Sequence[int], seconds: float) -> System | None:
     """Return complete rules for the shortlex order with the generators so ranked, or None."""
-    letters = problem.letters(order)
-    if not AVAILABLE or len(letters) > _MOST_LETTERS:
+    letters, overlap = problem.letters(order), 4
+    if len(letters) > _MOST_LETTERS:
         return None
     with _solver("KnuthBendix", problem, letters) as solver:
-        budget = _Budget(
-            "Looking for rewriting rules", work, lambda: solver.number_of_active_rules() > 20_000
-        )
-        # Short overlaps first: Coxeter's E8 then completes several times sooner.
-        overlap = 4
-        while overlap < 400:
+        for spell in _spells("Looking for rewriting rules", seconds, 0.5) if solver else ():
+            # Short overlaps first: Coxeter's E8 then completes many times sooner.
             solver.max_overlap(overlap)
-            solver.run_until(budget)
-            if budget():
+            deadline = time.perf_counter() + spell.total_seconds()
+            solver.run_for(spell)
+            if solver.number_of_active_rules() > _MOST_RULES:
                 break
-            if solver.confluent():
-                spelled = (
-                    (_text(letters, left), _text(letters, right))
-                    for left, right in solver.active_rules()
-                )
-                return System(dict(spelled), letters, True)
-            overlap += overlap // 4
+            if time.perf_counter() < deadline:  # It has been through every overlap so short.
+                if solver.confluent():
+                    rules = {_text(letters, u): _text(letters, v) for u, v in solver.active_rules()}
+                    return System(rules, letters, True)
+                overlap = min(overlap + overlap // 2, 10**6)
     return None
 
 
@@ -75,18 +69,18 @@ def _text(letters: str, word: Sequence[int]) -> str:
     return "".join(letters[x] for x in word)
 
 
-def list_monoid(problem: Problem, strategy: str, work: int, memory: int) -> Ints | None:
+def list_monoid(problem: Problem, strategy: str, seconds: float, memory: int) -> Ints | None:
     """Return the monoid's table, by element and generator, or None if it does not close."""
-    if not AVAILABLE:
-        return None
     letters = problem.letters(range(problem.generators))
-    most = memory // (100 + 40 * len(letters))
+    most = memory // (150 + 50 * len(letters))
     with _solver("ToddCoxeter", problem, letters) as solver:
-        solver.strategy(getattr(solver.options.strategy, strategy))
-        budget = _Budget("Listing the monoid", work, lambda: solver.number_of_nodes_active() > most)
-        solver.run_until(budget)
-        if not solver.finished():
-            return None
-        graph, size = solver.word_graph(), solver.number_of_classes()
-        targets = (graph.target(node, x) for node in range(size) for x in range(len(letters)))
-        return np.fromiter(targets, np.int32, size * len(letters)).reshape(size, -1)
+        for spell in _spells("Listing the monoid", seconds, 0.05) if solver else ():
+            solver.strategy(getattr(solver.options.strategy, strategy))
+            solver.run_for(spell)
+            if solver.finished():
+                graph, size = solver.word_graph(), solver.number_of_classes()
+                rows = (graph.target(node, x) for node in range(size) for x in range(len(letters)))
+                return np.fromiter(rows, np.int32, size * len(letters)).reshape(size, -1)
+            if solver.number_of_nodes_active() > most:
+                break
+    return None

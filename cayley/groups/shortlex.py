@@ -37,9 +37,10 @@ class Worded(Space):
         """Return the least word that leads from the origin to `state`."""
         if state == self.origin:
             return ()
-        while not self._tree or (vertex := self._tree.vertex(state)) is None:
-            self._widen()
-        return self._tree.word(vertex)
+        tree = self._tree or self._widen()
+        while (vertex := tree.vertex(state)) is None:
+            tree = self._widen()
+        return tree.word(vertex)
 
     def element(self, state: State) -> Any:
         return self.alphabet.to_sympy(self.word(state))
@@ -53,7 +54,7 @@ class Worded(Space):
     def state(self, element: Any) -> State:
         return self.mover(self.alphabet.read(element))(self.origin)
 
-    def _widen(self) -> None:
+    def _widen(self) -> "_Tree":
         """Search about four times as many states, or as many as the limit allows."""
         radius = self._radius
         if radius is not None:
@@ -76,6 +77,7 @@ class Worded(Space):
             self._tree, self._radius = _Tree(orbit, moves), radius
         except TooManyStates:
             self._too_far = radius or 0
+        return self._tree or self._widen()
 
 
 def _walk(space: Space, query: Query) -> Orbit:
@@ -102,7 +104,7 @@ class _Tree:
     """The edges by which a breadth-first search first met each vertex. They spell least words."""
 
     def __init__(self, orbit: Orbit, letters: Sequence[Word]) -> None:
-        self.vertex, self.growth = orbit.vertex, orbit.growth.tolist()
+        self.vertex, self.state, self.growth = orbit.vertex, orbit.state, orbit.growth.tolist()
         self.letters = [letter[0] for letter in letters]
         newest = np.maximum.accumulate(orbit.neighbours)
         edges = np.searchsorted(newest, np.arange(sum(self.growth), dtype=newest.dtype))
@@ -132,6 +134,10 @@ class WordTable(Worded, Table):
     def __init__(self, alphabet: Alphabet, table: Any, columns: Sequence[int]) -> None:
         super().__init__(alphabet, table, columns)
         self.max_states = max(self.max_states, len(table))
+
+    def random_state(self, rng: np.random.Generator) -> State:
+        # The table's own numbering depends on which enumeration closed first. This one does not.
+        return (self._tree or self._widen()).state(int(rng.integers(self.size())))
 
 
 class WordLattice(Worded, Lattice):

@@ -20,7 +20,9 @@ _GLANCE = 150_000
 """The work that a small enumeration takes, and that is not worth a detour."""
 _FLOOR_WORK = 1_500_000
 _MEMORY = 100_000_000
-_TRIES = 3
+_TRIES, _LONGEST = 3, 128
+_MOST_LETTERS = 100_000
+"""How many letters Python may follow, over all the cosets."""
 
 
 def climb(spelling: Spelling, most: int) -> Cosets | None:
@@ -36,7 +38,7 @@ def _climb(spelling: Spelling, most: int, work: int) -> Cosets | None:
 
 def _from_subgroup(spelling: Spelling, most: int) -> Cosets | None:
     generators, inverse = spelling.generators, spelling.inverse
-    if not 2 < len(generators) <= 64:
+    if not 2 < len(generators) <= 64 or max(map(len, spelling.relators), default=0) > _LONGEST:
         return None
     # The generator that the relators mention least leaves the largest subgroup.
     relators, used = "".join(spelling.relators), set("".join(spelling.subgroup))
@@ -46,10 +48,13 @@ def _from_subgroup(spelling: Spelling, most: int) -> Cosets | None:
         rest = [letter for letter in generators if letter not in pair]
         if set(rest) <= set(spelling.subgroup):
             break
-        if outer := Enumeration(spelling, rest, False, "hlt", _MEMORY).run(2 * _GLANCE):
+        outer = Enumeration(spelling, rest, False, "hlt", _MEMORY).run(2 * _GLANCE)
+        if outer and len(outer.targets) * len(relators) <= _MOST_LETTERS:
             kept = [x for x in range(len(inverse)) if chr(x) not in pair]
             inner = _climb(_restrict(spelling, kept), most // len(outer.targets), _FLOOR_WORK)
-            return inner and _lift(spelling, outer.targets, dict(zip(kept, inner.table().T)))
+            if not inner:
+                break
+            return _lift(spelling, outer.targets, dict(zip(kept, inner.table().T, strict=True)))
     return None
 
 
@@ -121,6 +126,8 @@ def _lift(spelling: Spelling, targets: Ints, inner: dict[int, Ints]) -> Cosets |
                 edge, at = next(edge for edge in cycle if twists[edge] < 0), known.index(-1)
                 twists[back[edge]] = undone = maps.product((*known[at + 1 :], *known[:at]))
                 twists[edge] = maps.inverse(undone)
+                if len(maps.images) * maps.images[0].nbytes > 3 * _MEMORY:
+                    return None
             else:
                 waiting.append(cycle)
         if len(waiting) == len(cycles):
