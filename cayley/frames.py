@@ -33,7 +33,8 @@ class Camera:
             task.picture or task.render or graph is None or len(graph) > MOST_VERTICES
         )
         figure = cayley.draw(graph) if self.on_graph else new_figure(4, 4, "none")
-        self.ax: Any = figure.axes[0] if self.on_graph else figure.add_axes((0.05, 0.05, 0.9, 0.9))
+        self.ax = figure.axes[0] if self.on_graph else figure.add_axes((0.05, 0.05, 0.9, 0.9))
+        self.spots = cayley.layout(graph) if self.on_graph else {}
         self.canvas: Any = figure.canvas
         self.ax.set_axis_off()
         self.canvas.draw()
@@ -42,11 +43,10 @@ class Camera:
     def frame(self, element: Any, vertex: Any, text: str) -> Pixels:
         """Return the picture of one state, as rows of red, green and blue."""
         self.canvas.restore_region(self.background)
-        ax: Axes = self.ax
+        ax = self.ax
         if self.on_graph:
-            spot = self.ax.vertex_positions[vertex]
             ring = {"ms": 44, "mew": 5, "mfc": "none", "mec": "#e6194b", "clip_on": False}
-            [mark] = ax.plot(spot.real, spot.imag, "o", scalex=False, scaley=False, **ring)
+            [mark] = ax.plot(*self.spots[vertex], "o", scalex=False, scaley=False, **ring)
             ax.draw_artist(mark)
             mark.remove()
         else:

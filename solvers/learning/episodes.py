@@ -7,6 +7,7 @@ that it has not made before, it returns to ask where the move leads, and keeps t
 from solvers.errors import LimitError
 from solvers.learning.rules import act, lambda_returns, monte_carlo, temporal_difference
 from solvers.learning.tables import (
+    MC_OFF_POLICY,
     MC_PREDICTION,
     MC_STARTS,
     ROOT,
@@ -25,6 +26,8 @@ LONGEST_WAIT = 1_000_000
 """How many moves may pass between two turns of the agent."""
 WORK = 4_000_000
 """How many actions to look at between pauses, at which Ctrl-C is heard."""
+OWN_STARTS = 0.25
+"""The share of exploring starts that are at the task's own start, which matters most."""
 QUESTION = 150
 """How many compiled steps take about as long as asking Python for one."""
 
@@ -72,7 +75,11 @@ def open_episode(tables: Tables, run: Record, after: int) -> int:
         run.lead = 1 + int(uniform(run) ** 2 * length)
     elif run.rule == MC_STARTS and run.agents:
         run.lead = 1
-        return tables.agents[int(uniform(run) * run.agents)]  # type: ignore[no-any-return]
+        if uniform(run) > OWN_STARTS:
+            return tables.agents[int(uniform(run) * run.agents)]  # type: ignore[no-any-return]
+    elif run.rule == MC_OFF_POLICY and run.varied:
+        # Only the greedy tail of an episode teaches, so some episodes must be nearly all greedy.
+        run.epsilon = 0.01 + 0.6 * uniform(run) ** 2
     return after
 
 
@@ -89,17 +96,19 @@ def take_turn(tables: Tables, run: Record, after: int, halted: bool) -> tuple[in
     place, ratio, future = (0, 1.0, 0.0) if over else act(tables, run, node)
     if online and run.step:
         run.noisy |= 1 - run.sure
-        temporal_difference(tables, run, last, future, over)
+        temporal_difference(tables, run, last, future)
     if not (over or cut):
         run.step, run.steps, run.sure = run.step + 1, run.steps + 1, 1 - run.forgetful
         step = tables.trail[0 if online else run.step]
         step.state, step.pair, step.ratio = node.cell + node.count, node.cell + place, ratio
+        step.count = node.count
         return after, place
     if run.rule < TD:
         monte_carlo(tables, run, cut)
     elif not online:
         lambda_returns(tables, run, future)
     run.cuts, run.cut_steps = run.cuts + cut, run.cut_steps + cut * run.step
+    run.halts += cut and run.step < run.limit
     run.episodes, run.step, run.fresh = run.episodes + 1, 0, 0
     return ROOT, 0
 

@@ -43,11 +43,9 @@ __all__ = [
     "td_prediction",
 ]
 
-RECENCY = 2
-"""In Monte Carlo control, the nth return has a weight of about n to this power."""
-CURIOSITY = 30
-"""Q-learning explores half the time once a state's actions have each had this many tries."""
-FIRST_EPSILON = 0.5
+FIRST_EPSILON = 0.1
+COOLING = 12
+"""SARSA's default ε falls this steeply, to leave time for unlearning what exploration cost."""
 
 
 def mc_prediction(
@@ -88,7 +86,7 @@ def mc_exploring_starts(model: Any, **options: Unpack[Options]) -> Estimate:
     >>> mc_exploring_starts(cayley.gallery.random_walk().expand()).path("C")
     ['right', 'right', 'right']
     """
-    return learn(model, tables.MC_STARTS, options, recency=RECENCY)
+    return learn(model, tables.MC_STARTS, options)
 
 
 def mc_control(model: Any, epsilon: float = 0.1, **options: Unpack[Options]) -> Estimate:
@@ -103,13 +101,16 @@ def mc_control(model: Any, epsilon: float = 0.1, **options: Unpack[Options]) -> 
     1.0
     """
     soft = proportion(epsilon, "epsilon")
-    return learn(model, tables.MC_CONTROL, options, soft=soft, epsilon=soft, recency=RECENCY)
+    return learn(model, tables.MC_CONTROL, options, soft=soft, epsilon=soft)
 
 
-def mc_off_policy_control(model: Any, epsilon: float = 0.3, **options: Unpack[Options]) -> Estimate:
+def mc_off_policy_control(
+    model: Any, epsilon: float | None = None, **options: Unpack[Options]
+) -> Estimate:
     """Learn an optimal policy from ε-greedy episodes, by weighted importance sampling (5.7).
 
-    Only the greedy tail of an episode teaches anything, so long tasks are slow to learn.
+    Only the greedy tail of an episode teaches anything, so long tasks are slow to learn. By
+    default each episode draws its own ε, from 0.01 to 0.61.
 
     Examples
     --------
@@ -117,8 +118,10 @@ def mc_off_policy_control(model: Any, epsilon: float = 0.3, **options: Unpack[Op
     >>> mc_off_policy_control(cayley.gallery.random_walk().expand()).action("A")
     'right'
     """
-    settings: Any = {"epsilon": proportion(epsilon, "epsilon"), "every_visit": True}
-    return learn(model, tables.MC_OFF_POLICY, options, recency=RECENCY, **settings)
+    settings: Any = {"every_visit": True, "varied": epsilon is None}
+    if epsilon is not None:
+        settings["epsilon"] = proportion(epsilon, "epsilon")
+    return learn(model, tables.MC_OFF_POLICY, options, **settings)
 
 
 def td_prediction(
@@ -202,9 +205,9 @@ def q_learning(
     >>> q_learning(cayley.gallery.cliff()).start_value
     -13.0
     """
-    settings: Any = {"step_size": _step_size(step_size), "epsilon": 0.1, "curiosity": CURIOSITY}
+    settings: Any = {"step_size": _step_size(step_size), "detours": epsilon is None}
     if epsilon is not None:
-        settings |= {"epsilon": proportion(epsilon, "epsilon"), "curiosity": 0}
+        settings["epsilon"] = proportion(epsilon, "epsilon")
     if initial_value is not None:
         settings["initial"] = number(initial_value, "initial_value")
     return learn(model, tables.Q, options, **settings)
@@ -253,7 +256,15 @@ def _on_policy(
 ) -> Estimate:
     size = _step_size(step_size)
     if epsilon is None:
-        return learn(model, rule, options, anneal=True, epsilon=FIRST_EPSILON, step_size=size)
+        return learn(
+            model,
+            rule,
+            options,
+            cooling=COOLING,
+            detours=True,
+            epsilon=FIRST_EPSILON,
+            step_size=size,
+        )
     soft = proportion(epsilon, "epsilon")
     return learn(model, rule, options, soft=soft, epsilon=soft, step_size=size)
 

@@ -1,5 +1,8 @@
 """The loop's tables for a world whose model is known."""
 
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from solvers.errors import InputError
@@ -16,16 +19,54 @@ from solvers.learning.tables import (
     fill_aliases,
     mixes,
 )
-from solvers.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, spans
-from solvers.numbers import Floats, Ints
+from solvers.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, Rules, offsets, spans
+from solvers.numbers import Flags, Floats, Ints
 from solvers.policy import Policy
+
+if TYPE_CHECKING:
+    from solvers.planning.solution import Solution
 
 MOST_MERGED = 300_000
 """Chance's moves are merged into the agent's only while that takes fewer outcomes than this."""
 
 
-def model_tables(model: Model, replies: Ints | None) -> Tables:
-    """Return a model's tables. The opponent makes its `replies`, and so is no more than chance."""
+def against(model: Model, solution: "Solution") -> Model:
+    """Return the model in which the opponent's turns are chance's, among its best replies."""
+    rules, states = model.rules, np.flatnonzero(model.turn == OPPONENT)
+    # Replies are weighed differently once the discount applies, and no ties are known for that.
+    discounted = _after_the_agent(model) & (model.discount < 1)
+    later, replies = solution.replies(), []
+    for state in states.tolist():
+        choices, best = model.choices(state), solution.best_actions_at(state)
+        tied = [choice for choice in choices if model.action(choice) in best]
+        replies.append([choices[later[state]]] if discounted[state] else tied)
+    kept = np.concatenate([np.arange(len(rules.action)), *replies])
+    sizes = np.diff(rules.first_outcome)[kept]
+    outcomes, rule = spans(rules.first_outcome[kept], sizes), model.rule.copy()
+    rule[states] = len(rules.turn) + np.arange(len(states))
+    rules = Rules(
+        np.append(rules.turn, np.full(len(states), CHANCE, np.int8)),
+        offsets([*np.diff(rules.first_choice), *map(len, replies)]),
+        rules.action[kept],
+        offsets(sizes),
+        *(column[outcomes] for column in (rules.slot, rules.probability, rules.reward)),
+    )
+    return replace(model, rule=rule, rules=rules)
+
+
+def _after_the_agent(model: Model) -> Flags:
+    """Flag the states that can follow a turn of the agent."""
+    reached, rim = model.turn == AGENT, np.flatnonzero(model.turn == AGENT)
+    widths = np.diff(model.first_slot)
+    while len(rim):
+        rim = np.unique(model.neighbours[spans(model.first_slot[rim], widths[rim])])
+        rim = rim[~reached[rim]]
+        reached[rim] = True
+    return reached
+
+
+def model_tables(model: Model) -> Tables:
+    """Return the tables of a model that has no opponent."""
     rules, starts = model.rules, len(model.starts)
     counts, ends = np.diff(rules.first_choice), rules.first_outcome[rules.first_choice]
     choices = np.zeros(len(rules.action) + 1, CHOICE)
@@ -45,10 +86,8 @@ def model_tables(model: Model, replies: Ints | None) -> Tables:
     nodes["turn"][:FIRST_STATE] = CHANCE, TERMINAL
     nodes["choice"][ROOT], nodes["row"][ROOT] = len(choices) - 1, len(model.neighbours)
     states, own = nodes[FIRST_STATE:], model.turn == AGENT
-    states["turn"] = np.where(model.turn == OPPONENT, CHANCE, model.turn)
+    states["turn"] = model.turn
     states["row"], states["choice"] = model.first_slot[:-1], rules.first_choice[model.rule]
-    if replies is not None:
-        states["choice"] += np.where(model.turn == OPPONENT, replies, 0).astype(np.int32)
     states["count"] = own * counts[model.rule]
     cells = states["count"] + own
     states["cell"] = 1 + np.cumsum(cells) - cells

@@ -21,7 +21,11 @@ class Finish:
 
 
 class Observed(Simulator):
-    """Takes observations for states. An `action_masks()` method says which actions are open."""
+    """Takes observations for states.
+
+    The open actions are those of `info["action_mask"]`, or of an `action_masks()` method. But an
+    environment with a table `P` defines every action, so its mask is only a hint and is ignored.
+    """
 
     forgetful = True
 
@@ -36,7 +40,8 @@ class Observed(Simulator):
             )
         first = int(env.action_space.start)
         self.actions = range(first, first + int(env.action_space.n))
-        self.masked = env.has_wrapper_attr("action_masks")
+        self.masked = not hasattr(env.unwrapped, "P")
+        self.info: Mapping[str, Any] = {}
         self.discount = float(getattr(env.unwrapped, "discount", 1))
         self.time_limit = env.spec and env.spec.max_episode_steps
         self.start = Menu(CHANCE, ["reset"], [[(0, 1.0)]], self._reset)
@@ -49,10 +54,12 @@ class Observed(Simulator):
     def menu(self, state: Any) -> Menu:
         if isinstance(state, Finish):
             return FINISHED
-        if not self.masked:
-            return self.unmet(state)
         # The loop asks about a state just after the step that reached it.
-        mask = self.env.get_wrapper_attr("action_masks")()
+        mask = self.info.get("action_mask")
+        if mask is None and self.env.has_wrapper_attr("action_masks"):
+            mask = self.env.get_wrapper_attr("action_masks")()
+        if mask is None or not self.masked:
+            return self.unmet(state)
         return self._menu_of(tuple(np.flatnonzero(mask).tolist()))
 
     def unmet(self, state: Any) -> Menu:
@@ -82,12 +89,12 @@ class Observed(Simulator):
         return self.menus[slots]
 
     def _reset(self, state: None, slot: int) -> tuple[Hashable, float]:
-        observation, _ = self.env.reset(seed=self.next_seed)
+        observation, self.info = self.env.reset(seed=self.next_seed)
         self.next_seed, self.halted = None, False
         return _hashable(observation), 0.0
 
     def _step(self, state: Hashable, slot: int) -> tuple[Hashable, float]:
-        observation, reward, terminated, truncated, _ = self.env.step(self.actions[slot])
+        observation, reward, terminated, truncated, self.info = self.env.step(self.actions[slot])
         if reward - reward:
             raise InputError(f"The environment paid {reward} in {state}; a reward must be finite.")
         state, self.halted = _hashable(observation), bool(truncated)

@@ -16,6 +16,12 @@ from solvers.learning.tables import (
     uniform,
 )
 
+FAMILIAR = 30
+"""Until a state's actions have each had about this many tries, most steps from it are detours."""
+LEAST_DETOURS = 0.3
+LEAK = 0.3
+"""How much of its future a free step loses at first. This falls to nothing as it is tried."""
+
 
 @bare
 def merit(cell: Record, run: Record, by_rarity: bool) -> float:
@@ -51,63 +57,58 @@ def act(tables: Tables, run: Record, node: Record) -> tuple[int, float, float]:
     place, ties, mean = survey(tables, run, node, False)
     greedy = cells[node.cell + place]
     epsilon = 1.0 if run.step < run.lead else run.epsilon
-    if run.curiosity:
-        epsilon += (1 - epsilon) / (1 + own.visits / (run.curiosity * node.count))
-    if uniform(run) < epsilon:
-        place = (
-            survey(tables, run, node, True)[0] if run.curiosity else int(uniform(run) * node.count)
-        )
-    taken, ratio = cells[node.cell + place], 1.0
+    if epsilon and uniform(run) < epsilon:
+        place = int(uniform(run) * node.count)
+    taken, ratio, worth = cells[node.cell + place], 1.0, greedy.value
     if run.rule == MC_OFF_POLICY or run.rule == MC_STARTS:
         agrees = merit(taken, run, False) == merit(greedy, run, False)
         ratio = agrees / (1 - epsilon + epsilon * ties / node.count)
-    if run.rule == SARSA:
-        return place, ratio, taken.value
-    if run.rule == EXPECTED_SARSA:
-        return place, ratio, greedy.value + epsilon * (mean - greedy.value)
-    return place, ratio, greedy.value
+    elif run.rule == SARSA:
+        worth = taken.value
+    elif run.rule == EXPECTED_SARSA:
+        worth += epsilon * (mean - greedy.value)
+    # A detour is an exploring start in mid-episode: the last step's target takes no notice of it.
+    strange = FAMILIAR * node.count
+    if run.detours and uniform(run) < LEAST_DETOURS + strange / (strange + own.visits):
+        place = survey(tables, run, node, True)[0]
+    return place, ratio, worth
 
 
 @bare
-def nudge(cell: Record, run: Record, target: float, exact: bool) -> None:
-    """Move a cell toward `target`: all the way by default if no luck went into it."""
+def nudge(cell: Record, run: Record, target: float, span: float, age: float) -> None:
+    """Move a cell toward `target`: by default, less far as its `age` outgrows the `span`."""
     cell.visits += 1
-    # Errors fade only as episodes end, so the longer those are, the shorter the memory must be.
-    span = 1 + run.steps / (run.episodes + 1)
-    if run.discount < 1:
-        span = min(span, 1 + 1 / (1 - run.discount))
-    size = run.step_size or (1.0 if exact else span / (span + cell.visits - 1))
+    size = run.step_size or max(span / (span + age), 1 / cell.visits)
     cell.value += size * (target - cell.value)
 
 
 @bare
-def temporal_difference(
-    tables: Tables, run: Record, step: Record, future: float, over: bool
-) -> None:
+def temporal_difference(tables: Tables, run: Record, step: Record, future: float) -> None:
     """Update the cells of one step toward its reward and the discounted `future`."""
-    pair, discount = tables.cells[step.pair], run.discount
-    exact = run.rule >= EXPECTED_SARSA and run.sure != 0
-    if exact and run.noisy and discount == 1 and step.reward == 0 and not over:
-        # A free loop would otherwise keep for ever the luckiest estimate that it has seen.
-        discount -= 1 / (pair.visits + 2)
-    target = step.reward + discount * future
-    nudge(pair, run, target, exact)
+    pair, state, discount = tables.cells[step.pair], tables.cells[step.state], run.discount
+    # Errors fade only as episodes end, so the longer those are, the shorter the memory must be.
+    span = 1 + min(run.steps / (run.episodes + 1), 1 / (1 - discount))
     if run.rule == TD:
-        nudge(tables.cells[step.state], run, target, False)
-    else:
-        tables.cells[step.state].visits += 1
+        nudge(pair, run, step.reward + discount * future, span, pair.visits)
+        nudge(state, run, step.reward + discount * future, span, state.visits)
+        return
+    if run.noisy and discount == 1 and step.reward == 0 and not (run.soft or run.step_size):
+        # Free steps would otherwise pass round for ever the luckiest estimate that they have seen.
+        discount -= LEAK * span / (span + pair.visits)
+    # An action ages with its state, so the one most taken forgets fastest. Without luck, at once.
+    age = 0.0 if run.sure and run.rule != SARSA else state.visits / step.count
+    nudge(pair, run, step.reward + discount * future, 2 * span * run.left**2, age)
+    state.visits += 1
 
 
 @bare
 def lambda_returns(tables: Tables, run: Record, future: float) -> None:
-    """Apply an episode of TD(λ) in its forward view. Overwrites the trail's ratios."""
+    """Apply an episode of TD(λ) in its forward view, from the last step back to the first."""
     for time in range(run.step, 0, -1):
         step = tables.trail[time]
-        step.ratio = future
         value = tables.cells[step.state].value
+        temporal_difference(tables, run, step, future)
         future = value + run.lam * (step.reward + run.discount * future - value)
-    for time in range(1, run.step + 1):
-        temporal_difference(tables, run, tables.trail[time], tables.trail[time].ratio, False)
 
 
 @bare
@@ -129,13 +130,9 @@ def settle(tables: Tables, run: Record, number: int) -> None:
     sums, cell = tables.sums[number], tables.cells[number]
     if sums.new_visits == 0:
         return
-    # In control, the older returns were earned by worse policies.
-    fade = (sums.hits + 1) / (sums.hits + 1 + run.recency) if run.recency else 1.0
     x, y = sums.new_x, sums.new_y
-    sums.x, sums.y = fade * sums.x + x, fade * sums.y + y
-    fade *= fade
-    sums.xx, sums.xy = fade * sums.xx + x * x, fade * sums.xy + x * y
-    sums.yy = fade * sums.yy + y * y
+    sums.x, sums.y = sums.x + x, sums.y + y
+    sums.xx, sums.xy, sums.yy = sums.xx + x * x, sums.xy + x * y, sums.yy + y * y
     sums.hits += sums.new_hit
     cell.visits += sums.new_visits
     sums.new_x, sums.new_y, sums.new_visits, sums.new_hit = 0.0, 0.0, 0, 0
@@ -147,6 +144,8 @@ def settle(tables: Tables, run: Record, number: int) -> None:
 def monte_carlo(tables: Tables, run: Record, cut: bool) -> None:
     """Average the returns of the episode in the trail into its cells."""
     trail, total, weight, earliest = tables.trail, 0.0, 1.0, 1
+    if run.rule != MC_PREDICTION:  # The older returns were earned by worse policies.
+        weight = (run.episodes + 1.0) ** 3
     if cut and run.rule != MC_PREDICTION and run.counted == run.limit:
         # Take the rest to be as bad again, or the last steps before a cut would look cheap.
         for time in range(1, run.step + 1):

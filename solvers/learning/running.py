@@ -1,6 +1,5 @@
 """From a learner's arguments to its estimate: checks, defaults, and refusing biased cuts."""
 
-import copy
 import math
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
@@ -11,19 +10,20 @@ import numpy as np
 import solvers
 from solvers.errors import InputError, LimitError, unknown
 from solvers.learning.estimate import Estimate
-from solvers.learning.modelled import model_tables, with_policies
+from solvers.learning.modelled import against, model_tables, with_policies
 from solvers.learning.simulator import Simulator, policy_weights
-from solvers.learning.tables import MC_OFF_POLICY, MC_PREDICTION, TD, Q, Record, empty_tables
+from solvers.learning.tables import MC_OFF_POLICY, MC_PREDICTION, TD, Record, empty_tables
 from solvers.learning.training import NEVER, Job, Learned, train
 from solvers.model import OPPONENT, Model
-from solvers.numbers import Ints, Number, proportion, whole
+from solvers.numbers import Number, proportion, whole
 from solvers.policy import read_policy
 from solvers.readers import as_model
 
 BUDGET = 100_000_000
 """Without `episodes`, a run stops at about this many compiled steps, which take a few seconds."""
 MOST_LATE_CUTS = 0.01
-"""The share of its later episodes that Monte Carlo control may have cut."""
+"""The share of its later episodes that Monte Carlo control may have cut, and in a long run,
+no more than would be lost in the noise."""
 NEW_STATES = 2
 """Without `max_steps`, how many new states an episode of TD control may add to a growing world."""
 LONGEST_GUESS = 30
@@ -48,7 +48,7 @@ def learn(
     options: Options,
     policies: Sequence[Any] = (),
     *,
-    anneal: bool = False,
+    cooling: int = 0,
     soft: Number = 0,
     **settings: Any,
 ) -> Estimate:
@@ -56,11 +56,12 @@ def learn(
     for key in options.keys() - Options.__annotations__.keys():
         raise unknown("keyword", key, Options.__annotations__)
     executor, replies, weights = options.get("executor"), None, []
-    world = _world(source, options.get("discount"), shared=executor is None)
+    world = _world(source, options.get("discount"))
     if isinstance(world, Model):
         read = [read_policy(world, policy) for policy in policies]
-        replies = _best_replies(world, read[:1], soft)
-        tables = model_tables(world, replies)
+        if OPPONENT in world.turn:
+            replies = _best_replies(world, read[:1], soft)
+        tables = model_tables(world if replies is None else against(world, replies))
         tables = with_policies(tables, world, read[0], read[-1]) if read else tables
     else:
         tables, weights = empty_tables(), [policy_weights(policy, world) for policy in policies]
@@ -69,18 +70,21 @@ def learn(
     run = tables.run[0]
     run["rule"], run["discount"], run["soft"] = rule, float(world.discount), soft
     run["seed"] = seeds(options.get("seed", 0), 1)[0]
-    for field, value in ({"weighted": True} | settings).items():
+    for field, value in ({"weighted": True, "left": 1} | settings).items():
         run[field] = value
     forgiven = _set_limits(run, world, options, len(policies) > 1 or rule == MC_OFF_POLICY)
-    if isinstance(world, Simulator) and rule == Q and "initial" not in settings:
+    if isinstance(world, Simulator) and rule > TD and "initial" not in settings:
         # Optimism would have the agent search a huge group to the bottom before it trusted a path.
         steps = np.arange(min(LONGEST_GUESS, run["limit"]))
         run["initial"] = -world.cost() * np.sum(run["discount"] ** steps)
     most = _given(options, "max_states") or (1_000_000 if rule < TD else 5_000_000)
     simulator = world if isinstance(world, Simulator) else None
-    learned = train(Job(tables, *_length(run, options), anneal, simulator, weights, most), executor)
-    _check_cuts(learned, forgiven, options.get("max_steps") is not None)
-    return Estimate(learned, world, replies, soft)
+    limited = options.get("max_steps") is not None
+    hasty = MC_PREDICTION < rule < TD and not (limited or forgiven or run["forgetful"])
+    job = Job(tables, *_length(run, options), cooling, hasty, simulator, weights, most)
+    learned = train(job, executor)
+    _check_cuts(learned, forgiven, limited)
+    return Estimate(learned, world, None if replies is None else replies.picks(), soft)
 
 
 def seeds(seed: int | None, count: int) -> list[int]:
@@ -89,12 +93,12 @@ def seeds(seed: int | None, count: int) -> list[int]:
     return list((np.random.SeedSequence(entropy).generate_state(count, np.uint64) >> 1).tolist())
 
 
-def _world(source: Any, discount: object, shared: bool) -> Model | Simulator:
+def _world(source: Any, discount: object) -> Model | Simulator:
     world: Simulator
     if hasattr(source, "observation_space"):
         from solvers.learning.observed import Observed
 
-        world = Observed(source if shared else copy.deepcopy(source))
+        world = Observed(source)
     elif hasattr(source, "simulator"):
         world = source.simulator()
     else:
@@ -104,12 +108,10 @@ def _world(source: Any, discount: object, shared: bool) -> Model | Simulator:
     return world
 
 
-def _best_replies(model: Model, policy: Sequence[Any], epsilon: Number) -> Ints | None:
-    if OPPONENT not in model.turn:
-        return None
+def _best_replies(model: Model, policy: Sequence[Any], epsilon: Number) -> "solvers.Solution":
     if policy:
-        return solvers.policy_evaluation(model, policy[0]).picks()
-    return solvers.solve(model, epsilon=epsilon).picks()
+        return solvers.policy_evaluation(model, policy[0])
+    return solvers.solve(model, epsilon=epsilon)
 
 
 def _given(options: Any, key: str) -> int | None:
@@ -149,7 +151,7 @@ def _length(run: Record, options: Options) -> tuple[int, int, int | list[int]]:
     episodes, marks = _given(options, "episodes"), options.get("checkpoints")
     if not isinstance(marks, Iterable):
         count = 0 if marks is None else whole(marks, "checkpoints")
-        usual = 1_000_000 if run["growing"] else np.clip(1000 * run["cells"], 200_000, 10_000_000)
+        usual = 1_000_000 if run["growing"] else np.clip(3000 * run["cells"], 500_000, 5_000_000)
         return (episodes, NEVER, count) if episodes else (int(usual), BUDGET, count)
     listed = [whole(mark, "A checkpoint", 1) for mark in marks]
     if not listed:
@@ -162,7 +164,7 @@ def _length(run: Record, options: Options) -> tuple[int, int, int | list[int]]:
 def _check_cuts(learned: Learned, forgiven: bool, asked_for: bool) -> None:
     """Raise if cut episodes would make the numbers wrong."""
     run, (late_cuts, late) = learned.tables.run[0], learned.late_cuts
-    all_at_limit = int(run["cut_steps"]) == int(run["cuts"]) * int(run["limit"])
+    all_at_limit = not run["halts"]
     if run["rule"] >= TD:
         # These bootstrap across a cut. But with no discount and no finish, they only drift.
         drifts = run["discount"] == 1 and learned.tables.cells["value"].any()
@@ -175,7 +177,7 @@ def _check_cuts(learned: Learned, forgiven: bool, asked_for: bool) -> None:
     if run["rule"] == MC_PREDICTION:
         biased, remedy = run["cuts"] > 0, "td_prediction"
     else:
-        biased, remedy = late_cuts > MOST_LATE_CUTS * late, "q_learning"
+        biased, remedy = late_cuts > min(MOST_LATE_CUTS * late, math.sqrt(late)), "q_learning"
     if biased and not (forgiven and all_at_limit):
         where = f"at {run['limit']:,} steps" if all_at_limit else "by the environment"
         limit = "the time limit and max_steps" if run["forgetful"] else "max_steps"

@@ -40,13 +40,13 @@ MIX = _record(float64="upto ratio")
 CELL = _record(int64="visits", float64="value")
 SUMS = _record("new_visits new_hit", "hits", "centre x y xx xy yy new_x new_y")
 """Each episode adds a weight y and a weighted return x, measured from `centre`, to a cell."""
-STEP = _record(int64="state pair", float64="reward ratio")
+STEP = _record(int64="state pair count", float64="reward ratio")
 RUN = _record(
-    int64="rule seed limit counted novelty every_visit weighted growing forgetful draws_starts"  # Settings.
-    " until quota patience episodes steps effort cuts cut_steps noisy"  # Where to stop, and totals.
+    int64="rule seed limit counted novelty detours varied every_visit weighted growing forgetful draws_starts"  # Settings.
+    " until quota patience episodes steps effort cuts halts cut_steps noisy"  # Where to stop, and totals.
     " random node place asked slot step waited fresh lead sure"  # The episode in play.
     " nodes cells slots edges agents",  # How much of each array is in use.
-    float64="discount epsilon soft curiosity step_size lam initial recency gained opening_squares",
+    float64="discount left epsilon soft step_size lam initial gained opening_squares",
 )
 
 

@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 
 from solvers.errors import LimitError
@@ -54,8 +55,10 @@ class Job:
     budget: int
     """The run ends early once it has taken about this many steps."""
     checkpoints: int | Sequence[int]
-    anneal: bool
-    """Whether exploration falls to nothing by the end."""
+    cooling: int
+    """ε falls as this power of the share of the run that is left."""
+    hasty: bool
+    """Whether to cut episodes sooner in the first quarter, where greedy play often loops."""
     simulator: Simulator | None
     policies: Sequence[Weights]
     max_states: int
@@ -72,13 +75,13 @@ class Learned:
     """What a job sends back."""
 
     tables: Tables
+    states: Sequence[Any] = ()
+    actions: Mapping[int, Sequence[Hashable]] = field(default_factory=dict)
+    seen: Counter[tuple[int, int, int]] = field(default_factory=Counter)
     checkpoints: list[Checkpoint] = field(default_factory=list)
     """With values by node."""
     late_cuts: tuple[int, int] = (0, 0)
     """How many were cut, out of how many episodes, in the second half of the run."""
-    states: Sequence[Any] = ()
-    actions: Mapping[int, Sequence[Hashable]] = field(default_factory=dict)
-    seen: Counter[tuple[int, int, int]] = field(default_factory=Counter)
 
     def keep_checkpoint(self) -> None:
         tables = in_use(self.tables)
@@ -91,44 +94,58 @@ def train(job: Job, executor: Executor | None) -> Learned:
     run = job.tables.run[0]
     if run["rule"] == MC_PREDICTION and not run["growing"] and run["cells"] <= MOST_SHARED_CELLS:
         return _in_blocks(job, executor)
-    return _in_stages(job) if executor is None else executor.submit(_in_stages, job).result()
+    if executor is None:
+        return _in_stages(job)
+    # A task may hold lambdas, which plain pickling refuses, and threads must not share a world.
+    return executor.submit(_from_parcel, cloudpickle.dumps(job)).result()
+
+
+def _from_parcel(parcel: bytes) -> Learned:
+    return _in_stages(cloudpickle.loads(parcel))
 
 
 def _in_stages(job: Job) -> Learned:
-    if job.simulator is None:
-        tables = _blank(job.tables)._replace(nodes=job.tables.nodes.copy())
-        learned, advance = Learned(tables), partial(_advance, tables)
-    else:
-        tables = Tables(*(table.copy() for table in job.tables))
-        explorer = Explorer(job.simulator, tables, job.policies, job.max_states)
-        learned = Learned(
-            tables, states=explorer.states, actions=explorer.actions, seen=explorer.seen
-        )
-        advance = explorer.advance
-        job.simulator.seed(int(tables.run["seed"][0]))
-    run, marks, stages = tables.run[0], job.marks(job.episodes), _parts(job.episodes, STAGES)
-    epsilon, early = run["epsilon"], (0, 0)
+    learned, advance = _begin(job)
+    run, marks = learned.tables.run[0], job.marks(job.episodes)
+    stages, early = _parts(job.episodes, STAGES), (0, 0)
+    epsilon, limit, hasty = run["epsilon"], run["limit"], job.hasty
     for until in sorted(stages | marks):
+        if job.hasty:
+            hasty &= run["left"] > 0.75
+            run["limit"] = run["counted"] = limit // 20 if hasty else limit
         run["until"], run["quota"] = until, job.budget * until // job.episodes + 1
         while not _is_done(advance()):
             report("Learning", int(run["episodes"]), job.episodes)
         report("Learning", until, job.episodes)
+        if run["cut_steps"] >= run["patience"]:
+            # Control may take long to find a finish, but once it has, cuts can be outgrown.
+            hopeless = run["rule"] == MC_PREDICTION or run["cuts"] == run["episodes"]
+            if hopeless and not hasty:
+                early = 0, 0
+                break
+            run["patience"], hasty = (2 * run["cut_steps"], False) if hopeless else (NEVER, hasty)
         if until in marks:
             learned.keep_checkpoint()
         if until in stages:
-            if job.anneal:
-                run["epsilon"] = epsilon * (1 - until / job.episodes) ** 3
-            if until <= job.episodes // 2:
+            run["left"] = 1 - until / job.episodes
+            run["epsilon"] = epsilon * run["left"] ** job.cooling
+            if run["left"] >= 0.5:
                 early = run["cuts"], run["episodes"]
-        if run["cut_steps"] >= run["patience"]:
-            # Control may take long to find a finish, but once it has, cuts can be outgrown.
-            if run["rule"] == MC_PREDICTION or run["cuts"] == run["episodes"]:
-                early = 0, 0
-                break
-            run["patience"] = NEVER
     learned.late_cuts = int(run["cuts"] - early[0]), int(run["episodes"] - early[1])
-    learned.tables = in_use(tables)
+    learned.tables = in_use(learned.tables)
     return learned
+
+
+def _begin(job: Job) -> tuple[Learned, Callable[[], int]]:
+    """Return a job's own blank tables, and the function that plays on them."""
+    if job.simulator is None:
+        tables = _blank(job.tables)._replace(nodes=job.tables.nodes.copy())
+        return Learned(tables), partial(_advance, tables)
+    tables = Tables(*(table.copy() for table in job.tables))
+    explorer = Explorer(job.simulator, tables, job.policies, job.max_states)
+    job.simulator.seed(int(tables.run["seed"][0]))
+    met = explorer.states, explorer.actions, explorer.seen
+    return Learned(tables, *met), explorer.advance
 
 
 def _in_blocks(job: Job, executor: Executor | None) -> Learned:
