@@ -12,8 +12,8 @@ from PIL import Image
 import cayley
 import solvers
 from cayley import Reward, Task, gallery
-from cayley.pictures import save
 
+PIXELS, MOST_BYTES = 1300, 250_000
 A5 = "<a, b | a^2, b^3, (ab)^5>"
 HANDS = {"Usable ace": True, "No usable ace": False}
 SURFACE = {"surface": True, "limits": (-1, 1)}
@@ -159,11 +159,14 @@ FIGURES: dict[str, Callable[[], Figure]] = {
 def main(names: list[str], folder: Path = Path(__file__).parent) -> None:
     for name in names or FIGURES:
         path = folder / f"{name}.png"
-        save(FIGURES[name](), path)
-        # A palette makes the file a third of the size.
-        with Image.open(path) as image:
-            small = image.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=0)
-        small.save(path, optimize=True)
+        figure = FIGURES[name]()
+        figure.savefig(path, dpi=min(PIXELS / max(figure.get_size_inches()), 200))
+        with Image.open(path) as saved:
+            image = saved.convert("RGB")
+        # A palette puts bands in the colour bar, so it is only for files that would be large.
+        if path.stat().st_size > MOST_BYTES:
+            image = image.quantize(256, Image.Quantize.MAXCOVERAGE)
+        image.save(path, optimize=True)
         print(path)
 
 

@@ -79,15 +79,18 @@ def picture(board: Board, ax: "Axes") -> None:
     from matplotlib.patches import Rectangle, Wedge
 
     # Shapes, and not lines or text, keep their proportions at any size.
+    def bar(x: float, y: float, length: float, width: float, angle: float) -> None:
+        corner = x - length / 2, y - width / 2
+        shape = Rectangle(corner, length, width, angle=angle, rotation_point="center")
+        ax.add_artist(shape).set(color="black", linewidth=0, snap=False)
+
     for third in (1 / 3, 2 / 3):
-        ax.add_artist(Rectangle((third - 0.01, 0), 0.02, 1, color="#555555", linewidth=0))
-        ax.add_artist(Rectangle((0, third - 0.01), 1, 0.02, color="#555555", linewidth=0))
+        bar(0.5, third, 1, 0.015, 0)
+        bar(third, 0.5, 1, 0.015, 90)
     for cell in range(9):
         x, y = (cell % 3 + 0.5) / 3, (2.5 - cell // 3) / 3
         for angle in (45, -45) if board[cell] else ():
-            stroke = Rectangle((x - 0.14, y - 0.025), 0.28, 0.05, color="black", linewidth=0)
-            stroke.angle, stroke.rotation_point = angle, "center"
-            ax.add_artist(stroke)
+            bar(x, y, 0.28, 0.05, angle)
         if board[9 + cell]:
             ax.add_artist(Wedge((x, y), 0.125, 0, 360, width=0.05, color="black", linewidth=0))
 

@@ -1,4 +1,3 @@
-from .canvas import save as save
 from .convergence import plot_learning as plot_learning
 from .convergence import plot_mixing as plot_mixing
 from .convergence import plot_rounds as plot_rounds

@@ -54,7 +54,9 @@ def chart(ax: Axes | None, width: float = 6.4, height: float = 4) -> Axes:
 def finish(ax: Axes, title: str | None, path: Where) -> Figure:
     """Give the axes a title, save their figure if there is a path, and return it."""
     if title:
-        ax.set_title(fitted(title, 120), color=INK, **literal(str(title)))
+        ax.set_title(
+            fitted(title, 120), color=INK, size=ax.title.get_fontsize(), **literal(str(title))
+        )
     figure = ax.get_figure(root=True)
     assert figure is not None
     if path is not None:
@@ -89,8 +91,8 @@ class Shades(ScalarMappable):
         spare = 0 if high - low > 1e-9 * abs(high) else max(0.5, abs(high) / 2)
         # Under dark text and beside bold arrows, the colours must be pale.
         viridis = mpl.colormaps["viridis"](np.linspace(0.08, 1, 256))
-        colors = ListedColormap(0.42 + 0.58 * viridis if pale else viridis)
-        colors = colors.with_extremes(bad="white", under="#3a3a3a", over="#fffbd0")
+        ramp = ListedColormap(0.42 + 0.58 * viridis if pale else viridis)
+        colors = ramp.with_extremes(bad="white", under="#3a3a3a", over="#fffbd0")
         super().__init__(Normalize(low - spare, high + spare), colors)
         self.fills = self.to_rgba(values)
         self.fills[np.isinf(values)] = colors(np.sign(values[np.isinf(values)]) * 2.0)

@@ -50,7 +50,8 @@ def plot_learning(
     errors = exact is not None and state is None
     if exact is not None:
         check_result(exact)
-    ax, handles, captions, band = chart(ax), [], [], None
+    ax, captions, band = chart(ax), [], None
+    handles: list[Any] = []
     for (name, group), color in zip(named.items(), palette(len(named)), strict=True):
         group = list(group) if isinstance(group, Sequence) else [group]
         marks = {tuple(each.episodes for each in getattr(run, "checkpoints", ())) for run in group}

@@ -27,9 +27,9 @@ class Curves(NamedTuple):
         """Return the point of each curve at its time, or at each of its column of times."""
         one, two, three, four = self.controls
         rest = 1 - times
-        return rest**2 * (rest * one + 3 * times * two) + times**2 * (
-            3 * rest * three + times * four
-        )
+        early, late = rest * one + 3 * times * two, 3 * rest * three + times * four
+        points: Points = rest**2 * early + times**2 * late
+        return points
 
     def leaving(self, boxes: Boxes, margins: Floats, inner: Floats, outer: Floats) -> Floats:
         """Return when each curve is `margins` clear of its box, between two times."""
@@ -76,7 +76,7 @@ def _bends(sources: Ints, targets: Ints, along: Points, boxes: Boxes) -> Floats:
     rank = np.argsort(order) - (parallel.cumsum() - parallel)[pair]
     radii = np.minimum(boxes.halves.imag[sources], boxes.halves.imag[targets])
     gaps = np.minimum(0.6 * radii + 0.08 * abs(along), 0.9 * abs(along) / parallel[pair])
-    bends = (rank - (parallel[pair] - 1) / 2) * gaps * sense
+    bends: Floats = (rank - (parallel[pair] - 1) / 2) * gaps * sense
     if len(first) * count <= MOST_PAIRS:
         widths = ((parallel[pair] - 1) / 2 * gaps)[first]
         detours = _detours(sources[first], targets[first], along[first], widths, boxes)
@@ -89,10 +89,11 @@ def _detours(sources: Ints, targets: Ints, along: Points, widths: Floats, boxes:
     length, way = abs(along)[:, None] + 1e-9, np.exp(1j * np.angle(along))[:, None]
     seen = (boxes.centres - boxes.centres[sources, None]) / way
     core = boxes.halves - boxes.corners * (1 + 1j)
-    reach = abs(way.imag) * core.real + abs(way.real) * core.imag + 1.25 * boxes.corners + 1.5
+    reach = abs(way.imag) * core.real + abs(way.real) * core.imag + boxes.corners
+    reach += 0.25 * boxes.halves.imag + 1.5
     between = (seen.real > 0) & (seen.real < length)
     between[np.arange(len(sources)), targets] = False
-    blocked = (between & (abs(seen.imag) < reach)).any(axis=1)
+    blocked = (between & (abs(seen.imag) < reach + widths[:, None])).any(axis=1)
     line, vertex = np.nonzero(between & blocked[:, None])
     share, height = seen.real[line, vertex] / length[line, 0], seen.imag[line, vertex]
     # Outward first, so that a symmetric picture stays so.

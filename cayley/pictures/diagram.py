@@ -30,6 +30,11 @@ class Use(NamedTuple):
     rewards: dict[str, float]
     """The actions that mean to follow it, and do not merely slip there, with what each earns."""
 
+    @property
+    def kind(self) -> str:
+        """What arrows that are alike share: the move, or where there is none the action."""
+        return self.move or self.action
+
 
 class Diagram:
     """The vertices and arrows of a `CayleyGraph`, or of any graph with the same attributes."""
@@ -121,8 +126,7 @@ class Diagram:
     @cached_property
     def skeleton(self) -> Skeleton:
         """The structure that layouts work from. Generators come before their inverses."""
-        # An edge without a move is of the kind of its action.
-        names = [use.move or use.action for use in self.uses]
+        names = [use.kind for use in self.uses]
         order = sorted(dict.fromkeys(names), key=lambda name: "^-" in name)
         numbers = {name: kind for kind, name in enumerate(order)}
         kinds = np.array([numbers[name] for name in names], int)
@@ -171,10 +175,12 @@ def _uses(graph: Any, node: Hashable) -> dict[tuple[Any, str], Use]:
     """Return the use of each arrow out of a vertex, by its target and move."""
     arrows: dict[tuple[Hashable, str], dict[str, dict[str, Any]]] = {}
     for target, action, edge in _edges(graph, node):
-        arrows.setdefault((target, str(edge.get("move", ""))), {})[action] = edge
+        # With no moves to go by, chance outcomes share an arrow and sure ones each have their own.
+        sure = edge.get("probability", 1) == 1
+        arrows.setdefault((target, str(edge.get("move", action * sure))), {})[action] = edge
     actions = {action for edges in arrows.values() for action in edges}
     uses = {}
-    for (target, move), edges in arrows.items():
+    for key, edges in arrows.items():
         chances = {action: _number(edge.get("probability", 1)) for action, edge in edges.items()}
         # A slip gives every action the same chance of a move, so any more than that is meant.
         floor = min(chances.values()) if len(chances) == len(actions) else 0
@@ -182,9 +188,12 @@ def _uses(graph: Any, node: Hashable) -> dict[tuple[Any, str], Use]:
         owner = max(meant, key=chances.__getitem__)
         rewards = {action: _number(edges[action].get("reward", 0)) for action in meant}
         name = owner if "action" in edges[owner] else ""
-        uses[target, move] = Use(move, name, edges[owner].get("color"), chances[owner], rewards)
+        move = str(edges[owner].get("move", ""))
+        uses[key] = Use(move, name, edges[owner].get("color"), chances[owner], rewards)
     return uses
 
 
 def _number(value: object) -> float:
+    if isinstance(value, float):
+        return value
     return float(number(value, "An edge's probability or reward"))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
 
 from cayley.pictures.canvas import GREY, INK, Shades, legend
@@ -13,9 +14,10 @@ from cayley.pictures.links import FILLED, HOLLOW, NO_HEAD, Links
 from cayley.pictures.overlay import CHOSEN, TIED
 from cayley.pictures.scene import DASHES, ROUTE, Scene
 from cayley.pictures.text import extent, fitted
+from cayley.pictures.vertices import Boxes
 from solvers.model import CHANCE, OPPONENT, TERMINAL
 
-MOST_ACTIONS = 20
+MOST_ACTIONS = 24
 MARGIN, BAR = 10, 6.2
 """In points, and the width of the colour bar with its numbers in font sizes."""
 
@@ -28,14 +30,16 @@ class Key(NamedTuple):
     width: float = 0
     dashes: Any = "solid"
     head: int = NO_HEAD
-    outlines: tuple[tuple[str, float, float], ...] = ()
-    """The marker, its size in font sizes and the width of its edge."""
+    outlines: tuple[tuple[float, float, float], ...] = ()
+    """Half the width and the radius of the corners, in font sizes, and the width of the edge."""
 
 
 class _Painter:
     def legend_artist(self, _: object, key: Key, size: float, box: Any) -> Line2D:
         y, end = box.height / 2, box.width - (0.4 * size if key.head else 0)
-        line = Line2D([0, end], [y, y], lw=key.width, ls=key.dashes, color=key.color)
+        line = Line2D(
+            [0, end], [y, y], lw=key.width, ls=key.dashes if key.width else "", color=key.color
+        )
         line.set_solid_capstyle("butt")
         box.add_artist(line)
         if key.head:
@@ -43,9 +47,11 @@ class _Painter:
             shape = [(1, 0), (-1, 0.78), (-0.6, 0), (-1, -0.78), (1, 0)]
             style = {"ms": 0.5 * size + 1.5 * key.width, "mfc": fill, "color": key.color}
             box.add_artist(Line2D([end], [y], marker=shape, **style))  # type: ignore[arg-type]
-        for marker, across, edge in key.outlines:
-            style = {"ms": across * size, "mew": edge, "mfc": "none", "color": INK}
-            box.add_artist(Line2D([box.width - 0.6 * size], [y], marker=marker, **style))
+        for half, corner, edge in key.outlines:
+            sizes = [box.width - 0.6 * size + 1j * y], [half * size * (1 + 1j)], [corner * size]
+            [outline] = Boxes(*map(np.array, sizes)).outlines()
+            pen: dict[str, Any] = {"lw": edge, "ls": key.dashes, "fill": False, "color": INK}
+            box.add_artist(Polygon(np.column_stack([outline.real, outline.imag]), **pen))
         return line
 
 
@@ -59,15 +65,15 @@ def keys_for(links: Links) -> list[Key]:
     slip = getattr(getattr(diagram.graph, "task", None), "slip", 0)
     discount = diagram.graph.graph.get("discount", 1)
     possible = [
-        (CHOSEN in levels, Key("best action", GREY, 3, head=FILLED)),
-        (TIED in levels, Key("equally good", GREY, 1.8, DASHES, FILLED)),
+        (CHOSEN in levels, Key("best action", INK, 3, head=FILLED)),
+        (TIED in levels, Key("equally good", INK, 1.8, DASHES, FILLED)),
         (any(line.on_route for line in links.lines), Key("route", ROUTE, 8)),
-        (len(diagram.starts), Key("start", outlines=(("o", 0.75, 0.9), ("o", 1.2, 0.9)))),
-        (TERMINAL in turns, Key("terminal", outlines=(("s", 0.95, 0.9),))),
-        (OPPONENT in turns, Key("opponent's turn", outlines=(("o", 0.95, 2.4),))),
-        (CHANCE in turns, Key("chance's turn", outlines=(("$◌$", 1.2, 0.2),))),
+        (len(diagram.starts), Key("start", outlines=((0.38, 0.38, 0.9), (0.6, 0.6, 0.9)))),
+        (TERMINAL in turns, Key("terminal", outlines=((0.48, 0.08, 0.9),))),
+        (OPPONENT in turns, Key("opponent's turn", outlines=((0.48, 0.48, 2.4),))),
+        (CHANCE in turns, Key("chance's turn", dashes=DASHES, outlines=((0.52, 0.52, 1),))),
     ]
-    links.remarks += [f"slip {float(slip):g}"] * bool(slip)
+    links.remarks += [f"slip {slip}"] * bool(slip)
     links.remarks += [f"discount {discount}"] * (discount != 1)
     return keys + [key for used, key in possible if used]
 
@@ -154,6 +160,6 @@ class Frame:
     def _bar(self, ax: Axes) -> None:
         assert self.shades is not None
         bar = ax.figure.colorbar(self.shades, cax=ax, ticks=MaxNLocator(5, steps=[1, 2, 5, 10]))
-        bar.outline.set_visible(False)  # type: ignore[operator]
+        bar.outline.set_visible(False)
         ax.tick_params(labelsize=0.9 * self.font, length=2, colors=INK)
         ax.set_title("value", size=self.font, color=INK, loc="left", x=-0.3, pad=self.font)

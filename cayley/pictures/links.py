@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
-from cayley.pictures.canvas import GREY
+from cayley.pictures.canvas import INK
 from cayley.pictures.diagram import Diagram, Use
 from cayley.pictures.overlay import PLAIN, TIED
 from cayley.pictures.text import fitted
@@ -11,8 +11,9 @@ from solvers.model import AGENT, TERMINAL
 
 NO_HEAD, FILLED, HOLLOW = range(3)
 """An involution has no head, and an arrow that goes against its generator has a hollow one."""
+SILVER = "#858585"
 MOST_NOTES = 150
-MOST_CHANCES = 40
+MOST_CHANCES = 24
 """Probabilities are written only in pictures with at most this many arrows."""
 
 
@@ -45,9 +46,10 @@ class Links:
         for number, (source, target, use) in enumerate(self.arrows):
             head = HOLLOW if use.move in self.inverses else FILLED
             style = emphases[number], notes[number], number in route
-            link = Link(source, target, use.move, use.color, head, *style)
+            link = Link(source, target, use.kind, use.color, head, *style)
             if diagram.sizes:  # The moves are those of one member of the class, so leave them out.
-                link = link._replace(move="", color=GREY, head=FILLED)
+                color = INK if link.emphasis >= TIED else SILVER
+                link = link._replace(move="", color=color, head=FILLED)
             groups.setdefault(self._key(link), []).append(link)
         self.lines = [line for key, group in groups.items() for line in self._joined(key, group)]
 
@@ -58,7 +60,7 @@ class Links:
 
     def _involutions(self) -> set[str]:
         """Return the moves that undo themselves."""
-        made = {(source, target, use.move) for source, target, use in self.arrows}
+        made = {(source, target, use.kind) for source, target, use in self.arrows}
         ends = (self.diagram.turns == TERMINAL).tolist()
         undone = {move for one, other, move in made if one != other and (other, one, move) in made}
         return undone - {
@@ -114,7 +116,7 @@ class Links:
             if several and len(self.arrows) <= MOST_CHANCES:
                 parts.insert(0, f"p = {use.probability:.3g}")
             notes.append(", ".join(parts))
-        if sum(map(bool, notes)) > MOST_NOTES:
+        if sum(map(bool, notes)) > (MOST_NOTES if len(notes) < 1000 else MOST_NOTES / 10):
             self.remarks.append("rewards not shown")
             return [""] * len(notes)
         if common:
@@ -141,7 +143,9 @@ class Links:
             head = HOLLOW if move in self.inverses else FILLED
             caption = fitted(caption, 48, 1) + (f" pays {_signed(cost)}" if cost else "")
             if action:
-                keys.append((caption, uses[0].color, NO_HEAD if move in self.involutions else head))
+                keys.append(
+                    (caption, uses[0].color, NO_HEAD if uses[0].kind in self.involutions else head)
+                )
         return keys
 
 

@@ -1,5 +1,7 @@
 """Graphs too large to draw edge by edge: their layers by distance, and the values in each."""
 
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +23,8 @@ BLUE, RED = palette(2)
 
 def overview(graph: Any, solution: Result | None, route: Any, ax: Axes | None) -> Axes:
     """Chart how many states lie at each distance, and the spread of their values."""
-    growth, order = _layers(graph)
+    diagram = cache(partial(Diagram, graph))  # Slow, and not needed for a task's own solution.
+    growth, order = _layers(graph, diagram)
     first = np.append(0, np.cumsum(growth))
     group = -(-len(growth) // MOST_BARS)
     begins = np.arange(0, len(growth), group)
@@ -52,7 +55,7 @@ def overview(graph: Any, solution: Result | None, route: Any, ax: Axes | None) -
     bars.tick_params(axis="y", which="both", colors=GREY)
     ax.set(zorder=bars.get_zorder() + 1, facecolor="none", ylabel="value")
     own = isinstance(graph, CayleyGraph) and solution.states is graph.model.states
-    overlay = None if own else Overlay(Diagram(graph), solution)
+    overlay = None if own else Overlay(diagram(), solution)
     values = np.asarray(overlay.values if overlay else solution.values, float)[order]
     low, lower, median, upper, high = np.transpose(
         [_spread(layer) for layer in np.split(values, first[begins[1:]])]
@@ -67,7 +70,7 @@ def overview(graph: Any, solution: Result | None, route: Any, ax: Axes | None) -
     if left_out := int((~np.isfinite(values)).sum()):
         captions[-1] += f" ({left_out:,} with no finite value)"
     if route is not None:
-        places = _route(solution, route, overlay)
+        places = np.array(_route(solution, route, overlay))
         places = places if isinstance(order, slice) else np.argsort(order)[places]
         handles += ax.plot(np.searchsorted(first, places, "right") - 1, values[places], ".-", c=RED)
         captions.append("route")
@@ -75,11 +78,11 @@ def overview(graph: Any, solution: Result | None, route: Any, ax: Axes | None) -
     return ax
 
 
-def _layers(graph: Any) -> tuple[Ints, Any]:
+def _layers(graph: Any, diagram: Callable[[], Diagram]) -> tuple[Ints, Any]:
     """Return the size of each layer, and the index that sorts the vertices by layer."""
     if isinstance(graph, CayleyGraph):
         return graph.orbit.growth, slice(None)
-    skeleton = Diagram(graph).skeleton
+    skeleton = diagram().skeleton
     depths = skeleton.depths(skeleton.roots.tolist())
     return np.bincount(depths), np.argsort(depths, kind="stable")
 

@@ -15,7 +15,7 @@ from cayley.pictures.layouts.geometry import Placement, Points
 from cayley.pictures.lettering import Lettering
 from cayley.pictures.links import Links
 from cayley.pictures.scene import SMALLEST_RING, Scene
-from cayley.pictures.text import extent, fitted, numerals, stacked
+from cayley.pictures.text import extent, fitted, is_rounded, numerals, stacked, upright_fraction
 from cayley.pictures.vertices import SMALLEST_FONT, Boxes, arrange, cards, spacing_for, spacing_of
 from solvers.model import TERMINAL
 from solvers.numbers import Floats
@@ -31,7 +31,7 @@ class Page:
     """What is to be shown at each vertex, and the steps that draw it. Lengths are in points."""
 
     def __init__(self, links: Links, values: list[Any] | None, labels: bool | None) -> None:
-        self.links, self.diagram = links, links.diagram
+        self.links, self.diagram, self.insists = links, links.diagram, bool(labels)
         diagram, count = self.diagram, len(self.diagram)
         self.picture: Callable[[Any, Axes], object] | None = None
         if isinstance(diagram.graph, CayleyGraph) and count <= MOST_PICTURES:
@@ -41,7 +41,9 @@ class Page:
         if values is not None:
             self.shades = Shades(np.array(values, float), pale=count <= MOST_TEXTS)
             self.fills = self.shades.fills
-            self.numbers = numerals(values) if count <= MOST_TEXTS else self.numbers
+            if count <= MOST_TEXTS:
+                self.numbers = list(map(upright_fraction, numerals(values)))
+                links.remarks += ["values rounded"] * is_rounded(values)
         self.sizes = [""] * count
         if diagram.sizes and count <= MOST_TEXTS:
             self.sizes = [f"×{n:,}" if n < 1e7 else f"×{n:.2g}" for n in diagram.sizes]
@@ -120,8 +122,12 @@ class Page:
             if line.note:
                 find = partial(lettering.by_line, tracks[curve])
                 write(line.note, fonts[ends[curve]].min(), find, line.color)
+        words = [extent(text).real for text in beside if text] or [0]
+        if np.mean(words) * SMALLEST_FONT > 1.2 * np.median(spacings) and not self.insists:
+            # Only some would find room, and it would be hard to tell whose they were.
+            beside = [text * (vertex in diagram.named) for vertex, text in enumerate(beside)]
         for vertex in sorted(
-            np.flatnonzero(beside), key=lambda vertex: vertex not in diagram.named
+            np.flatnonzero(beside).tolist(), key=lambda vertex: vertex not in diagram.named
         ):
             size = max(fonts[vertex], 12 if vertex in diagram.named else 0)
             write(beside[vertex], size, partial(lettering.by_vertex, vertex))

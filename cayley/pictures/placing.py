@@ -49,7 +49,7 @@ def placement(diagram: Diagram, choice: str | Mapping[Any, Any] | None) -> Place
     for vertex, node in enumerate(diagram.nodes):
         given = choice.get(node, choice.get(diagram.label(vertex)))
         try:
-            x, y = map(float, given)  # type: ignore[arg-type]
+            x, y = map(float, given)
         except (TypeError, ValueError):
             x = y = np.nan
         if not np.isfinite([x, y]).all():

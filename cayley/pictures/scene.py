@@ -16,7 +16,7 @@ from cayley.pictures.curves import Curves
 from cayley.pictures.layouts.geometry import Points
 from cayley.pictures.links import HOLLOW, NO_HEAD, Link
 from cayley.pictures.overlay import CHOSEN, PASSED, TIED
-from cayley.pictures.text import LINE, literal
+from cayley.pictures.text import LINE, OVER, extent, literal
 from cayley.pictures.vertices import Boxes
 from solvers.errors import InputError
 from solvers.model import CHANCE, OPPONENT
@@ -74,7 +74,14 @@ class Scene(Artist):
     def write(self, text: str, at: complex, half: Any, size: float, color: Any, halo: bool) -> None:
         """Add text, centred `at` a point, and with a white `halo` if lines run under it."""
         self.covered.append(np.array([at - half, at + half]))
-        placing = {"ha": "center", "va": "center", "linespacing": LINE, "zorder": 6}
+        rows, text = text.split("\n"), text.replace(OVER, "")
+        for place in (place for place, row in enumerate(rows) if row.endswith(OVER)):
+            reach = extent("\n".join(rows[place : place + 2])).real / 2
+            bar = at + size * (
+                np.array([[-reach, reach]]) + 1j * LINE * (len(rows) / 2 - place - 0.94)
+            )
+            self._add(LineCollection, bar, np.array([size / 15]), "bar", colors=color, zorder=6)
+        placing: dict[str, Any] = {"ha": "center", "va": "center", "linespacing": LINE, "zorder": 6}
         x, y = at.real / self.scale, at.imag / self.scale
         artist = self.ax.text(x, y, text, size=size, color=color, **placing, **literal(text))
         if halo:
@@ -113,7 +120,11 @@ class Scene(Artist):
 
         routed = np.array([link.on_route for link in drawn], bool)
         glow, wide = tracks[routed], 3 + 3.2 * widths[routed]
-        self._add(LineCollection, glow, wide, "route", colors=ROUTE, capstyle="round", zorder=1)
+        style: dict[str, Any] = {"colors": ROUTE, "capstyle": "round", "zorder": 1}
+        if crowded:  # The route would be lost underneath, so it goes on top, with an outline.
+            style |= {"zorder": 5}
+            self._add(LineCollection, glow, wide + 2, "outline", **style | {"colors": INK})
+        self._add(LineCollection, glow, wide, "route", **style)
         for level in (PASSED, *(level for level in range(4) if level != PASSED)):
             own, dashes = emphasis == level, DASHES if level == TIED else "solid"
             style = {"colors": colors[own], "linestyles": [dashes], "zorder": 2}
@@ -161,4 +172,4 @@ def _rgba(colors: list[Any]) -> Floats:
         table = to_rgba_array(list(known.values()))
     except ValueError as error:
         raise InputError(f"An action's colour cannot be drawn: {error}") from None
-    return table[np.array([numbers[str(color)] for color in colors], int)]
+    return table.take([numbers[str(color)] for color in colors], axis=0)

@@ -74,7 +74,9 @@ def plot_values(
             ax.plot(places[:, 0], heights, color=palette(1)[0], marker="." * (len(indices) < 200))
         else:
             bars = ax.bar(range(len(indices)), np.nan_to_num(heights), color=palette(1)[0])
-            ax.bar_label(bars, numerals(values.tolist()), size=10 if len(indices) <= 12 else 7)
+            ax.bar_label(
+                bars, numerals(values.tolist()), padding=2, size=10 if len(indices) <= 12 else 7
+            )
             name_ticks(ax, state_names(solution, indices.tolist()))
         ax.set_ylim(*limits)
     return _finish(ax, axis_names, title, path)
@@ -119,9 +121,9 @@ def plot_policy(
         ax = _table_axes(ax, xs, ys)
         cells(ax, xs, ys, colors[table], texts)
         shown = sorted(map(numbers.__getitem__, used))[:20]
-        handles = [Patch(color=colors[number]) for number in shown]
+        patches = [Patch(color=colors[number]) for number in shown]
         captions = [fitted(actions[number], lines=1) for number in shown]
-        legend(ax, handles, captions, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
+        legend(ax, patches, captions, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
         return _finish(ax, axis_names, title, path)
     ax, x = chart(ax), places[:, 0] if places.size else np.arange(len(indices))
     ties = [
@@ -129,7 +131,7 @@ def plot_policy(
         for at, index in zip(x[picks >= 0], indices[picks >= 0].tolist(), strict=True)
         for action in solution.best_actions_at(index)
     ]
-    style = {"color": palette(1)[0], "ms": 7 if len(x) <= 40 else 4}
+    style: dict[str, Any] = {"color": palette(1)[0], "ms": 7 if len(x) <= 40 else 4}
     handles = ax.plot(*np.transpose(ties), "o", mfc="white", **style)
     handles += ax.plot(x[picks >= 0], picks[picks >= 0], "o", **style)
     above = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "ncols": 2}
@@ -200,7 +202,7 @@ def _table_axes(ax: Axes | None, xs: Floats, ys: Floats) -> Axes:
 def cells(ax: Axes, xs: Any, ys: Any, fills: Any, texts: Any) -> None:
     """Draw a table of colours, and in each cell its text if that has room."""
     lines = {"edgecolors": "white", "linewidth": 1} if texts is not None else {"rasterized": True}
-    ax.pcolormesh(xs, ys, fills, shading="nearest", **lines)  # type: ignore[arg-type]
+    ax.pcolormesh(xs, ys, fills, shading="nearest", **lines)
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     for axis, ticks in ((ax.xaxis, xs), (ax.yaxis, ys)):
@@ -225,7 +227,7 @@ def cells(ax: Axes, xs: Any, ys: Any, fills: Any, texts: Any) -> None:
 def color_bar(ax: Axes, shades: Shades) -> None:
     """Add the scale of values beside a table."""
     bar = ax.figure.colorbar(shades, ax=ax, label="value", fraction=0.05, pad=0.03)
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
 
 
 def state_names(solution: Result, indices: Sequence[int]) -> list[str]:

@@ -13,6 +13,8 @@ FONT = "DejaVu Sans"
 """It comes with matplotlib, so a picture is the same everywhere."""
 LINE = 1.2
 """The height of a line of text, in font sizes."""
+OVER = "\x1f"
+"""Ends a row that has a fraction's bar beneath it. `fitted` keeps it out of a user's text."""
 _INDEX = r"(?<=[^\W\d_])_?[0-9]+(?![0-9_])"
 _REPEAT = re.compile(r"([a-zA-Z][^ *]+?)\1{3,}(?![⁻⁰¹²³⁴⁵⁶⁷⁸⁹₀-₉])")
 _POWER = r"\^(-?\d+)"
@@ -84,7 +86,7 @@ def numerals(values: Sequence[Any]) -> list[str]:
     places = max(0, 2 - math.floor(math.log10(scale * (1 + 1e-9))))
     while places and all(abs(round(x, places - 1) - x) < 1e-6 * largest for x in finite):
         places -= 1
-    exact = all(len(str(value)) <= 9 for value in values if isinstance(value, Fraction))
+    exact = not is_rounded(values)
 
     def write(value: Any) -> str:
         if not math.isfinite(value):
@@ -98,6 +100,18 @@ def numerals(values: Sequence[Any]) -> list[str]:
     return [write(value).replace("-", "−") for value in values]
 
 
+def is_rounded(values: Sequence[Any]) -> bool:
+    """Return whether there are fractions too long to write. Fewer values leave room for more."""
+    limit = 10**7 if len(values) <= 30 else 10**4
+    fractions = [value for value in values if isinstance(value, Fraction)]
+    return any(max(abs(each.numerator), each.denominator) >= limit for each in fractions)
+
+
+def upright_fraction(numeral: str) -> str:
+    """Return a long fraction with its numerator over its denominator, or else `numeral` itself."""
+    return numeral.replace("/", f"{OVER}\n") if len(numeral) > 7 else numeral
+
+
 def literal(text: str) -> dict[str, Any]:
     """Return the properties under which matplotlib shows `text` as it stands."""
     fonts = dict.fromkeys([FONT, *(_font_for(sign) for sign in text if not sign.isascii())])
@@ -109,7 +123,7 @@ def extent(text: str) -> complex:
     """Return the width and height of `text`, in font sizes."""
     if not text:
         return 0
-    rows = text.split("\n")
+    rows = text.replace(OVER, "").split("\n")
     return complex(max(sum(map(_advance, row)) for row in rows), LINE * len(rows))
 
 

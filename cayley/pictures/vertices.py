@@ -44,13 +44,14 @@ class Boxes:
         core = (self.halves - self.corners * (1 + 1j))[:, None]
         quarter = core + (self.corners + margin)[:, None] * arc
         half = np.hstack([quarter, -quarter[:, ::-1].conj()])
-        return self.centres[:, None] + np.hstack([half, -half])
+        outlines: Points = self.centres[:, None] + np.hstack([half, -half])
+        return outlines
 
 
 def radii_for(texts: Sequence[str]) -> Floats:
     """Return the radius of a circle that holds each of `texts`, in font sizes."""
     sizes = np.array([extent(text) for text in texts])
-    radii: Floats = np.maximum(0.95, np.hypot(sizes.real, 0.8 * sizes.imag) / 2 + 0.2)
+    radii: Floats = np.maximum(0.95, np.hypot(sizes.real, 0.88 * sizes.imag) / 2 + 0.2)
     return radii
 
 
@@ -87,7 +88,7 @@ def arrange(
     both = [stacked(*pair) for pair in zip(labels, values, strict=True)]
     for spacing in np.unique(spacings):
         alike = np.flatnonzero(spacings == spacing)
-        halves[alike] = min(0.42 * spacing, 1.7 + 0.16 * spacing, 10) * (1 + 1j)
+        halves[alike] = min(max(0.42 * spacing, 1.2), 1.7 + 0.16 * spacing, 10) * (1 + 1j)
         for texts, least in ((both, SMALLEST_FONT + any(values)), (values, SMALLEST_FONT - 0.5)):
             if sum(bool(texts[vertex]) for vertex in alike) < len(alike) / 2:
                 continue

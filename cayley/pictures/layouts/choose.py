@@ -11,6 +11,7 @@ from cayley.pictures.layouts.geometry import (
     clearances,
     crossings,
     nearest,
+    room_for,
     score,
 )
 from cayley.pictures.layouts.layers import layers, radial, ranks, shells
@@ -38,7 +39,7 @@ METHODS: dict[str, tuple[Method, str]] = {
     "stress": (stress, ""),
 }
 """Each layout, and what it needs."""
-LONGEST_LINE, MOST_ROUNDED = 14, 300
+LONGEST_LINE, MOST_ROUNDED, FEWEST_BANDED = 14, 300, 200
 MOST_SCORED = 1200
 """With more edges, crossings are past counting, by the eye or by a score."""
 
@@ -90,9 +91,8 @@ def _best(skeleton: Skeleton) -> Placement:
     if len(edges) > MOST_SCORED:
         # Few moves lead everywhere in most large graphs, and no plane does justice to that.
         wide = skeleton.depths([0]).max() ** 3 > 3 * skeleton.count
-        if not wide:
-            return planar(skeleton) or shells(skeleton)
-        return planar(skeleton) or rings(skeleton) or stress(skeleton)
+        banded = not wide and skeleton.count > FEWEST_BANDED
+        return planar(skeleton) or (shells if banded else stress)(skeleton)
     if skeleton.ball:
         round_one = radial(skeleton)
         if _is_flat(round_one.points, edges):
@@ -123,9 +123,11 @@ def _clearest(
 
 
 def _is_flat(points: Points, edges: Ints) -> bool:
-    """Return whether no edge meets another edge, or runs through a vertex."""
-    clear = (clearances(points, edges) > 0.05 * nearest(points)).all()
-    return bool(clear) and not crossings(points, edges)
+    """Return whether no edge meets another edge or runs through a vertex, and none are crushed."""
+    gaps = nearest(points)
+    clear = (clearances(points, edges) > 0.05 * gaps).all()
+    roomy = gaps.min() > 0.1 * room_for(len(points)) * abs(points - points.mean()).max()
+    return bool(clear and roomy) and not crossings(points, edges)
 
 
 def _regular(skeleton: Skeleton) -> Placement | None:
@@ -140,5 +142,5 @@ def _regular(skeleton: Skeleton) -> Placement | None:
             whole = found.wraps and len(skeleton.translations) == skeleton.count
             return (planar(skeleton) or found) if whole else found
     if len(skeleton.translations) <= 3 and (line := lattice.line(skeleton)):
-        return line if skeleton.count <= LONGEST_LINE else lattice.circle(skeleton)
+        return line if len(skeleton.edges) <= LONGEST_LINE else lattice.circle(skeleton)
     return None

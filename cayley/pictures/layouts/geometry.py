@@ -11,6 +11,9 @@ from solvers.numbers import Flags, Floats, Ints
 
 Points: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 
+SLANT = np.exp(1j)
+"""A direction along which neither rows nor columns nor rings of points coincide."""
+
 
 class Placement(NamedTuple):
     """Where the vertices go."""
@@ -77,9 +80,8 @@ def nearest(points: Points) -> Floats:
     """Return the distance from each point to its nearest neighbour, or 1 if it is alone."""
     if len(points) == 1:
         return np.ones(1)
-    # Sweep along a slanted line, on which neither rows nor columns of points coincide.
-    order = np.argsort((points * np.exp(1j)).real)
-    swept, least = (points * np.exp(1j))[order], np.full(len(points), np.inf)
+    order = np.argsort((points * SLANT).real)
+    swept, least = (points * SLANT)[order], np.full(len(points), np.inf)
     for lag in range(1, len(points)):
         step = swept[lag:] - swept[:-lag]
         if (step.real >= np.maximum(least[lag:], least[:-lag])).all():
@@ -94,14 +96,14 @@ def symmetries(points: Points, edges: Ints) -> list[Symmetry]:
     count, radii = len(points), abs(points)
     far, small = int(radii.argmax()), min(1e-6 * radii.max(), nearest(points).min() / 4)
     found = [Symmetry(np.arange(count), 1, False)]
-    keys = np.sort(edges @ [count, 1])
+    keys, order = np.sort(edges @ [count, 1]), np.argsort((points * SLANT).real)
     rim = np.flatnonzero(radii > radii[far] - small)
     for mirror, source in ((False, points), (True, points.conj())):
         for target in rim if mirror else rim[rim != far]:
             turn = points[target] / source[far]
-            if abs(points - turn * source[radii.argmin()]).min() > small:
-                continue
-            image = abs(turn * source[:, None] - points).argmin(axis=1)
+            # Points that coincide come in the same order along any line.
+            image = np.empty(count, int)
+            image[np.argsort((turn * source * SLANT).real)] = order
             moved = np.sort(np.sort(image[edges]) @ [count, 1])
             if abs(points[image] - turn * source).max() < small and (moved == keys).all():
                 found.append(Symmetry(image, turn, mirror))

@@ -66,7 +66,7 @@ def layers(skeleton: Skeleton) -> Placement:
     width = min(widest, max(LONGEST_ROW, 2.4 * np.sqrt(skeleton.count)))
     lanes = np.ceil(np.bincount(depth) / width).astype(int)
     gap = max(1.2, (0.65 * width - (lanes - 1).sum()) / max(1, len(rows) - 1))
-    gap = min(gap, max(2.2, width / 4))
+    gap = min(gap, max(2.2, width / min(4, len(rows) + 1)))
     for row in rows:
         row[:] = row[np.argsort(x[row], kind="stable")]
         place[row] = np.arange(len(row))
@@ -153,4 +153,5 @@ def _spread(wishes: Floats, gap: float) -> Floats:
     """Return places near the ascending `wishes` that are at least `gap` apart."""
     offsets = gap * np.arange(len(wishes))
     slack = wishes - offsets
-    return offsets + (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+    pushed: Floats = np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]
+    return offsets + pushed / 2

@@ -10,14 +10,16 @@ from cayley.pictures.layouts.geometry import (
     Points,
     cross,
     foot,
+    nearest,
     polygon,
+    room_for,
     symmetries,
     upright,
 )
 from cayley.pictures.layouts.skeleton import Skeleton
 from solvers.numbers import Floats, Ints
 
-MOST_VERTICES = 600
+MOST_VERTICES, MOST_OPENED = 1000, 120
 EFFORT = 12_000_000
 """How many gaps between a vertex and an edge may be measured. It fixes the time taken."""
 SPRING, STRUT, PUSH, CORNER, PRESSURE = 0.1, 1.5, 0.2, 3.0, 4.0
@@ -40,13 +42,22 @@ def planar(skeleton: Skeleton) -> Placement | None:
     edges, root = skeleton.whole_edges, int(skeleton.roots[0])
     if (plan := embedding(skeleton.count, edges)) is None:
         return None
-    faces = sorted(_faces(plan), key=lambda face: (-len(face), root not in face))
-    # Of the largest faces, take the one that keeps the most symmetry.
-    rims = [face for face in faces[:4] if len(face) == len(faces[0])]
-    orders = [[rim, *(face for face in faces if face is not rim)] for rim in rims]
+
+    def by_size(plan: "nx.PlanarEmbedding") -> list[list[int]]:
+        return sorted(_faces(plan), key=lambda face: (-len(set(face)), root not in face))
+
+    faces, small = by_size(plan), skeleton.count <= MOST_OPENED
+    ragged = any(len(set(face)) < len(face) for face in faces)
+    orders = [faces, by_size(_opened(skeleton))] if ragged and small else [faces]
+    if small and not ragged:  # Of the largest faces, one may keep more symmetry than the others.
+        rims = [face for face in faces[:4] if len(face) == len(faces[0])]
+        orders = [[rim, *(face for face in faces if face is not rim)] for rim in rims]
     drafts = [(_tutte(skeleton.count, order), order) for order in orders]
-    points, faces = max(drafts, key=lambda draft: len(symmetries(draft[0], edges)))
-    points = _relaxed(points, edges, faces, np.ones(skeleton.count), PRESSURE)
+    folds = [len(symmetries(points, edges)) for points, _ in drafts]
+    drafts = [draft for draft, fold in zip(drafts, folds, strict=True) if fold == max(folds)]
+    sizes, tried = np.ones(skeleton.count), drafts if ragged else drafts[:1]
+    drawings = [_relaxed(points, edges, order, sizes, PRESSURE) for points, order in tried]
+    points = max(drawings, key=lambda z: round(nearest(z).min() / abs(z - z.mean()).max(), 6))
     return Placement(skeleton.clockwise(upright(points, edges, root)))
 
 
@@ -64,6 +75,18 @@ def rounded(skeleton: Skeleton, points: Points) -> Placement:
     sizes = (0.8 * excess + 0.2) ** (-depths / radius)
     points = _relaxed(points / abs(points).max(), skeleton.edges, faces, sizes, 0)
     return Placement(upright(points - points[root], skeleton.edges, root), sizes=sizes)
+
+
+def _opened(skeleton: Skeleton) -> "nx.PlanarEmbedding":
+    """Return an embedding with much of the graph on one face, so that little is nested."""
+    graph, outside = nx.Graph(skeleton.whole_edges.tolist()), skeleton.count
+    for vertex in np.argsort(-skeleton.distances.sum(axis=1), kind="stable").tolist():
+        graph.add_edge(outside, vertex)
+        if not nx.is_planar(graph):
+            graph.remove_edge(outside, vertex)
+    around, plan = nx.check_planarity(graph)[1].get_data(), nx.PlanarEmbedding()
+    plan.set_data({v: [w for w in around[v] if w != outside] for v in range(outside)})
+    return plan
 
 
 def _faces(plan: "nx.PlanarEmbedding") -> list[list[int]]:
@@ -108,14 +131,20 @@ def _tutte(count: int, faces: list[list[int]]) -> Points:
         else:
             links += [(total, vertex) for vertex in inner]
             total += 1
-    system = np.zeros((total, total))
-    system[tuple(np.transpose(links))] = -1
-    system = np.minimum(system, system.T)
-    np.fill_diagonal(system, -system.sum(axis=1))
-    system[rim] = np.eye(total)[rim]
-    pinned = np.zeros(total, complex)
+    tails, heads = np.unique(np.sort(links), axis=0).T
+    weights, pinned = np.ones(len(tails)), np.zeros(total, complex)
     pinned[rim] = polygon(len(rim)).conj()
-    points: Points = np.linalg.solve(system, pinned.view(float).reshape(-1, 2)) @ [1, 1j]
+    # Any positive weights keep it flat, so where it is crushed the long edges can pull harder.
+    for _ in range(int(np.clip(6e8 / total**3, 1, 40))):
+        system = np.zeros((total, total))
+        system[tails, heads] = system[heads, tails] = -weights
+        np.fill_diagonal(system, -system.sum(axis=1))
+        system[rim] = np.eye(total)[rim]
+        points: Points = np.linalg.solve(system, pinned.view(float).reshape(-1, 2)) @ [1, 1j]
+        if nearest(points[:count]).min() > 0.15 * room_for(count):
+            break
+        weights *= np.sqrt(abs(points[tails] - points[heads]).clip(1e-6))
+        weights = (weights / weights.max()).clip(1e-7)
     return points[:count]
 
 
@@ -151,7 +180,7 @@ def _energy(faces: list[list[int]], edges: Ints, sizes: Floats, pressure: float)
         distance, along = abs(offset), points[edges[:, 0]] - points[edges[:, 1]]
         folded = angles.sum() > 2 * np.pi * count + 1 or not distance.all()
         if folded or cross(here, points[onward], start, end).any():
-            return np.inf, points, points.real
+            return np.inf, points, units
         repulsion, bend = shove * (units[vertex] / distance) ** 2, angles - regular
         length = abs(along / unit) ** 2
         total = repulsion.sum() + (SPRING * length + STRUT / length**2).sum() + CORNER * bend @ bend
@@ -182,17 +211,22 @@ def _descend(
         motion = allowed(motion * room**4 / room.max() ** 2 / 20)
         for step, change, curve in history:
             motion = motion + (weights.pop() - np.vdot(change, motion).real / curve) * step
-        for _ in range(20):
+        if not history:
+            motion /= np.maximum(1, 3 * abs(motion) / room)
+        for _ in range(12):
             lower, new_slope, new_room = energy(points + motion)
             if lower < level:
                 break
             motion = motion / 2
         else:
-            break
+            if not history:
+                break
+            history = []
+            continue
         points, change = points + motion, allowed(new_slope - slope)
-        if (curve := np.vdot(motion, change).real) > 0:
+        if (curve := float(np.vdot(motion, change).real)) > 0:
             history = [*history[-7:], (motion, change, curve)]
-        if level - lower < 1e-8 * level:
+        if level - lower < 1e-9 * level:
             break
         level, slope, room = lower, new_slope, new_room
     return points

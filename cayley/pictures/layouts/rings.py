@@ -47,13 +47,15 @@ class Wheel:
 
     def points(self, seats: Points) -> Points:
         """Return the place of each vertex."""
-        return seats[..., self.ring] * self.spin
+        points: Points = seats[..., self.ring] * self.spin
+        return points
 
     def mirrored(self, seats: Points) -> Points:
         """Return the nearest seats that keep the mirror."""
         if self.images is None:
             return seats
-        return (seats + (seats[..., self.ring[self.images]] * self.spin[self.images]).conj()) / 2
+        opposite: Points = seats[..., self.ring[self.images]] * self.spin[self.images]
+        return (seats + opposite.conj()) / 2
 
     def scatter(self, *shape: int) -> Points:
         """Return random points of the unit disc."""
@@ -76,7 +78,8 @@ class Wheel:
             force = PUSH * room**3 * push - seats @ self.tension.T
             seats = self.mirrored(seats + heat * force / np.maximum(abs(force), room))
             seats /= np.maximum(abs(seats), 1)
-        return seats / abs(seats).max(axis=1, keepdims=True)
+        seats /= abs(seats).max(axis=1, keepdims=True)
+        return seats
 
     def scores(self, seats: Points) -> Floats:
         """Return the clutter of each drawing, with an allowance for its symmetry."""
@@ -147,12 +150,16 @@ def _wheels(skeleton: Skeleton) -> Iterator[Wheel]:
     # A turn that is no translation swaps colours or reverses arrows, and so counts for less.
     folds = np.append(orders[:own], orders[own:] ** 0.8)
     seen = set()
+
+    def reach(automorphism: Ints) -> tuple[int, ...]:
+        return tuple(sorted(skeleton.distances[vertices, automorphism].tolist()))
+
     for row in np.argsort(-folds, kind="stable")[: (folds >= max(2, folds.max() / 2.5)).sum()]:
         turn, powers = turns[row], [vertices]
         for _ in range(orders[row] - 1):
             powers.append(turn[powers[-1]])
         # Conjugate elements give the same picture, and move their vertices equally far.
-        key = tuple(np.sort(skeleton.distances[vertices, turn]))
+        key = reach(turn)
         table = np.transpose(powers)
         orbits = table[table.min(axis=1) == table[:, 0]]
         whole = orbits.size == skeleton.count and (turn[powers[-1]] == vertices).all()
@@ -160,7 +167,7 @@ def _wheels(skeleton: Skeleton) -> Iterator[Wheel]:
             continue
         seen.add((orders[row], key))
         mirrors = flips[(turn[flips[:, turn]] == flips).all(axis=1)]
-        unlike = {tuple(np.sort(skeleton.distances[vertices, each])): each for each in mirrors}
+        unlike = {reach(each): each for each in mirrors}
         # Edges that cross a mirror cross their own images, so it should move vertices little.
         for mirror in [unlike[key] for key in sorted(unlike, key=sum) if any(key)][:2]:
             yield Wheel(orbits, edges, mirror, folds[row])

@@ -1,7 +1,7 @@
 """What the coloured arrows of a graph say about its structure."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations, product
 from typing import NamedTuple
@@ -101,7 +101,7 @@ class Skeleton:
     def components(self) -> list[tuple[Ints, "Skeleton"]]:
         """Return the vertices and the skeleton of each connected part."""
         part, place = np.full(self.count, -1), np.zeros(self.count, int)
-        members = []
+        members: list[Ints] = []
         for vertex in range(self.count):
             if part[vertex] < 0:
                 found = np.array(sorted(self.search([vertex])))
@@ -112,10 +112,17 @@ class Skeleton:
         parts, owner = [], part[self.sources]
         for number, found in enumerate(members):
             own, roots = owner == number, place[self.roots[part[self.roots] == number]]
-            arrows = place[self.sources[own]], place[self.targets[own]], self.kinds[own]
-            roots = roots if len(roots) else np.zeros(1, int)
-            facts = self.terminal[found], self.ball, self.game, self.reduced, self.headings
-            parts.append((found, Skeleton(len(found), *arrows, roots, *facts)))
+            piece = replace(
+                self,
+                count=len(found),
+                sources=place[self.sources[own]],
+                targets=place[self.targets[own]],
+                kinds=self.kinds[own],
+                roots=roots if len(roots) else np.zeros(1, int),
+                terminal=self.terminal[found],
+                origin=0,
+            )
+            parts.append((found, piece))
         return parts
 
     @cached_property

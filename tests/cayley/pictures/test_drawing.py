@@ -84,6 +84,16 @@ def test_values_are_written_exactly_and_brighter_is_better(walk):
     assert not shapes(ax, CHOSEN)
 
 
+def test_long_fractions_are_stacked_and_longer_ones_said_to_be_rounded():
+    def shown(reward):
+        graph = Task("<a | a^2>", terminal="a", step_reward=reward).expand()
+        ax = drawn(graph, solvers.solve(graph, exact=True))
+        return texts(ax)[0], len(shapes(ax, "bar")), ax.get_legend().get_title().get_text()
+
+    assert shown("12345/54322") == ("e\n12345\n54322", 1, "")
+    assert shown("100000001/300000000") == ("e\n0.333", 0, "values rounded")
+
+
 def test_slip_does_not_add_arrows():
     firm, slippery = (drawn(gallery.torus(4, slip=slip).expand()) for slip in (0, 0.3))
     # Each of the 32 edges once, and the 8 that wrap round in two halves.
@@ -93,7 +103,7 @@ def test_slip_does_not_add_arrows():
 
 @pytest.mark.parametrize(
     "task",
-    [Task(A5), Task("<a, b | a^7, b^3, b^-1ab = a^2>"), gallery.gridworld(), gallery.cliff()],
+    [Task(A5), Task("<a, b | a^7, b^3, b^-1ab = a^2>"), gallery.cliff(), gallery.gambler(8)],
 )
 def test_lines_stay_out_of_vertices_and_heads_reach_them(task):
     ax = drawn(task.expand())
@@ -156,6 +166,15 @@ def test_labels_of_a_plain_graph_are_left_alone():
     assert sorted(texts(drawn(graph))) == ["(1, 2)", "[a b]", "e^2"]
 
 
+def test_actions_stay_apart_in_a_graph_without_moves():
+    graph = nx.MultiDiGraph()
+    for source, target, action in ("ab>", "ab+", "ba<"):
+        graph.add_edge(source, target, action=action)
+    lines = journeys(drawn(graph), cayley.layout(graph), "lines")
+    assert sorted(u + v for u, v, _ in lines) == ["ab", "ab", "ba"]
+    assert len({color for *_, color in lines}) == 3
+
+
 def test_an_edited_copy_gets_a_new_colour_for_a_new_action(walk):
     graph = walk.copy()
     graph.add_node("G", terminal=True)
@@ -205,7 +224,14 @@ def test_a_task_may_paint_its_own_vertices():
     assert sorted(painted) == [(0,), (1,), (2,)]
 
 
-@pytest.mark.parametrize("graph", [Task("<a | a>").expand(), nx.empty_graph(1), nx.empty_graph(3)])
+@pytest.mark.parametrize(
+    "graph",
+    [
+        Task("<a | a>").expand(),
+        nx.empty_graph(1),
+        nx.empty_graph(3),
+    ],
+)
 def test_the_smallest_graphs(graph):
     figure = cayley.draw(graph)
     assert len(shapes(figure.axes[0], "vertices")) == len(graph)

@@ -159,6 +159,18 @@ def test_planar_graphs_without_moves_are_flat(graph):
     assert crossings(graph, cayley.layout(graph)) == 0
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_loosely_joined_planar_graph_is_not_crushed(seed):
+    graph, random = nx.random_labeled_tree(25, seed=seed), np.random.default_rng(seed)
+    for ends in random.choice(25, (8, 2)).tolist():
+        graph.add_edge(*ends)
+        if not nx.is_planar(graph):
+            graph.remove_edge(*ends)
+    places = cayley.layout(graph)
+    assert crossings(graph, places) == 0
+    assert spacing(places) > 0.25
+
+
 def test_parts_that_are_not_joined_stay_apart():
     graph = nx.disjoint_union_all([nx.cycle_graph(5), nx.empty_graph(3), nx.star_graph(4)])
     places = cayley.layout(graph)
