@@ -1,5 +1,7 @@
 """Running a search, compiled or in plain Python, and checking what it found."""
 
+import gc
+import sys
 from array import array
 from collections.abc import Sequence
 
@@ -7,12 +9,17 @@ import numpy as np
 
 from cayley.actions import Menu, Move
 from cayley.dynamics import Dynamics
+from cayley.groups.base import State
 from cayley.orbit import OUTSIDE, WALL, Orbit, Query, TooManyStates
 from cayley.search import search
 from cayley.tabulate import Tables, tabulate
 from cayley.task import MAX_PYTHON_STATES
-from solvers.errors import InputError, shorten
+from solvers.errors import InputError, LimitError, shorten
 from solvers.progress import report
+
+_STATE_BYTES = 1_300
+"""The memory that Python's states may take for each that `max_states` allows, and for a million."""
+_DEPTH = 4
 
 
 def explore(dynamics: Dynamics, query: Query) -> tuple[Orbit, Tables]:
@@ -62,6 +69,7 @@ def walk(
     neighbours, first_slot, growth = array("i"), array("q", [0]), list[int]()
     menus: list[Menu | None] = []
     fixed, blocked = dynamics.fixed_menu, dynamics.blocked
+    scales = _Scales(_STATE_BYTES * max(query.max_states, MAX_PYTHON_STATES))
     if len(states) > query.max_states:
         raise TooManyStates(query.max_states)
     while len(menus) < len(states):
@@ -85,6 +93,8 @@ def walk(
                     if there >= 0:
                         vertex[after] = there
                         states.append(after)
+                        if there >= scales.next:
+                            scales.weigh(there, after, state)
                 neighbours.append(there)
             if fixed and not menu:
                 neighbours.extend([here] * len(fixed.moves))
@@ -93,6 +103,39 @@ def walk(
                 report("Expanding", len(states))
     rows = np.array(first_slot, np.int64), np.array(neighbours, np.int32)
     return Orbit(*rows, np.array(growth), states.__getitem__, vertex.get), menus
+
+
+class _Scales:
+    """Estimates from samples what the states weigh, since each may be larger than the last."""
+
+    def __init__(self, allowance: int) -> None:
+        self.allowance, self.total, self.next = allowance, 0, 0
+
+    def weigh(self, vertex: int, state: State, parent: State) -> None:
+        stride = 1 + vertex // 64
+        weight = _bytes_beyond(state, parent)
+        self.total, self.next = self.total + weight * stride, vertex + stride
+        if self.total > self.allowance:
+            raise LimitError(
+                f"The search stopped at {vertex:,} states, which by then take {weight:,} bytes each"
+                f" and fill the {self.allowance / 1e9:.2g} GB set aside for them. Set radius, or"
+                f" raise max_states: it allows {_STATE_BYTES:,} bytes for each state."
+            )
+
+
+def _bytes_beyond(state: object, parent: object) -> int:
+    """Return roughly the bytes of the objects in `state` that `parent` does not hold already."""
+    total, seen = 0, {id(parent)}
+    ours, theirs = [state], [parent]
+    for _ in range(_DEPTH):
+        theirs = gc.get_referents(*(part for part in theirs if not callable(part)))
+        seen.update(map(id, theirs))
+        fresh = {id(part): part for part in ours if id(part) not in seen and not callable(part)}
+        seen.update(fresh)
+        total += sum(map(sys.getsizeof, fresh.values()))
+        if not (ours := gc.get_referents(*fresh.values())):
+            break
+    return total
 
 
 def _check_terminals(dynamics: Dynamics, orbit: Orbit) -> None:

@@ -38,6 +38,15 @@ class Query:
 
 
 @dataclass(frozen=True)
+class Folding:
+    """A whole group of symmetries, the identity first, under which a search identifies states."""
+
+    renamed: Ints
+    """By symmetry and move: the move that it becomes."""
+    images: Callable[[State], Sequence[State]]
+
+
+@dataclass(frozen=True)
 class Orbit:
     """The states found, numbered in the order that a plain breadth-first search meets them."""
 

@@ -65,7 +65,7 @@ def _read(given: Any, modulus: int, what: str) -> Matrix:
     return tuple(tuple(x % modulus if modulus else x for x in row) for row in whole)
 
 
-def _inverse(matrix: Matrix, modulus: int) -> Matrix | None:
+def inverse(matrix: Matrix, modulus: int) -> Matrix | None:
     """Return the inverse with whole entries, if there is one, by elimination over the rationals."""
     size, determinant = len(matrix), Fraction(1)
     rows: list[list[Any]] = [
@@ -120,7 +120,7 @@ class Matrices(Packable):
 
     def __init__(self, generators: dict[str, Matrix], modulus: int) -> None:
         self.generators, self.modulus = list(generators.values()), modulus
-        self.inverses = [it for each in self.generators if (it := _inverse(each, modulus))]
+        self.inverses = [it for each in self.generators if (it := inverse(each, modulus))]
         self.alphabet = Alphabet(tuple(generators), len(self.inverses) == len(generators))
         axes = range(len(self.generators[0]))
         self.origin: Matrix = tuple(tuple(int(i == j) for j in axes) for i in axes)
@@ -131,13 +131,14 @@ class Matrices(Packable):
         for generator, exponent in word:
             power = factor = (self.generators if exponent > 0 else self.inverses)[generator]
             for bit in bin(abs(exponent))[3:]:
-                power = self._product(power, power)
+                power = self.product(power, power)
                 if bit == "1":
-                    power = self._product(power, factor)
-            product = self._product(product, power)
+                    power = self.product(power, factor)
+            product = self.product(product, power)
         return product
 
-    def _product(self, left: Matrix, right: Matrix) -> Matrix:
+    def product(self, left: Matrix, right: Matrix) -> Matrix:
+        """Return left × right."""
         return times(columns(right), self.modulus, left)
 
     def mover(self, word: Word) -> Callable[[State], State]:
@@ -164,13 +165,13 @@ class Matrices(Packable):
         if self.modulus:
             return False
         pairs = islice(combinations(self.generators, 2), 20)
-        for matrix in [*self.generators, *(self._product(*pair) for pair in pairs)]:
+        for matrix in [*self.generators, *(self.product(*pair) for pair in pairs)]:
             power = matrix
             for _ in range(6):
                 trace = sum(row[i] for i, row in enumerate(power))
                 if abs(trace) > len(power) or (trace == len(power) and power != self.origin):
                     return True
-                power = self._product(power, matrix)
+                power = self.product(power, matrix)
         return False
 
     def bound(self) -> int | None:

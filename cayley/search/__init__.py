@@ -1,13 +1,16 @@
 """The compiled breadth-first search, for spaces whose states pack into a few machine words."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from cayley.groups.base import Space
-from cayley.orbit import Orbit, Query
+from cayley.orbit import Folding, Orbit, Query
 from cayley.search.packing import Packable
-from cayley.search.walk import Catalogue, Folding, Walk, alone
+
+if TYPE_CHECKING:
+    from cayley.search.walk import Catalogue
 
 __all__ = ["compiled", "fold", "search"]
 
@@ -32,12 +35,14 @@ def search(space: Space, query: Query) -> Orbit | None:
     ball = math.inf if query.radius is None else (moves + 1) ** min(query.radius, 20)
     if min(space.bound() or math.inf, ball) * len(query.roots) * moves <= TINY:
         return None
-    found = fold(space, query, Folding(np.arange(moves)[None], alone))
+    found = fold(space, query, Folding(np.arange(moves)[None], lambda state: [state]))
     return found[0] if found else None
 
 
-def fold(space: Packable, query: Query, folding: Folding) -> tuple[Orbit, Catalogue] | None:
+def fold(space: Packable, query: Query, folding: Folding) -> "tuple[Orbit, Catalogue] | None":
     """Search with one vertex for each class of states. No two roots may be in the same class."""
+    from cayley.search.walk import Walk
+
     symmetries = len(folding.renamed)
     bound = min(space.bound() or math.inf, 2**64)
     if symmetries > 1:  # Classes with fewer members than there are symmetries are rare.

@@ -1,13 +1,13 @@
 """One compiled search: its arrays, how they grow, and the look-up that is left at the end."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from cayley.groups.base import State
-from cayley.orbit import Orbit, Query, TooManyStates
+from cayley.orbit import Folding, Orbit, Query, TooManyStates
 from cayley.search import kernels
 from cayley.search.kernels import COUNT, DEPTH, HEAD, Index, Work
 from cayley.search.machines import Machine
@@ -23,19 +23,6 @@ _STRETCH = 1 << 22
 _MOST_VERTICES = 2**31 - 2**24
 _KEY_BYTES = 128
 """The memory that keys may take for each state that `max_states` allows, and for ten million."""
-
-
-@dataclass(frozen=True)
-class Folding:
-    """A whole group of symmetries, the identity first, under which a search identifies states."""
-
-    renamed: Ints
-    """By symmetry and move: the move that it becomes."""
-    images: Callable[[State], Sequence[State]]
-
-
-def alone(state: State) -> Sequence[State]:
-    return [state]
 
 
 @dataclass

@@ -1,9 +1,9 @@
 """Expanding a task with one vertex for each class of states that it cannot tell apart.
 
 A symmetry is a permutation of the states and of the moves that keeps the whole task. A large task
-on permutations or commuting generators shows its symmetries in its definition, and is reduced
-while it is searched. Any other is expanded in full, and its graph is searched for symmetries or
-checked against those that it declares.
+on permutations, commuting generators or matrices shows its symmetries in its definition, and is
+reduced while it is searched. Any other is expanded in full, and its graph is searched for
+symmetries or checked against those that it declares.
 """
 
 from dataclasses import replace

@@ -124,7 +124,9 @@ class _Checker:
         self.model, self.menus = tables
         self.rewards, self.rule = self.model.exact_rewards(), self.model.rule.tolist()
         neighbours = orbit.neighbours.tolist()
-        self.rows = [neighbours[begin:end] for begin, end in pairwise(orbit.first_slot.tolist())]
+        self.rows: list[list[int]] = [
+            neighbours[begin:end] for begin, end in pairwise(orbit.first_slot.tolist())
+        ]
 
     def check(self, symmetry: _Symmetry, roots: Sequence[Word]) -> list[int]:
         """Return the image of each vertex, or raise an error that names an edge which it breaks."""

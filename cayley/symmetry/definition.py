@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -32,7 +33,7 @@ class Definition:
     def __init__(self, dynamics: Dynamics, query: Query, shape: Shape) -> None:
         self.dynamics, self.query, self.shape = dynamics, query, shape
         marks = _marks(dynamics)
-        self.unhindered = True
+        self.unhindered = shape.thorough
         """Whether no symmetry was given up that the full graph would be likely to show."""
         pinned = not marks or query.radius is not None
         self._draw(_marks(dynamics, pinned))
@@ -158,9 +159,9 @@ class Definition:
         ]
         reached = [*query.terminal, *(states[0] for states in conditions if len(states) == 1)]
         return (
-            self.shape.regular
+            len(query.roots) == 1
+            and self.shape.is_regular(query.roots[0])
             and 2 * stops <= degree
-            and len(query.roots) == 1
             and (query.leave_roots or query.roots[0] not in query.terminal)
             and any(kept([state]) for state in reached)
         )
@@ -173,7 +174,7 @@ def _marks(dynamics: Dynamics, pinned: bool = False) -> dict[State, Hashable]:
         dynamics.blocked.states,
         dynamics.payments,
     )
-    starts = (dynamics.starts or {dynamics.space.origin: 1}) if pinned else {}
+    starts = (dynamics.starts or {dynamics.space.origin: Fraction(1)}) if pinned else {}
     named = dynamics.terminal.written, payments.entering.listed, payments.leaving.listed
     return {
         state: (

@@ -6,6 +6,7 @@ whole graph, and counts only if that meets no contradiction.
 """
 
 from collections.abc import Hashable, Sequence
+from fractions import Fraction
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from cayley.groups.chain import orbit_numbers
 from cayley.orbit import Orbit
 from cayley.symmetry.figure import Figure, closure
 from cayley.tabulate import Tables
-from solvers.kernels import kernel
 from solvers.model import TERMINAL, offsets, spans
 from solvers.numbers import Ints
 from solvers.progress import report
@@ -89,7 +89,7 @@ class _Graph:
         # that there is to tell them by, and what a walk from it needs.
         self.pins: dict[int, Hashable] = {}
         if orbit.cut_short or len(self.kinds) == 1:
-            starts = (dynamics.starts or {dynamics.space.origin: 1}).items()
+            starts = (dynamics.starts or {dynamics.space.origin: Fraction(1)}).items()
             self.pins = {orbit.vertex(state) or 0: share for state, share in starts}
 
     def __len__(self) -> int:
@@ -143,6 +143,8 @@ class _Graph:
 
     def spread(self, seeds: Ints, candidate: Ints) -> Ints | None:
         """Return the image of each vertex under the symmetry that begins so, if there is one."""
+        from cayley.symmetry.spreading import spread_images  # Small graphs need no numba.
+
         model, moves = self.model, candidate[: self.move_count]
         listed = moves.tolist()
         becomes = np.array([self.kinds.get(_renamed(kind, listed), -1) for kind in self.kinds])
@@ -150,7 +152,7 @@ class _Graph:
         image[seeds] = seeds[candidate[self.move_count :] - self.move_count]
         queue[: len(seeds)] = seeds
         graph = model.first_slot, model.neighbours, model.rule, self.first_move, self.moves
-        reached = _spread(*graph, self.kind, becomes, moves.copy(), image, queue, len(seeds))
+        reached = spread_images(*graph, self.kind, becomes, moves.copy(), image, queue, len(seeds))
         return image if reached == len(self) and np.bincount(image).max() == 1 else None
 
     def _targets(self, vertices: Ints) -> Ints:
@@ -165,7 +167,7 @@ class _Graph:
         left, rng = np.flatnonzero(self.widths), np.random.default_rng(0)
         for _ in range(_ROUNDS):
             sizes = np.bincount(colours)[colours[left]]
-            rarest = left[colours[left] == colours[left[sizes.argmin()]]]
+            rarest: Ints = left[colours[left] == colours[left[sizes.argmin()]]]
             if self.widths[rarest].sum() <= WHOLE:
                 break
             # Sums of random numbers ignore the order of the moves. A collision only costs time.
@@ -179,44 +181,3 @@ class _Graph:
             count = len(distinct)
         # So many are most likely translates, and BLISS would take long: keep one of them fixed.
         return rarest if self.widths[rarest].sum() <= 30 * WHOLE else rarest[:1]
-
-
-@kernel
-def _spread(
-    first_slot: Ints,
-    neighbours: Ints,
-    rule: Ints,
-    first_move: Ints,
-    moves: Ints,
-    kind: Ints,
-    becomes: Ints,
-    renamed: Ints,
-    image: Ints,
-    queue: Ints,
-    count: int,
-) -> int:
-    """Fill `image` from the first `count` of `queue`. Return how many have one; −1 if two clash."""
-    head = 0
-    while head < count:
-        here, there = queue[head], image[queue[head]]
-        head += 1
-        if becomes[kind[rule[here]]] != kind[rule[there]]:
-            return -1
-        ours, theirs = first_move[rule[here]], first_move[rule[there]]
-        width = first_move[rule[here] + 1] - ours
-        for slot in range(width):
-            move = renamed[moves[ours + slot]]
-            other = min(move, width - 1)  # Where all states have the same moves, this is its slot.
-            while moves[theirs + other] != move:
-                other = (other + 1) % width
-            target = neighbours[first_slot[here] + slot]
-            mapped = neighbours[first_slot[there] + other]
-            if min(target, mapped) < 0:
-                if target != mapped:
-                    return -1
-            elif image[target] < 0:
-                image[target], queue[count] = mapped, target
-                count += 1
-            elif image[target] != mapped:
-                return -1
-    return count

@@ -76,7 +76,7 @@ def closure(
     generators: Sequence[Ints] | Ints, degree: int, key: Callable[[Ints], Hashable]
 ) -> dict[Hashable, Ints] | None:
     """Return by key the products of permutations, the identity first; None if more than `FEW`."""
-    queue = [np.arange(degree, dtype=np.int32)]
+    queue: list[Ints] = [np.arange(degree, dtype=np.int32)]
     found = {key(queue[0]): queue[0]}
     distinct = {key(generator): generator for generator in generators}
     for element in queue:

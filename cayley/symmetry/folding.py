@@ -9,10 +9,9 @@ import numpy as np
 from cayley.explore import checked_tables, explore, walk
 from cayley.groups.base import State
 from cayley.groups.chain import orbit_numbers
-from cayley.orbit import Orbit, Query, TooManyStates
+from cayley.orbit import Folding, Orbit, Query, TooManyStates
 from cayley.search import fold
 from cayley.search.packing import Packable
-from cayley.search.walk import Folding
 from cayley.symmetry.classes import MOST_MEMBERS, with_classes
 from cayley.symmetry.definition import Definition
 from cayley.tabulate import Tables

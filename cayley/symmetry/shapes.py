@@ -3,12 +3,15 @@
 A shape draws its *points* first, so they are the vertices 0, 1, … of the figure.
 """
 
+from collections.abc import Sequence
+from operator import add, sub
 from typing import Protocol
 
 import numpy as np
 
 from cayley.groups.abelian import Lattice, nearest
 from cayley.groups.base import Space, State
+from cayley.groups.matrices import Matrices, Matrix, inverse
 from cayley.groups.permutations import Puzzle
 from cayley.symmetry.figure import Figure
 from cayley.words import Word
@@ -18,8 +21,11 @@ from solvers.numbers import Ints
 class Shape(Protocol):
     anchored: bool
     """Whether it shows only the symmetries that fix one given state."""
-    regular: bool
-    """Whether the states are the elements of a finite group."""
+    thorough: bool
+    """Whether it usually shows all that exchange the generators."""
+
+    def is_regular(self, state: State) -> bool:
+        """Return whether the group is finite, and no element but the identity fixes `state`."""
 
     def draw_points(self, figure: Figure) -> None: ...
     def draw_move(self, figure: Figure, vertex: int, word: Word) -> None: ...
@@ -34,18 +40,24 @@ def shape_of(space: Space, anchor: State) -> Shape | None:
     # Other coordinates would hide the symmetries between generators.
     if isinstance(space, Lattice) and all(sum(map(abs, v)) <= 1 for v in space.vectors):
         return _Axes(space, anchor)
+    if isinstance(space, Matrices) and (undo := inverse(anchor, space.modulus)):
+        return _Entries(space, anchor, undo)
     return None
 
 
 class _Pieces:
     """A symmetry renumbers the places, which conjugates the moves, and renames the pieces."""
 
-    anchored = False
+    anchored, thorough = False, True
 
     def __init__(self, puzzle: Puzzle) -> None:
         self.puzzle, self.degree = puzzle, len(puzzle.origin)
-        chain, distinct = puzzle.chain, len(puzzle.pieces) == self.degree
-        self.regular = distinct or (chain is not None and puzzle.size() == chain.order)
+
+    def is_regular(self, state: State) -> bool:
+        if len(self.puzzle.pieces) == self.degree:
+            return True
+        chain = self.puzzle.chain
+        return chain is not None and chain.stabiliser_order(self.puzzle.colours(state)) == 1
 
     def draw_points(self, figure: Figure) -> None:
         for colour in ["place"] * self.degree + ["piece"] * len(self.puzzle.pieces):
@@ -68,46 +80,89 @@ class _Pieces:
 
 
 class _Axes:
-    """A symmetry exchanges and reverses axes of equal order, about the anchor.
+    """A symmetry exchanges and reverses axes of equal order, about the anchor."""
 
-    Points 2i and 2i + 1 are the two directions of axis i, and the axes themselves follow.
-    """
-
-    anchored = True
+    anchored, thorough = True, True
 
     def __init__(self, lattice: Lattice, anchor: State) -> None:
         self.lattice, self.anchor, self.rank = lattice, anchor, len(lattice.orders)
-        self.regular = all(lattice.orders)
+
+    def is_regular(self, state: State) -> bool:
+        return all(self.lattice.orders)
 
     def draw_points(self, figure: Figure) -> None:
-        for direction in range(2 * self.rank):
-            # Reversing an axis of order 2 does nothing, and would only slow BLISS down.
-            figure.add(
-                ("direction", self.lattice.orders[direction // 2] in (1, 2) and direction % 2)
-            )
-        for axis, order in enumerate(self.lattice.orders):
-            figure.add(("axis", order), to=[2 * axis, 2 * axis + 1])
+        _draw_axes(figure, self.lattice.orders)
 
     def draw_move(self, figure: Figure, vertex: int, word: Word) -> None:
-        self._draw(figure, vertex, self.lattice.vector(word))
+        _draw_vector(figure, vertex, self.lattice.vector(word), self.lattice.orders)
 
     def draw_state(self, figure: Figure, vertex: int, state: State) -> None:
-        self._draw(figure, vertex, self._offset(state))
+        _draw_vector(figure, vertex, self._offset(state), self.lattice.orders)
 
     def images(self, symmetries: Ints, state: State) -> list[State]:
-        offset, found = self._offset(state), []
-        for directions in symmetries[:, : 2 * self.rank : 2].tolist():
-            image = list(self.anchor)
-            for direction, length in zip(directions, offset, strict=True):
-                image[direction // 2] += -length if direction % 2 else length
-            found.append(self.lattice.reduced(image))
+        offset, rows = self._offset(state), symmetries[:, : 2 * self.rank : 2].tolist()
+        return [self.lattice.reduced(map(add, self.anchor, _turned(offset, row))) for row in rows]
+
+    def _offset(self, state: State) -> list[int]:
+        return list(map(sub, state, self.anchor))
+
+
+class _Entries:
+    """A symmetry conjugates by a permutation matrix with signs, about the anchor."""
+
+    anchored, thorough = True, False
+
+    def __init__(self, matrices: Matrices, anchor: Matrix, undo: Matrix) -> None:
+        self.matrices, self.anchor, self.undo = matrices, anchor, undo
+        self.orders = [matrices.modulus] * len(anchor)
+
+    def is_regular(self, state: State) -> bool:
+        modulus = self.matrices.modulus
+        return bool(modulus and self.matrices.alphabet.invertible and inverse(state, modulus))
+
+    def draw_points(self, figure: Figure) -> None:
+        _draw_axes(figure, self.orders)
+
+    def draw_move(self, figure: Figure, vertex: int, word: Word) -> None:
+        self._draw(figure, vertex, self.matrices.matrix(word))
+
+    def draw_state(self, figure: Figure, vertex: int, state: State) -> None:
+        self._draw(figure, vertex, self.matrices.product(self.undo, state))
+
+    def images(self, symmetries: Ints, state: State) -> list[State]:
+        offset, found = self.matrices.product(self.undo, state), []
+        for directions in symmetries[:, : 2 * len(self.orders) : 2].tolist():
+            columns = zip(*(_turned(row, directions) for row in offset), strict=True)
+            rows = zip(*(_turned(column, directions) for column in columns), strict=True)
+            image = self.matrices.product(self.anchor, tuple(rows))
+            found.append(self.matrices.state(image))
         return found
 
-    def _offset(self, state: State) -> tuple[int, ...]:
-        return tuple(x - centre for x, centre in zip(state, self.anchor, strict=True))
+    def _draw(self, figure: Figure, vertex: int, matrix: Matrix) -> None:
+        for axis, row in enumerate(matrix):
+            for direction, vector in (2 * axis, row), (2 * axis + 1, [-x for x in row]):
+                _draw_vector(figure, figure.add("row", of=[vertex, direction]), vector, self.orders)
 
-    def _draw(self, figure: Figure, vertex: int, vector: tuple[int, ...]) -> None:
-        for axis, order in enumerate(self.lattice.orders):
-            if length := nearest(vector[axis], order):
-                point = 2 * self.rank + axis if 2 * length == order else 2 * axis + (length < 0)
-                figure.add(("length", abs(length)), to=[point], of=[vertex])
+
+def _draw_axes(figure: Figure, orders: Sequence[int]) -> None:
+    """Draw the two directions of axis i as points 2i and 2i + 1, and after those the axes."""
+    for direction in range(2 * len(orders)):
+        # Reversing an axis of order 2 does nothing, and would only slow BLISS down.
+        figure.add(("direction", orders[direction // 2] in (1, 2) and direction % 2))
+    for axis, order in enumerate(orders):
+        figure.add(("axis", order), to=[2 * axis, 2 * axis + 1])
+
+
+def _draw_vector(figure: Figure, vertex: int, vector: Sequence[int], orders: Sequence[int]) -> None:
+    for axis, order in enumerate(orders):
+        if length := nearest(vector[axis], order):
+            point = 2 * len(orders) + axis if 2 * length == order else 2 * axis + (length < 0)
+            figure.add(("length", abs(length)), to=[point], of=[vertex])
+
+
+def _turned(vector: Sequence[int], directions: list[int]) -> list[int]:
+    """Return `vector` with each axis sent in a new direction."""
+    image = [0] * len(vector)
+    for direction, length in zip(directions, vector, strict=True):
+        image[direction // 2] = -length if direction % 2 else length
+    return image

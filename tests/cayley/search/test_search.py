@@ -1,6 +1,8 @@
 """The compiled search against published growth and against the plain Python walk."""
 
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -153,3 +155,24 @@ def test_a_long_search_can_be_interrupted():
     with pytest.raises(KeyboardInterrupt):
         cayley.gallery.pancake(12).expand(radius=30)
     listener.reset(token)
+
+
+@pytest.mark.parametrize(
+    ("grow", "origin"),
+    [(lambda n: 2 * n, 1), (lambda t: (t[0] + "x",), ("",)), (lambda s: s + s, "x")],
+)
+def test_states_that_keep_growing_are_refused_before_memory_runs_out(grow, origin, monkeypatch):
+    monkeypatch.setattr("cayley.explore._STATE_BYTES", 10)
+    with pytest.raises(LimitError, match="bytes each"):
+        Task(cayley.functions({"a": grow}, origin)).expand()
+
+
+def test_what_states_share_is_not_counted_against_them(monkeypatch):
+    monkeypatch.setattr("cayley.explore._STATE_BYTES", 10)
+    counter = cayley.functions({"a": lambda s: (s[0], (s[1] + 1) % 5000)}, ("x" * 10**6, 0))
+    assert len(Task(counter).expand()) == 5000
+
+
+def test_a_tiny_task_does_not_load_numba():
+    code = "import sys, cayley; cayley.gallery.pancake(4).expand(); print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

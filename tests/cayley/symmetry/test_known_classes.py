@@ -88,6 +88,13 @@ def test_the_pocket_cube_has_about_a_sixth():
     assert [sum(next(sizes) for _ in range(count)) for count in graph.growth()] == known["growth"]
 
 
+@pytest.mark.slow
+def test_a_matrix_group_over_the_limit():
+    shears = cayley.matrices({"a": [[1, 1], [0, 1]], "b": [[1, 0], [1, 1]]}, modulus=251)
+    graph = Task(shears, terminal="ab").expand(symmetry=True)
+    assert graph.model.states.total == 251 * (251**2 - 1) < 4 * len(graph) < 1.01 * 251**3
+
+
 def test_an_automorphism_that_no_renumbering_of_places_gives():
     # One mirror of the hexagon fixes two corners and the other none, but they can be exchanged.
     mirrors = cayley.permutations({"a": "(1 5)(2 4)", "b": "(0 1)(2 5)(3 4)"})

@@ -25,13 +25,15 @@ CONCRETE = [
     cayley.permutations({"a": "(0 1 2 3 4 5)", "b": "(0 1)"}, arrangement="RRRGGG"),
     cayley.permutations({"a": "(0 1 2)", "b": "(1 2 3)", "c": "(0 1 2)"}),
     cayley.presentation("<a, b | a^4, b^4, [a, b]>"),
+    cayley.matrices({"a": [[1, 1], [0, 1]], "b": [[1, 0], [1, 1]]}, modulus=4),
+    cayley.matrices({"a": [[0, -1], [1, 0]], "b": [[1, 0], [0, -1]]}),
 ]
 OTHERS = [
+    cayley.matrices({"a": [[2, 0], [0, 1]], "b": [[1, 0], [0, 2]]}, modulus=12),
     cayley.presentation("<a, b | a^2, b^2, (ab)^6>"),
     cayley.presentation("<a, b | a^3, b^3, (ab)^2>"),
     cayley.presentation("<a, b | a^2, b^3, (ab)^5>", subgroup=["b"]),
     cayley.monoid("<a, b | a^3 = a^2, b^3 = b^2, ab = ba>"),
-    cayley.matrices({"a": [[1, 1], [0, 1]], "b": [[1, 0], [1, 1]]}, modulus=3),
 ]
 
 
