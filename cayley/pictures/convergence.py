@@ -177,23 +177,26 @@ def plot_mixing(
     ['step 2']
     """
     named = distances if isinstance(distances, Mapping) else {"": distances}
-    ax, handles = chart(ax), []
-    for each, color in zip(named.values(), palette(len(named)), strict=True):
+    ax, handles, captions = chart(ax), [], []
+    for (name, each), color in zip(named.items(), palette(len(named)), strict=True):
         curve = np.array(each, float)
         if curve.ndim != 1 or not len(curve):
             raise InputError("distances must be a list with one number for each step.")
         handles += ax.plot(curve, color=color, lw=2, marker="o" if len(curve) <= 40 else "", ms=4)
+        captions.append(fitted(name, 48, 1))
         if distance is not None and (curve <= distance).any():
             step = int((curve <= distance).argmax())
             ax.plot([step, step], [0, curve[step]], color=color, lw=1, ls=":")
             ax.plot(step, curve[step], "o", color=color, mfc="white", ms=7, mew=2)
-            spot = (step, float(distance))
-            ax.annotate(f"step {step:,}", spot, (5, 6), textcoords="offset points", color=color)
+            captions[-1] += f", mixed at step {step:,}"
+            if not isinstance(distances, Mapping):  # Among several curves, it would cross one.
+                spot = (step, float(distance))
+                ax.annotate(f"step {step:,}", spot, (5, 6), textcoords="offset points", color=color)
     if distance is not None:
         ax.axhline(float(distance), color=GREY, lw=1, ls="--", zorder=0)
     ax.set(xlabel="step", ylabel="total-variation distance", ylim=(0, 1.03))
     ax.set_xlim(left=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     if isinstance(distances, Mapping):
-        legend(ax, handles, [fitted(name, 48, 1) for name in named])
+        legend(ax, handles, captions)
     return finish(ax, title, path)

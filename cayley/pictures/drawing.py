@@ -55,7 +55,7 @@ def draw(
     route
         A state from which to highlight the solution's path.
     labels
-        True for all that have room, False for none. By default, past 64 vertices, only names.
+        True for all that have room, False for none. By default, past about 60 vertices, only names.
     policy
         False shows the solution's values alone.
 

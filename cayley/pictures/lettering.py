@@ -23,8 +23,10 @@ class Lettering:
         free &= ~_within(spots[:, None] - self.centres, self.halves + half + 1).any(axis=1)
         if not free.any():
             return None
-        near = self.ink[abs(self.ink - spots.mean()) < abs(spots - spots.mean()).max() + abs(half)]
-        covered = _within(spots[:, None] - near, half + 0.5 + 0.5j).sum(axis=1)
+        near = self.ink[
+            abs(self.ink - spots.mean()) < abs(spots - spots.mean()).max() + abs(half) + 2
+        ]
+        covered = _within(spots[:, None] - near, half + 1.5 + 0.5j).sum(axis=1)
         crowding = np.exp(-clear.clip(0) / 5).sum(axis=1)
         costs = costs + 2 * (covered > 0) + 0.1 * covered + crowding
         best = np.where(free, costs.round(6), np.inf).argmin()

@@ -20,7 +20,7 @@ from cayley.pictures.vertices import SMALLEST_FONT, Boxes, arrange, cards, spaci
 from solvers.model import TERMINAL
 from solvers.numbers import Floats
 
-MOST_LABELS, MOST_PICTURES, MOST_TEXTS = 64, 100, 300
+MOST_BESIDE, MOST_LABELS, MOST_PICTURES, MOST_TEXTS = 60, 64, 100, 300
 LONGEST_LABELS = 400
 """In font sizes, end to end. More words or elements than this would bury the graph."""
 PAGE = 880 + 640j
@@ -108,7 +108,7 @@ class Page:
         scene.vertices(boxes, self.fills, diagram.turns, rings, weights)
 
         outer = Boxes(centres, boxes.halves + rings * (1 + 1j), boxes.corners + rings)
-        lettering = Lettering(outer, tracks.ravel())
+        lettering = Lettering(outer, np.append(tracks, scene.barbs))
         fonts = np.clip(spacings / 5, SMALLEST_FONT + 1, 13)
 
         def write(text: str, size: float, find: Callable[[Any], Any], color: Any = INK) -> None:
@@ -122,10 +122,6 @@ class Page:
             if line.note:
                 find = partial(lettering.by_line, tracks[curve])
                 write(line.note, fonts[ends[curve]].min(), find, line.color)
-        words = [extent(text).real for text in beside if text] or [0]
-        if np.mean(words) * SMALLEST_FONT > 1.2 * np.median(spacings) and not self.insists:
-            # Only some would find room, and it would be hard to tell whose they were.
-            beside = [text * (vertex in diagram.named) for vertex, text in enumerate(beside)]
         for vertex in sorted(
             np.flatnonzero(beside).tolist(), key=lambda vertex: vertex not in diagram.named
         ):
@@ -152,6 +148,11 @@ class Page:
                 boxes = boxes.scaled(0.4 + 0.8 * logs / logs.max())
             elif not self.shades:  # A dot has no colour to show, so it can leave more room.
                 boxes = boxes.scaled(np.where(boxes.halves.imag < SMALLEST_RING, 0.6, 1))
+            words = [extent(text).real for text in beside if text] or [0]
+            cramped = np.mean(words) * SMALLEST_FONT > 1.2 * np.median(spacings)
+            if (cramped or len(words) > MOST_BESIDE) and not self.insists:
+                # Only some would find room, and it would be hard to tell whose they were.
+                beside = [text * (v in self.diagram.named) for v, text in enumerate(beside)]
             beside = [
                 text if within else stacked(text, size)
                 for text, within, size in zip(beside, inside, self.sizes, strict=True)

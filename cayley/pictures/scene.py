@@ -44,6 +44,7 @@ class Scene(Artist):
         super().__init__()
         self.ax, self.scale = ax, scale
         self.covered: list[Points] = []
+        self.barbs: Points = np.zeros(0, complex)
         self.texts: list[tuple[Text, float]] = []
         self.strokes: list[tuple[Collection, Floats]] = []
         self.set_in_layout(False)
@@ -116,6 +117,7 @@ class Scene(Artist):
         necks = curves.leaving(point, 0.8 * size * headed, curves.end, curves.begin)
         back = size * np.exp(1j * np.angle(curves.at(necks) - tips))
         heads = tips[:, None] + back[:, None] * np.array([0.08, 1 + 0.36j, 0.82, 1 - 0.36j])
+        self.barbs = np.hstack([heads, (heads + heads[:, :1]) / 2])[headed].ravel()
         shafts = curves.at(curves.begin + (necks - curves.begin) * times).T
 
         routed = np.array([link.on_route for link in drawn], bool)

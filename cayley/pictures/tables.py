@@ -212,14 +212,13 @@ def cells(ax: Axes, xs: Any, ys: Any, fills: Any, texts: Any) -> None:
             axis.set_major_locator(MaxNLocator(integer=True))
     if texts is None:
         return
-    box, sizes = (
-        ax.get_window_extent(),
-        np.array([extent(text) for text in texts.flat]) + 0.5 + 0.5j,
-    )
-    room = min(box.width / len(xs) / sizes.real.max(), box.height / len(ys) / sizes.imag.max())
-    if (size := min(13, 0.88 * room * 72 / ax.figure.dpi)) >= 5:
-        for row, column in np.argwhere(texts != ""):
-            text, color = str(texts[row, column]), ink_on(fills[row, column])
+    box = ax.get_window_extent()
+    room = 0.88 * 72 / ax.figure.dpi * complex(box.width / len(xs), box.height / len(ys))
+    widest = max(extent(text).real for text in texts.flat)
+    for row, column in np.argwhere(texts != ""):
+        text, color = str(texts[row, column]), ink_on(fills[row, column])
+        size = min(13, room.real / (widest + 0.5), room.imag / (extent(text).imag + 0.3))
+        if size >= 5:
             style = {"size": size, "color": color, "ha": "center", "va": "center", **literal(text)}
             ax.text(xs[column], ys[row], text, **style)
 

@@ -64,7 +64,8 @@ def test_learning_curves_are_medians_of_errors_in_bands(walk):
 
 def test_the_mixing_time_is_marked_only_if_it_is_reached():
     curves = {"quick": [1, 0.5, 0.25, 0.1], "periodic": [1, 0.5, 0.5, 0.5]}
-    assert texts(cayley.plot_mixing(curves).axes[0]) == ["step 2"]
+    assert captions(cayley.plot_mixing(curves).axes[0]) == ["quick, mixed at step 2", "periodic"]
+    assert texts(cayley.plot_mixing(curves["quick"]).axes[0]) == ["step 2"]
 
 
 def test_bad_arguments_are_named(walk):
