@@ -35,9 +35,6 @@ class Functions(Concrete):
         self.generators = list(generators.values())
         self.origin = self.state(origin)
 
-    def __str__(self) -> str:
-        return f"the monoid of {', '.join(self.alphabet.names)}"
-
     def mover(self, word: Word) -> Callable[[State], State]:
         if sum(power for _, power in word) > LONGEST_WORD:
             raise LimitError(
