@@ -13,15 +13,14 @@ from gymnasium.envs.registration import EnvSpec
 
 import solvers
 from cayley.groups.base import State
-from cayley.observations import element_space, nearby
+from cayley.observations import by_observation, element_space, is_by_observation, nearby
 from cayley.registration import TIME_LIMIT
 from cayley.sampling import TaskSimulator
 from solvers.errors import InputError, LimitError, shorten, unknown
 from solvers.learning.episodes import LONGEST_WAIT, stalled
 from solvers.learning.simulator import Menu, no_opponent
-from solvers.model import AGENT, CHANCE, TERMINAL, offsets, spans
-from solvers.numbers import SUM_TOLERANCE, Floats, Ints, whole
-from solvers.policy import Policy
+from solvers.model import AGENT, CHANCE, OPPONENT, TERMINAL
+from solvers.numbers import Floats, Ints, whole
 
 if TYPE_CHECKING:
     from cayley.frames import Camera
@@ -98,6 +97,9 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             states = nearby(world)
             self.observation_space = element_space(world.dynamics.space, states)
             menus = [*dict.fromkeys(map(world.menu, states))]
+            for state in states:
+                if world.menu(state).turn == OPPONENT:
+                    raise no_opponent(world.label(state))
             met = [action for menu in menus if menu.turn == AGENT for action in menu.actions]
         else:
             self._menu, self._observe = cache(world.menu), cache(graph.orbit.vertex)
@@ -144,11 +146,8 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             raise gymnasium.error.ResetNeeded("No episode is in play: call reset first.")
         menu = self._menu(self._state)
         places = self._layout(menu).places
-        if (place := places.get(int(action))) is None:
-            if action not in self.action_space:
-                raise InputError(
-                    f"{shorten(repr(action))} is not an action of {self.action_space}."
-                )
+        if (place := places.get(action if type(action) is int else self._number(action))) is None:
+            self._number(action)
             place = int(self.np_random.random() * len(places))
         reward, self._owed = self._owed + self._play(self._state, menu, place), 0.0
         self._steps += 1
@@ -190,11 +189,14 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     def regret(self, policy: Any) -> float:
         """Return exactly how much less than the optimum `policy` earns from the start.
 
-        It is an array that holds for each observation an action's number, or a row of the
-        actions' probabilities; or anything that `solvers.policy_evaluation` takes.
+        It gives each observation an action's number, or a row of the actions' probabilities, as
+        an array, a mapping or a function. It may also be the result of a planner or a learner.
         """
-        if isinstance(policy, np.ndarray | list):
-            policy = _by_observation(self.graph.model, self.actions, np.asarray(policy))
+        model, soft = self.graph.model, 0.0
+        if isinstance(policy, solvers.Result) and is_by_observation(policy):
+            policy, soft = policy.action, float(policy.epsilon)
+        if not isinstance(policy, solvers.Result | str):
+            policy = by_observation(model, self.actions, policy, soft)
         best = self.solution.start_value
         earned = solvers.policy_evaluation(self.graph, policy).start_value
         return 0.0 if earned >= best else float(best - earned)
@@ -228,6 +230,11 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             menu, place, total = self._menu(state), None, total + reward
         raise stalled()
 
+    def _number(self, action: Any) -> int:
+        if action not in self.action_space:
+            raise InputError(f"{shorten(repr(action))} is not an action of {self.action_space}.")
+        return int(action)
+
     def _reply(self, state: State) -> Hashable:
         if self._graph is None:
             raise no_opponent(self._world.label(state))
@@ -258,33 +265,3 @@ def _expanded(task: "Task", expand: bool | None) -> "CayleyGraph | None":
         with suppress(LimitError):
             return task.expand(max_states=SMALL // 5 if task.searches_in_python else SMALL)
     return task.expand() if expand else None
-
-
-def _by_observation(model: solvers.Model, actions: list[Hashable], table: Any) -> Policy:
-    """Return the policy of an agent that chooses by `table`, as the environment would play it."""
-    if table.shape == (len(model),) and table.dtype.kind in "iu":
-        table = table[:, None] == np.arange(len(actions))
-    own = model.turn == AGENT
-    if table.shape != (len(model), len(actions)) or not (
-        (table[own] >= 0).all() and np.allclose(table[own].sum(axis=1), 1, atol=SUM_TOLERANCE)
-    ):
-        raise InputError(
-            f"A policy needs, for each of the {len(model):,} observations, an action from 0 to "
-            f"{len(actions) - 1} or a row of {len(actions)} probabilities that add to 1."
-        )
-    rules, numbers = model.rules, {action: number for number, action in enumerate(actions)}
-    counts = np.diff(rules.first_choice)[model.rule] * (own | (model.turn == CHANCE))
-    choice = spans(rules.first_choice[model.rule], counts)
-    state = np.repeat(np.arange(len(model)), counts)
-    column = np.array([numbers.get(action, 0) for action in model.actions])[rules.action[choice]]
-    weight = (
-        np.where(own[state], table[state, column], 0)
-        / np.where(own, table.sum(axis=1, dtype=float), 1)[state]
-    )
-    # What was given to masked actions is spread over the open ones, as is all of chance's weight.
-    spare = 1 - np.bincount(state, weight, len(model))
-    weight += (spare * (spare > SUM_TOLERANCE))[state] / counts[state]
-    kept = weight > 0
-    first = offsets(np.bincount(state[kept], minlength=len(model)))
-    mixture = np.arange(len(model), dtype=np.int32)
-    return Policy(mixture, model.rule, first, choice[kept], weight[kept], None)

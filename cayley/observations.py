@@ -1,6 +1,6 @@
-"""What an unexpanded environment can know of its observations and actions beforehand."""
+"""An environment's observations: their space, and policies that are given in terms of them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,16 @@ from cayley.groups.base import Space, State
 from cayley.groups.permutations import Puzzle
 from cayley.sampling import TaskSimulator
 from solvers.errors import InputError
+from solvers.learning.observed import Observed
+from solvers.learning.simulator import Met
+from solvers.model import AGENT, CHANCE, Model, offsets, spans
+from solvers.numbers import Floats
+from solvers.policy import Policy
+from solvers.result import Result
 
 PROBED = 5000
+ROUNDING = 1e-5
+"""How far probabilities may add up from 1: a network gives them in single precision."""
 
 
 def nearby(world: TaskSimulator) -> list[State]:
@@ -68,3 +76,51 @@ class Elements(spaces.Space[Any]):
 
     def __repr__(self) -> str:
         return f"Elements({', '.join(self.space.alphabet.names)})"
+
+
+def is_by_observation(result: Result) -> bool:
+    """Return whether `result` was learned in an environment, and so numbers states and actions."""
+    return isinstance(result.states, Met) and isinstance(result.states.simulator, Observed)
+
+
+def by_observation(model: Model, actions: list[Hashable], policy: Any, epsilon: float) -> Policy:
+    """Return `policy` as the environment would play it, with a share `epsilon` of random play."""
+    own, rules = model.turn == AGENT, model.rules
+    table = np.zeros((len(model), len(actions)))
+    table[own] = (1 - epsilon) * _rows(policy, np.flatnonzero(own).tolist(), len(actions))
+    counts = np.diff(rules.first_choice)[model.rule] * (own | (model.turn == CHANCE))
+    choice = spans(rules.first_choice[model.rule], counts)
+    state = np.repeat(np.arange(len(model)), counts)
+    numbers = {action: number for number, action in enumerate(actions)}
+    column = np.array([numbers.get(action, 0) for action in model.actions])
+    weight = table[state, column[rules.action[choice]]]
+    # What was given to masked actions is spread over the open ones, as is all of chance's weight.
+    spare = 1 - np.bincount(state, weight, len(model))
+    weight += (spare * (spare > 1e-12))[state] / counts[state]
+    kept = weight > 0
+    first = offsets(np.bincount(state[kept], minlength=len(model)))
+    mixture = np.arange(len(model), dtype=np.int32)
+    return Policy(mixture, model.rule, first, choice[kept], weight[kept], None)
+
+
+def _rows(policy: Any, observations: list[int], count: int) -> Floats:
+    """Return the probability of each of `count` actions at each of `observations`."""
+    refusal = InputError(
+        "A policy needs, for each observation where the agent chooses, an action from 0 to "
+        f"{count - 1} or a row of {count} probabilities that add to 1."
+    )
+    if callable(policy):
+        policy = {observation: policy(observation) for observation in observations}
+    try:
+        if isinstance(policy, Mapping):
+            rows = np.array([policy[observation] for observation in observations], float)
+        else:
+            rows = np.asarray(policy, float)[observations]
+    except (LookupError, TypeError, ValueError):
+        raise refusal from None
+    if rows.ndim == 1:
+        rows = (rows[:, None] == np.arange(count)).astype(float)
+    totals = rows.sum(axis=-1, keepdims=True)
+    if rows.shape[1:] != (count,) or not ((rows >= 0) & (abs(totals - 1) < ROUNDING)).all():
+        raise refusal
+    return rows / totals  # type: ignore[no-any-return]

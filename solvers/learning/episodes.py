@@ -14,6 +14,7 @@ from solvers.learning.tables import (
     TD,
     Record,
     Tables,
+    at,
     bare,
     draw_outcome,
     scramble,
@@ -89,7 +90,7 @@ def take_turn(tables: Tables, run: Record, after: int, halted: bool) -> tuple[in
     online = run.rule >= TD and run.lam == 0
     if run.step == 0:
         after = open_episode(tables, run, after)
-    node, last = tables.nodes[after], tables.trail[0 if online else run.step]
+    node, last = at(tables.nodes, after), at(tables.trail, 0 if online else run.step)
     last.reward, run.gained, run.waited = run.gained, 0.0, 0
     over = node.turn == TERMINAL
     cut = not over and (halted or run.step == run.limit or run.fresh > run.novelty)
@@ -99,7 +100,7 @@ def take_turn(tables: Tables, run: Record, after: int, halted: bool) -> tuple[in
         temporal_difference(tables, run, last, future)
     if not (over or cut):
         run.step, run.steps, run.sure = run.step + 1, run.steps + 1, 1 - run.forgetful
-        step = tables.trail[0 if online else run.step]
+        step = at(tables.trail, 0 if online else run.step)
         step.state, step.pair, step.ratio = node.cell + node.count, node.cell + place, ratio
         step.count = node.count
         return after, place
@@ -143,24 +144,24 @@ def play(tables: Tables, after: int, reward: float, kind: int, halted: bool) -> 
                 ):
                     return DONE, 0
                 # An episode's luck depends on its number alone, so any thread may play it.
-                run.random = scramble(scramble(run.episodes) ^ run.seed)
+                run.random = scramble(run.episodes ^ run.seed)
             if work > WORK:
                 return PAUSED, 0
             if run.step + 1 >= len(tables.trail) and (run.rule < TD or run.lam):
                 return FULL, 0
-            choice = tables.choices[nodes[here].choice + place]
+            choice = at(tables.choices, at(nodes, here).choice + place)
             outcome = draw_outcome(tables.outcomes, choice, run)
             run.sure &= choice.count == 1
-            slot = nodes[here].row + outcome.slot
-            after, reward = tables.neighbours[slot], outcome.reward
+            slot = at(nodes, here).row + outcome.slot
+            after, reward = at(tables.neighbours, slot), outcome.reward
             if run.growing:
                 if after == 0:
                     run.asked, run.slot, run.effort = 1, slot, run.effort + QUESTION
                     return here, outcome.slot
-                after, reward = tables.edges[after].target, tables.edges[after].reward
-        answered, work = False, work + nodes[after].count + 1
+                after, reward = at(tables.edges, after).target, at(tables.edges, after).reward
+        answered, work = False, work + at(nodes, after).count + 1
         run.gained += reward
-        if nodes[after].turn != CHANCE:
+        if at(nodes, after).turn != CHANCE:
             here, place = take_turn(tables, run, after, halted)
         elif run.waited < LONGEST_WAIT:
             here, place, run.waited = after, 0, run.waited + 1

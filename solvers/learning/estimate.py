@@ -116,6 +116,9 @@ class Estimate(Result):
     def action_at(self, index: int) -> Hashable | None:
         if self.model and self._replies is not None and self.model.turn[index] == OPPONENT:
             return self.model.action(self.model.choices(index)[self._replies[index]])
+        if isinstance(self.states, Met) and self._turn(index) == TERMINAL:
+            # An observation that ended an episode may still be the agent's in a model.
+            return next(iter(self.states.menu(index).actions), None)
         actions, node = self._actions(index), self._node(index)
         return actions[0 if node == UNMET else self._places[node]] if actions else None
 

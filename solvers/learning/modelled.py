@@ -194,9 +194,11 @@ def uncovered(state: str, action: object) -> InputError:
 
 
 def direct_starts(tables: Tables) -> Records | None:
-    """Return the outcomes of the start, with nodes for slots, if no chance's turn follows them."""
+    """Return the outcomes of the start, with nodes for slots, if all are known and not chance's."""
     root = tables.nodes[ROOT]
     first, count = tables.choices[root["choice"]].item()
     starts = tables.outcomes[first : first + count].copy()
     starts["slot"] = tables.neighbours[root["row"] + starts["slot"]]
+    if tables.run["growing"][0]:  # An edge that was never tried leads to ROOT, which is chance's.
+        starts["slot"] = tables.edges["target"][starts["slot"]]
     return None if CHANCE in tables.nodes["turn"][starts["slot"]] else starts

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -80,21 +81,22 @@ class Observed(Simulator):
     def _observations(self) -> range:
         return range(self.space.start, self.space.start + self.space.n)
 
-    def _menu_of(self, slots: tuple[int, ...]) -> Menu:
-        if not slots:
+    def _menu_of(self, opened: tuple[int, ...]) -> Menu:
+        if not opened:
             raise InputError("The environment's episode goes on, but it masks every action.")
-        if slots not in self.menus:
-            actions = [self.actions[slot] for slot in slots]
-            self.menus[slots] = Menu(AGENT, actions, [[(s, 1.0)] for s in slots], self._step)
-        return self.menus[slots]
+        if opened not in self.menus:
+            actions = [self.actions[place] for place in opened]
+            certain = [[(place, 1.0)] for place in range(len(opened))]
+            self.menus[opened] = Menu(AGENT, actions, certain, partial(self._step, actions))
+        return self.menus[opened]
 
     def _reset(self, state: None, slot: int) -> tuple[Hashable, float]:
         observation, self.info = self.env.reset(seed=self.next_seed)
         self.next_seed, self.halted = None, False
         return _hashable(observation), 0.0
 
-    def _step(self, state: Hashable, slot: int) -> tuple[Hashable, float]:
-        observation, reward, terminated, truncated, self.info = self.env.step(self.actions[slot])
+    def _step(self, actions: list[int], state: Hashable, slot: int) -> tuple[Hashable, float]:
+        observation, reward, terminated, truncated, self.info = self.env.step(actions[slot])
         if reward - reward:
             raise InputError(f"The environment paid {reward} in {state}; a reward must be finite.")
         state, self.halted = _hashable(observation), bool(truncated)

@@ -119,8 +119,7 @@ def _openings(tables: Tables) -> tuple[Records, Floats, Floats, float | None]:
     The last is None where the shares are the model's own and not counted.
     """
     run, nodes = tables.run[0], tables.nodes
-    starts = None if run["growing"] else direct_starts(tables)
-    if starts is not None:
+    if (starts := direct_starts(tables)) is not None:
         begun = nodes[starts["slot"]]
         visits = tables.cells["visits"][(begun["cell"] + begun["count"])[begun["count"] > 0]]
         if visits.all():

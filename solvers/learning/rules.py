@@ -11,6 +11,7 @@ from solvers.learning.tables import (
     TD,
     Record,
     Tables,
+    at,
     bare,
     draw_action,
     uniform,
@@ -36,12 +37,12 @@ def survey(tables: Tables, run: Record, node: Record, by_rarity: bool) -> tuple[
     """Return a random one of the best actions, how many they are, and the mean merit of all."""
     best, place, ties, total = -math.inf, 0, 0, 0.0
     for other in range(node.count):
-        value = merit(tables.cells[node.cell + other], run, by_rarity)
+        value = merit(at(tables.cells, node.cell + other), run, by_rarity)
         place, ties = (other, 1) if value > best else (place, ties + (value == best))
         best, total = max(best, value), total + value
     for _ in range(int(uniform(run) * ties) if ties > 1 else 0):
         place += 1
-        while merit(tables.cells[node.cell + place], run, by_rarity) != best:
+        while merit(at(tables.cells, node.cell + place), run, by_rarity) != best:
             place += 1
     return place, ties, total / node.count
 
@@ -50,16 +51,16 @@ def survey(tables: Tables, run: Record, node: Record, by_rarity: bool) -> tuple[
 def act(tables: Tables, run: Record, node: Record) -> tuple[int, float, float]:
     """Return the action to take, its importance ratio, and what the rule takes the state to be
     worth."""
-    cells, own = tables.cells, tables.cells[node.cell + node.count]
+    cells, own = tables.cells, at(tables.cells, node.cell + node.count)
     if run.rule == MC_PREDICTION or run.rule == TD:
         place = draw_action(tables.mixes, node, run)
-        return place, tables.mixes[node.mix + place].ratio, own.value
+        return place, at(tables.mixes, node.mix + place).ratio, own.value
     place, ties, mean = survey(tables, run, node, False)
-    greedy = cells[node.cell + place]
+    greedy = at(cells, node.cell + place)
     epsilon = 1.0 if run.step < run.lead else run.epsilon
     if epsilon and uniform(run) < epsilon:
         place = int(uniform(run) * node.count)
-    taken, ratio, worth = cells[node.cell + place], 1.0, greedy.value
+    taken, ratio, worth = at(cells, node.cell + place), 1.0, greedy.value
     if run.rule == MC_OFF_POLICY or run.rule == MC_STARTS:
         agrees = merit(taken, run, False) == merit(greedy, run, False)
         ratio = agrees / (1 - epsilon + epsilon * ties / node.count)
@@ -85,7 +86,7 @@ def nudge(cell: Record, run: Record, target: float, span: float, age: float) -> 
 @bare
 def temporal_difference(tables: Tables, run: Record, step: Record, future: float) -> None:
     """Update the cells of one step toward its reward and the discounted `future`."""
-    pair, state, discount = tables.cells[step.pair], tables.cells[step.state], run.discount
+    pair, state, discount = at(tables.cells, step.pair), at(tables.cells, step.state), run.discount
     # Errors fade only as episodes end, so the longer those are, the shorter the memory must be.
     span = 1 + min(run.steps / (run.episodes + 1), 1 / (1 - discount))
     if run.rule == TD:
@@ -106,7 +107,7 @@ def lambda_returns(tables: Tables, run: Record, future: float) -> None:
     """Apply an episode of TD(λ) in its forward view, from the last step back to the first."""
     for time in range(run.step, 0, -1):
         step = tables.trail[time]
-        value = tables.cells[step.state].value
+        value = at(tables.cells, step.state).value
         temporal_difference(tables, run, step, future)
         future = value + run.lam * (step.reward + run.discount * future - value)
 
@@ -127,7 +128,7 @@ def note(sums: Record, run: Record, total: float, weight: float) -> None:
 @bare
 def settle(tables: Tables, run: Record, number: int) -> None:
     """Add what was noted as one sample, since the returns of one episode are not independent."""
-    sums, cell = tables.sums[number], tables.cells[number]
+    sums, cell = at(tables.sums, number), at(tables.cells, number)
     if sums.new_visits == 0:
         return
     x, y = sums.new_x, sums.new_y
@@ -152,19 +153,19 @@ def monte_carlo(tables: Tables, run: Record, cut: bool) -> None:
             total += trail[time].reward * run.discount ** (run.step - time)
         total = min(total, 0.0)
     for time in range(run.step, 0, -1):
-        step = trail[time]
+        step = at(trail, time)
         total = step.reward + run.discount * total
         if time <= run.counted:
-            note(tables.sums[step.pair], run, total, weight)
+            note(at(tables.sums, step.pair), run, total, weight)
             ratio = step.ratio if run.rule == MC_PREDICTION else 1.0  # Control only counts visits.
-            note(tables.sums[step.state], run, total, weight * ratio)
+            note(at(tables.sums, step.state), run, total, weight * ratio)
         weight *= step.ratio
         if weight == 0 and run.rule != MC_PREDICTION:
             earliest = time
             break
     if run.rule == MC_PREDICTION:
-        note(tables.sums[0], run, trail[0].reward + total, weight)
+        note(at(tables.sums, 0), run, trail[0].reward + total, weight)
         settle(tables, run, 0)
     for time in range(earliest, min(run.step, run.counted) + 1):
-        settle(tables, run, trail[time].pair)
-        settle(tables, run, trail[time].state)
+        settle(tables, run, at(trail, time).pair)
+        settle(tables, run, at(trail, time).state)

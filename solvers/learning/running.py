@@ -56,6 +56,8 @@ def learn(
     for key in options.keys() - Options.__annotations__.keys():
         raise unknown("keyword", key, Options.__annotations__)
     executor, replies, weights = options.get("executor"), None, []
+    if not (executor is None or hasattr(executor, "submit")):
+        raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
     world = _world(source, options.get("discount"))
     if isinstance(world, Model):
         read = [read_policy(world, policy) for policy in policies]

@@ -22,6 +22,10 @@ ROOT, END, FIRST_STATE = range(3)
 
 MC_PREDICTION, MC_STARTS, MC_CONTROL, MC_OFF_POLICY, TD, SARSA, EXPECTED_SARSA, Q = range(8)
 
+HALF = 26
+ONE = 2 ** (2 * HALF)
+"""Draws are made in whole numbers, which is quicker. This one stands for probability 1."""
+
 
 def _record(int32: str = "", int64: str = "", float64: str = "") -> np.dtype[Any]:
     groups = {"f8": float64, "i8": int64, "i4": int32}
@@ -32,10 +36,10 @@ def _record(int32: str = "", int64: str = "", float64: str = "") -> np.dtype[Any
 NODE = _record("turn count choice width", "row cell mix opened", "opening")
 """`opened` episodes gave the agent its first turn here, or ended before it, earning `opening`."""
 CHOICE = _record(int64="first count")
-OUTCOME = _record("slot other", float64="chance reward keep")
-"""With `keep` and `other`, the outcomes of a choice are Walker's alias table."""
+OUTCOME = _record("slot skip", "keep", "chance reward")
+"""With `keep` and `skip`, the outcomes of a choice are Walker's alias table."""
 EDGE = _record(int64="target", float64="reward")
-MIX = _record(float64="upto ratio")
+MIX = _record(int64="upto", float64="ratio")
 """By action: the behaviour's cumulative probability, and the importance ratio."""
 CELL = _record(int64="visits", float64="value")
 SUMS = _record("new_visits new_hit", "hits", "centre x y xx xy yy new_x new_y")
@@ -82,7 +86,7 @@ def mixes(counts: Ints, target: Floats, behaviour: Floats) -> Records:
     total, last = np.cumsum(behaviour), np.cumsum(counts[counts > 0]) - 1
     upto = total - np.repeat(np.append(0, total[last])[:-1], counts[counts > 0])
     # A row must end on exactly 1, or rounding could draw an action that has no chance.
-    rows["upto"] = upto / np.repeat(upto[last], counts[counts > 0])
+    rows["upto"] = upto / np.repeat(upto[last], counts[counts > 0]) * ONE
     rows["ratio"] = target / np.where(behaviour > 0, behaviour, 1)
     return rows
 
@@ -102,54 +106,74 @@ def scramble(number: int) -> int:
 
 
 @bare
+def random_bits(run: Record) -> int:
+    """Return the run's next random number in [0, `ONE`)."""
+    run.random = np.uint64(run.random) + np.uint64(0x9E3779B97F4A7C15)
+    return scramble(run.random) & (ONE - 1)
+
+
+@bare
 def uniform(run: Record) -> float:
     """Return the run's next random number in [0, 1)."""
-    run.random = np.uint64(run.random) + np.uint64(0x9E3779B97F4A7C15)
-    return (scramble(run.random) & (2**53 - 1)) * 2.0**-53  # type: ignore[no-any-return]
+    return random_bits(run) / ONE
+
+
+@bare
+def at(table: Records, index: int) -> Record:
+    """Return `table[index]` without the test for a negative index, which slows a chain of loads."""
+    return table[np.uint64(index)]
+
+
+@bare
+def unless_below(number: int, bound: int, amount: int) -> int:
+    """Return `amount`, or 0 if `number` < `bound`. A branch on luck would be mispredicted."""
+    return (bound - 1 - number) >> 63 & amount
 
 
 @bare
 def draw_outcome(outcomes: Records, choice: Record, run: Record) -> Record:
     """Return one of a choice's outcomes, in constant time."""
     if choice.count == 1:
-        return outcomes[choice.first]
-    spot = uniform(run) * choice.count
-    place = int(spot)
-    column = outcomes[choice.first + place]
-    return outcomes[choice.first + (place if spot - place < column.keep else column.other)]
+        return at(outcomes, choice.first)
+    # Of count × bits / ONE, worked out in halves, the whole part picks a column of the table.
+    bits, count = random_bits(run), choice.count
+    high, low = bits >> HALF, bits & (2**HALF - 1)
+    column = choice.first + ((high * count + (low * count >> HALF)) >> HALF)
+    alias, height = at(outcomes, column), bits * count & (ONE - 1)
+    return at(outcomes, column + unless_below(height, alias.keep, alias.skip))
 
 
 @bare
 def draw_action(mixes: Records, node: Record, run: Record) -> int:
     """Return the place of an action drawn from the node's mix, by bisection."""
-    spot, place, left = uniform(run), 0, node.count
+    bits, place, left = random_bits(run), 0, node.count
     while left > 1:
-        half = left // 2
-        place += half * (mixes[node.mix + place + half - 1].upto <= spot)
+        half = left >> 1
+        place += unless_below(bits, at(mixes, node.mix + place + half - 1).upto, half)
         left -= half
     return place
 
 
 @bare
 def fill_aliases(choices: Records, outcomes: Records) -> None:
-    """Scale each choice's chances to add to 1, and overwrite its `keep` and `other`."""
+    """Scale each choice's chances to add to 1, and overwrite its `keep` and `skip`."""
     for number in range(len(choices)):
         first, count, total = choices[number].first, choices[number].count, 0.0
-        for place in range(count):
-            total += outcomes[first + place].chance
-        for place in range(count):
-            column = outcomes[first + place]
+        for place in range(first, first + count):
+            total += outcomes[place].chance
+        for place in range(first, first + count):
+            column = outcomes[place]
             column.chance /= total
-            column.keep, column.other = column.chance * count, place
-        tall = 0
-        for place in range(count):
+            column.keep, column.skip = column.chance * count * ONE, 0
+        tall = first
+        for place in range(first, first + count):
             # A tall column that gave too much is short, and is filled now if it lies behind.
             short = place
-            while short <= place and outcomes[first + short].keep < 1:
-                while tall < count and outcomes[first + tall].keep <= 1:
+            while short <= place and outcomes[short].keep < ONE:
+                while tall < first + count and outcomes[tall].keep <= ONE:
                     tall += 1
-                if tall == count:
+                if tall == first + count:
                     break
-                outcomes[first + short].other = tall
-                outcomes[first + tall].keep -= 1 - outcomes[first + short].keep
+                outcomes[short].skip = tall - short
+                outcomes[tall].keep -= ONE - outcomes[short].keep
                 short = tall
