@@ -142,9 +142,10 @@ def _goals(model: Model, target: Any) -> list[int] | None:
             raise InputError("There is no terminal state to arrive at. Give one, or target=.")
         return None
     goals = [model.states.index(each) for each in (target if type(target) is list else [target])]
-    if isinstance(model.states, Classes):
+    if isinstance(model.states, Classes) and (model.states.sizes[goals] > 1).any():
         raise InputError(
-            "A target does not survive the reduction by symmetry. Make it the task's terminal state."
+            "A target that the symmetries move does not survive the reduction. Make it the task's "
+            "terminal state, or expand without symmetry."
         )
     return goals
 

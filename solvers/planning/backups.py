@@ -23,18 +23,19 @@ def survey(
     `best` gets the backed-up values and `picks` the first best choices. Only the pairs flagged in
     `ties` are considered, and those more than `slack` from the best lose their flag.
     """
+    terms, values, scale = _cleared(process, values) if best is None else (process.terms, values, 1)
     outputs = (
         process.zeros(0) if best is None else best,
         np.empty(0, np.int32) if picks is None else picks,
         np.empty(0, bool) if ties is None else ties,
-        slack if process.exact else float(slack),
+        slack * scale if process.exact else float(slack),
     )
 
     def run(low: int, high: int) -> Any:
         worth = process.scratch()
-        return _survey(process.graph, process.terms, worth, values, *outputs, low, high)
+        return _survey(process.graph, terms, worth, values, *outputs, low, high)
 
-    return max(in_blocks(run, 0, len(process), process.breadth))
+    return max(in_blocks(run, 0, len(process), process.breadth)) / scale
 
 
 def appraise(process: Process, values: Numbers, state: int) -> Numbers:
@@ -52,11 +53,26 @@ def improve(
     carries it along the states, from the first or `back` from the last.
     """
     worth, gain = process.scratch(), margin * 0
+    terms, scaled, scale = _cleared(process, values)
     for low, high in stretches(len(process))[:: -1 if back else 1]:
         ends = (high - 1, low - 1, -1) if back else (low, high, 1)
-        step = _improve(process.graph, process.terms, worth, values, picks, margin, side, *ends)
-        gain = max(gain, step)
+        step = _improve(process.graph, terms, worth, scaled, picks, margin * scale, side, *ends)
+        gain = max(gain, step / scale)
+    if scaled is not values:
+        values[:] = scaled / scale
     return gain
+
+
+def _cleared(process: Process, values: Numbers) -> tuple[Terms, Numbers, Any]:
+    """Multiply long fractions by their common denominator, to save a gcd in every sum."""
+    terms = process.terms
+    if process.exact and (longest := max(each.q for each in values)).bit_length() > 500:
+        scale = longest
+        for each in values:
+            if (scale := scale.lcm(each.q)) > longest * longest:
+                return terms, values, 1
+        return terms._replace(reward=terms.reward * scale), values * scale, scale
+    return terms, values, 1
 
 
 @helper

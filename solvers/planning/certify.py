@@ -13,9 +13,9 @@ import numpy as np
 from solvers.model import offsets
 from solvers.numbers import Floats, Ints
 from solvers.planning.backups import survey
-from solvers.planning.iterate import iterate_policies
+from solvers.planning.iterate import finishing, greedy, iterate_policies
 from solvers.planning.process import ROUNDING, Process, largest
-from solvers.planning.rewrites import listed, settled, shifted
+from solvers.planning.rewrites import built, listed, shifted
 
 
 class Uncertain(Exception):
@@ -75,27 +75,44 @@ def most_steps(process: Process, known: Payoffs, values: Floats, residual: float
     return float(steps * (1 + 1e-9))
 
 
-def bracket(
-    process: Process, values: Floats, picks: Ints, residual: float, ceiling: float
-) -> float:
+def bracket(process: Process, values: Floats, picks: Ints, residual: float) -> float:
     """Bound the error by solving again with each step paid a little more, and a little less."""
-    bonus, error = 4 * residual, 0.0
-    for sign in (1, -1):
-        tilted, own, start = (
-            replace(process, reward=process.reward + sign * bonus),
-            picks.copy(),
-            values,
-        )
-        # Where all is as good as won, a bonus would pay the agent to dawdle almost for ever.
-        won = (values >= ceiling - 1000 * bonus) & ~process.terminal
-        if sign > 0 and won.any() and process.most_choices > 1:
-            tilted = settled(tilted, won, np.full(len(won), ceiling + bonus))
-            own, start = np.append(np.where(won, 0, own), -1).astype(np.int32), np.append(values, 0)
-        bound = iterate_policies(tilted, own, start, lambda _: bonus / 2)
-        if not np.isfinite(bound).all() or survey(tilted, bound) + tilted.noise(bound) > bonus:
-            return inf
-        error = max(error, largest(bound[: len(values)] - values))
-    return error
+    bonus = 4 * residual
+    above = largest(_tilted(process, values, picks.copy(), bonus) - values)
+    if process.most_choices > 1 and not (process.leak or process.contested):
+        for gap in 1e3, 1e4, 1e5, 1e6:
+            if above > 1e4 * gap * bonus:
+                above = min(above, largest(_levelled(process, values, bonus, gap * bonus) - values))
+    if above == inf:
+        return inf
+    return max(above, largest(_tilted(process, values, picks.copy(), -bonus) - values))
+
+
+def _tilted(process: Process, guess: Floats, picks: Ints, bonus: float) -> Floats:
+    """Return values that are proved to be above the truth, or below it if `bonus` is negative."""
+    tilted = replace(process, reward=process.reward + bonus)
+    bound = iterate_policies(tilted, picks, guess, lambda _: abs(bonus) / 2)
+    proved = np.isfinite(bound).all() and survey(tilted, bound) + tilted.noise(bound) <= abs(bonus)
+    return bound if proved else np.full(len(bound), inf)
+
+
+def _levelled(process: Process, values: Floats, bonus: float, gap: float) -> Floats:
+    """Return an upper bound where a bonus would pay the agent to dawdle almost for ever.
+
+    That happens on a plateau of values within `gap` of each other. Letting the agent jump about
+    it can only help, and then the free moves within it can be left out.
+    """
+    order = np.flatnonzero(~process.terminal)
+    order = order[np.argsort(-values[order], kind="stable")]
+    leads = np.diff(values[order], prepend=inf) < -gap
+    node = np.arange(len(process))
+    node[order] = order[leads][np.cumsum(leads) - 1]
+    rows = listed(process)
+    leaves = np.bincount(rows.pair, node[rows.target] != node[rows.owner][rows.pair]) > 0
+    rows = listed(process, leaves | ~rows.silent | (rows.reward != 0))
+    merged = built(process, rows._replace(owner=node[rows.owner], target=node[rows.target]))
+    guess = np.append(values, 0) * ~merged.terminal
+    return _tilted(merged, guess, finishing(merged, greedy(merged, guess)), bonus)[node]
 
 
 def refine(process: Process, values: Floats, picks: Ints, known: Payoffs) -> tuple[Floats, float]:
@@ -103,26 +120,31 @@ def refine(process: Process, values: Floats, picks: Ints, known: Payoffs) -> tup
 
     What is left to earn beyond `values` is a process of its own, whose numbers are all small.
     """
-    (rest, doubt), correction, before = shifted(process, values), process.zeros(), inf
-    picks = np.append(picks, np.int32(-1))
+    (rest, doubt), correction = shifted(process, values), process.zeros()
+    picks, before = np.append(picks, np.int32(-1)), inf
     while True:
         step = iterate_policies(rest, picks, rest.zeros(), lambda _: 0)
         if not (size := largest(step)) < before / 2:
             break
-        (rest, more), picks, before = shifted(rest, step), np.append(picks, np.int32(-1)), size
+        (rest, more), picks = shifted(rest, step), np.append(picks, np.int32(-1))
         correction, doubt = correction + step[: len(values)], doubt + more
-        if size < 1e-8 * largest(values):
+        # Each pass gains about as many digits as the one before.
+        scale = largest(values + correction)
+        if not size or size / min(before, scale or size) * size < ROUNDING * scale / 8:
             break
+        before = size
     values, zeros = values + correction, rest.zeros()
     # The rounding of a choice that is far worse than the best does not matter.
     hopeless = abs(rest.reward) > 1e7 * doubt + 1e-8 * largest(values)
     rest = replace(rest, blur=rest.blur + doubt[~hopeless].max(initial=0))
     residual = survey(rest, zeros) * (1 + 1e-6) + rest.blur
     steps = most_steps(process, known, values, residual)
-    if steps < inf:
-        error = residual * steps
-    elif 4 * (error := bracket(rest, zeros, picks, residual, inf)) > abs(rest.reward[hopeless]).min(
-        initial=inf
-    ):
-        error = bracket(rest, zeros, picks, residual + doubt.max(), inf)
+    error = residual * steps if steps < inf else _tilted_error(rest, picks, residual)
+    if steps == inf and 4 * error > abs(rest.reward[hopeless]).min(initial=inf):
+        error = _tilted_error(rest, picks, residual + doubt.max())
     return values, error + ROUNDING * (largest(values) + 64 * largest(correction))
+
+
+def _tilted_error(rest: Process, picks: Ints, residual: float) -> float:
+    bonuses = 4 * residual, -4 * residual
+    return max(largest(_tilted(rest, rest.zeros(), picks.copy(), bonus)) for bonus in bonuses)

@@ -15,7 +15,7 @@ from solvers.planning.searches import Links, components
 
 DENSE = 96
 """The most states for dense elimination. BLAS uses threads from 100, and its rounding may vary."""
-WIDEST_BAND = 4000
+WIDEST_BAND = 2500
 """Sparse elimination takes time like the cube of the bandwidth, and cannot be interrupted."""
 LARGEST_EXACT_BLOCK = 4000
 
@@ -33,7 +33,8 @@ def solve_matrix(diagonal: Floats, moves: Any, given: Floats) -> Floats:
     """Solve (diagonal − moves) · x = given, where `moves` is in SciPy's compressed rows."""
     rows = moves.indptr.astype(np.int64), moves.indices.astype(np.uint32), moves.data
     chain = Chain(*rows, diagonal, given.copy())
-    return _solve(chain, np.zeros(len(given)), 0, lambda values: 1e-14 * largest(values))
+    with np.errstate(all="ignore"):
+        return _solve(chain, np.zeros(len(given)), 0, lambda values: 1e-14 * largest(values))
 
 
 def evaluate_partly(process: Process, picks: Ints, values: Floats, sweeps: int) -> None:
@@ -51,8 +52,11 @@ def _chain(process: Process, picks: Ints) -> Chain:
     numbers = np.empty(first[-1], process.reward.dtype), process.zeros() + 1, process.zeros()
     chain = Chain(first, np.empty(first[-1], np.uint32), *numbers)
     extract = partial(_extract, graph, process.terms, process.leak, choice, chain)
-    in_blocks(extract, 0, len(process), 0 if process.exact else chain.breadth + 4)
-    return chain
+    loops = any(in_blocks(extract, 0, len(process), 0 if process.exact else chain.breadth + 4))
+    chances = process.probability
+    if process.exact or loops or len(chances) > 10_000 or len(set(chances.tolist())) != 1:
+        return chain
+    return chain._replace(even=float(process.discount * chances[0]))
 
 
 def _solve(chain: Chain, guess: Floats, goal: float, noise: Noise) -> Floats:
@@ -60,10 +64,12 @@ def _solve(chain: Chain, guess: Floats, goal: float, noise: Noise) -> Floats:
         return _solve_densely(chain)
     if chain.breadth <= 1 and np.diff(chain.first).max() <= 1:
         return _solve_by_doubling(chain)
-    values = guess.copy()
-    return (
-        values if solve_iteratively(chain, values, goal, noise) else _solve_sparsely(chain, values)
-    )
+    values = guess * (np.diff(chain.first) > 0) if chain.even else guess.copy()
+    if solve_iteratively(chain, values, goal, noise, patient=False):
+        return values
+    if (eliminated := _solve_sparsely(chain)) is None:
+        solve_iteratively(chain, values, goal, noise, patient=True)
+    return values if eliminated is None else eliminated
 
 
 def _solve_by_doubling(chain: Chain) -> Floats:
@@ -93,10 +99,11 @@ def _solve_densely(chain: Chain) -> Floats:
         return np.full(len(matrix), np.nan)
 
 
-def _solve_sparsely(chain: Chain, fallback: Floats) -> Floats:
+def _solve_sparsely(chain: Chain) -> Floats | None:
+    """Solve by sparse elimination, unless the factors would be too large."""
     from scipy.sparse import csgraph, csr_array, diags_array, linalg
 
-    count = len(fallback)
+    count = len(chain.reward)
     moves = csr_array(
         (chain.weight, chain.target.astype(np.int32), chain.first), (count, count), copy=True
     )
@@ -107,10 +114,12 @@ def _solve_sparsely(chain: Chain, fallback: Floats) -> Floats:
     rest = moves[ordinary][:, ordinary].tocoo()
     place = np.argsort(csgraph.reverse_cuthill_mckee(rest.tocsr())) if rest.nnz else ordinary
     if np.abs(place[rest.row] - place[rest.col]).max(initial=0) > WIDEST_BAND:
-        return fallback
+        return None
     matrix = (diags_array(chain.diagonal) - moves).tocsc()
     try:
-        factors = linalg.splu(matrix, diag_pivot_thresh=0)
+        factors = linalg.splu(
+            matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
+        )
     except RuntimeError:  # Singular, as far as floats can tell.
         return np.full(count, np.nan)
     values: Floats = factors.solve(chain.reward)
@@ -149,8 +158,12 @@ def _solve_exactly(chain: Chain) -> Numbers:
 @adaptive
 def _extract(
     graph: Graph, terms: Terms, leak: Any, choices: Ints, chain: Chain, low: int, high: int
-) -> None:
-    """Write the rows of the states' `choices`. A move that stays put, or ends, gets no weight."""
+) -> bool:
+    """Write the rows of the states' `choices`, and say if a move stays put.
+
+    Such a move gets no weight, and nor does one that ends.
+    """
+    loops = False
     for state in range(low, high):
         choice, row, leaving = choices[state], graph.first_slot[state], leak
         if choice < 0:
@@ -161,12 +174,13 @@ def _extract(
             target = graph.neighbours[np.uint64(row + graph.slot[outcome])]
             weight = terms.discount * terms.probability[outcome] if target != state else leak * 0
             # Adding up what leaves is more accurate than taking what stays from 1.
-            leaving += weight
+            leaving, loops = leaving + weight, loops | (target == state)
             chain.target[np.uint64(entry)] = target
             chain.weight[np.uint64(entry)] = (
                 leak * 0 if terms.terminal[np.uint32(target)] else weight
             )
         chain.diagonal[state], chain.reward[state] = leaving, terms.reward[choice]
+    return loops
 
 
 @adaptive

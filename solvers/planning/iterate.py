@@ -96,6 +96,8 @@ def iterate_values(
             return True
         if not change < inf or (len(changes) > delay + 16 and not change < changes[-16]):
             break
+        if len(changes) > 8 and change > changes[-4] and not mixer:
+            sweeper.stale *= 0.8  # Stretched changes are overshooting.
         if sweeps > 1:
             evaluate_partly(process, greedy(process, values), values, sweeps - 1)
         elif mixer:
@@ -120,6 +122,8 @@ def iterate_policies(
     The picks must finish. Early policies are evaluated only to `accuracy`. A minimiser switches
     only when the maximiser has no gain left (Hoffman and Karp, 1966), which cannot cycle.
     """
+    if process.most_choices == 1:
+        return evaluate(process, picks, values, goal(values))
     seen, setbacks, total = set(), 0, -np.inf
     for rounds in count(1):
         report("Improving the policy", rounds)
@@ -128,9 +132,7 @@ def iterate_policies(
             break
         margin = 0 if process.exact else max(goal(values) / 2, process.noise(values))
         better, ahead = picks.copy(), values.copy()
-        gain = process.most_choices > 1 and improve(
-            process, ahead, better, margin, 1, rounds % 2 == 0
-        )
+        gain = improve(process, ahead, better, margin, 1, rounds % 2 == 0)
         if not gain and process.contested and accuracy <= margin:
             gain, total = improve(process, ahead, better, margin, -1), -np.inf
         elif accuracy <= margin and not process.exact:

@@ -7,11 +7,12 @@ so each preconditioner is exact for that. Sums are taken in one order, whatever 
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from math import isqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.numbers import Floats, Ints
+from solvers.numbers import Flags, Floats, Ints
 from solvers.planning.process import Numbers, largest
 from solvers.planning.running import adaptive, in_blocks
 from solvers.progress import report
@@ -22,6 +23,7 @@ Operator = Callable[[Floats, Floats], Any]
 """Writes its image of the first vector to the second."""
 DEEP = 60
 """From this depth, elimination saves more iterations than it costs."""
+DEEPEST = 4000
 
 
 class Chain(NamedTuple):
@@ -32,6 +34,8 @@ class Chain(NamedTuple):
     weight: Numbers
     diagonal: Numbers
     reward: Numbers
+    even: float = 0.0
+    """The weight of every move, where they all have the same. Then `weight` need not be read."""
 
     @property
     def breadth(self) -> float:
@@ -44,15 +48,23 @@ class Chain(NamedTuple):
         in_blocks(partial(_multiply, self, vector, out), 0, len(out), self.breadth)
 
 
-def solve_iteratively(chain: Chain, values: Floats, goal: float, noise: Noise) -> bool:
-    """Correct `values` until the true residual is small or stops falling; say if it is small."""
+def solve_iteratively(
+    chain: Chain, values: Floats, goal: float, noise: Noise, patient: bool
+) -> bool:
+    """Correct `values` until the true residual is small or stops falling; say if it is small.
+
+    Unless `patient`, give up soon on a long graph, where elimination may well be quicker.
+    """
     residual, (depth, drift) = np.empty(len(values)), _shape(chain)
-    method = _conjugate_gradients if abs(drift) < 0.5 and _is_symmetric(chain) else _bicgstab
+    if not patient and drift < 0.5 and depth**2 > min(16 * len(values), DEEPEST**2 - 1):
+        return False
+    symmetric = not patient and abs(drift) < 0.5 and _is_symmetric(chain)
+    method = _conjugate_gradients if symmetric else _bicgstab
     eliminate = partial(_elimination, chain, depth)
     plans = [eliminate] if depth > DEEP or drift > 0.5 else [partial(_averaging, chain), eliminate]
+    most = 20_000 if patient else 100 + isqrt(len(values)) if symmetric else 60
     for plan in plans:
-        precondition, before = plan(), np.inf
-        budget = iter(range(300 + int(len(values) ** 0.5)))
+        precondition, before, budget = plan(), np.inf, iter(range(most))
         while True:
             chain.multiply(values, residual)
             left = largest(np.subtract(chain.reward, residual, out=residual))
@@ -71,9 +83,8 @@ def solve_iteratively(chain: Chain, values: Floats, goal: float, noise: Noise) -
 
 def _shape(chain: Chain) -> tuple[int, float]:
     """Estimate the steps from the last state to the first, and the drift towards earlier ones."""
-    count, depth = len(chain.reward), 0
-    state = count - 1
-    while depth < 2000:
+    state, depth = max(int(np.searchsorted(chain.first, chain.first[-1])) - 1, 0), 0
+    while depth < DEEPEST:
         earliest = chain.row(state).min(initial=state)
         if earliest == state:
             break
@@ -85,12 +96,15 @@ def _shape(chain: Chain) -> tuple[int, float]:
 
 
 def _is_symmetric(chain: Chain) -> bool:
-    """Try the matrix on two vectors that have nothing to do with it."""
-    for state in range(0, len(chain.reward), 1 + len(chain.reward) // 5):  # Most fail at once.
+    """Look at a few rows and, unless all moves are alike, try two unrelated vectors."""
+    for state in range(0, len(chain.reward), 1 + len(chain.reward) // 20):
         for target in chain.row(state).tolist():
             if len(back := chain.row(target)) and state not in back:
                 return False
-    one, other, image = np.random.default_rng(0).random((3, len(chain.reward)))
+    if chain.even:
+        return True
+    one = np.random.default_rng(0).random(len(chain.reward)) * (np.diff(chain.first) > 0)
+    other, image = one * one, np.empty(len(one))
     chain.multiply(one, image)
     forth = _dot(other, image)
     chain.multiply(other, image)
@@ -99,12 +113,12 @@ def _is_symmetric(chain: Chain) -> bool:
 
 def _averaging(chain: Chain) -> Operator:
     """Return a preconditioner for graphs that mix fast: the diagonal, and the best shift."""
-    moving, image = (np.diff(chain.first) > 0) * 1.0, np.empty(len(chain.reward))
-    chain.multiply(moving, image)
-    escape = max(_dot(moving, image), 1e-12)
+    moving, image = np.diff(chain.first) > 0, np.empty(len(chain.reward))
+    chain.multiply(moving * 1.0, image)
+    escape, inverse = max(image.sum(), 1e-12), (1 / chain.diagonal).astype(np.float32)
 
     def precondition(given: Floats, out: Floats) -> None:
-        _scale(given, chain.diagonal, _dot(given, moving) / escape, moving, out)
+        _scale(given, inverse, given.sum() / escape, moving, out)
 
     return precondition
 
@@ -144,7 +158,8 @@ def _bicgstab(
     chain: Chain, precondition: Operator, residual: Floats, enough: float, budget: Iterator[int]
 ) -> Floats:
     solution, along, image, second = np.zeros((4, len(residual)))
-    shadow, direction = residual.copy(), residual.copy()
+    # The usual shadow is the first residual, which breaks down where rewards are few.
+    shadow, direction = np.random.default_rng(0).random(len(residual)) - 0.5, residual.copy()
     agreement = _dot(shadow, residual)
     for iteration in budget:
         report("Evaluating a policy", iteration)
@@ -167,8 +182,14 @@ def _bicgstab(
 def _multiply(chain: Chain, vector: Floats, out: Floats, low: int, high: int) -> None:
     for signed in range(low, high):
         state, total = np.uint64(signed), 0.0
-        for entry in range(chain.first[state], chain.first[np.uint64(signed + 1)]):
-            total += chain.weight[np.uint64(entry)] * vector[chain.target[np.uint64(entry)]]
+        entries = range(chain.first[state], chain.first[np.uint64(signed + 1)])
+        if chain.even:
+            for entry in entries:
+                total += vector[chain.target[np.uint64(entry)]]
+            total *= chain.even
+        else:
+            for entry in entries:
+                total += chain.weight[np.uint64(entry)] * vector[chain.target[np.uint64(entry)]]
         out[state] = chain.diagonal[state] * vector[state] - total
 
 
@@ -207,9 +228,9 @@ def _substitute(chain: Chain, pivots: Floats, given: Floats, out: Floats) -> Non
 
 
 @adaptive
-def _scale(given: Floats, diagonal: Floats, shift: float, moving: Floats, out: Floats) -> None:
+def _scale(given: Floats, inverse: Floats, shift: float, moving: Flags, out: Floats) -> None:
     for state in range(len(out)):
-        out[state] = given[state] / diagonal[state] + shift * moving[state]
+        out[state] = given[state] * inverse[state] + shift * moving[state]
 
 
 @adaptive

@@ -1,14 +1,15 @@
 """The pipeline behind every planner: analyse, collapse, iterate, certify and lift."""
 
+from dataclasses import replace
 from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from solvers.errors import InputError
-from solvers.numbers import Ints
+from solvers.numbers import Flags, Ints
 from solvers.planning.certify import Uncertain, payoffs
-from solvers.planning.choosing import choose, plainly_nearest
+from solvers.planning.choosing import choose, plainly_nearest, tied
 from solvers.planning.endless import Collapse, collapse, refuse_cancelling
 from solvers.planning.iterate import finishing
 from solvers.planning.process import Numbers, Process, largest
@@ -121,28 +122,50 @@ def _lift(
     if process.most_choices <= 1:
         picks = np.where(process.terminal, np.int32(-1), np.int32(0))
         return Optimum(values, fate, picks, estimate.method, error, 0)
-    if (
-        collapsed is None
-        and estimate.picks is not None
-        and plainly_nearest(process, values, estimate.picks, slack)
-    ):
-        picks, slack = estimate.picks, 0
-    else:
-        picks = choose(process, values, slack, fate, resting)
+    best = None if collapsed is not None else estimate.picks
+    plain = best is not None and plainly_nearest(process, values, best, slack)
+    picks = best if plain and best is not None else choose(process, values, slack, fate, resting)
     if collapsed is not None:
         picks = np.where(fate > 0, collapsed.gaining, picks)
     optimum = Optimum(values, fate, picks, estimate.method, error, 0)
     if process.exact:
         return optimum
-    allowed = allowance(process, values, request.tolerance)
-    loss = (
-        (residual + slack) * estimate.steps if collapsed is None and estimate.steps < inf else inf
-    )
-    if loss > (allowed if len(process) > SMALL else 1e-12 * largest(values)):
+
+    allowed, scale = allowance(process, values, request.tolerance), largest(values)
+    known = collapsed is None and estimate.steps < inf
+    loss = (residual + slack * (not plain)) * estimate.steps if known else inf
+    if loss > (allowed if len(process) > SMALL else 1e-12 * scale):
         loss = min(loss, _loss(process, optimum, request))
+    # A policy that only can get nearer may still take longer to finish than floats can count.
+    fixed = (fate != 0) | (False if resting is None else resting >= 0)
+    for width in slack, max(slack, allowed / 1e5), max(slack, allowed / 1e3):
+        if loss > (allowed if known or width > slack else 1e-10 * scale) and not process.contested:
+            quick = optimum._replace(picks=_quickest(process, optimum, width, fixed, request))
+            if (less := _loss(process, quick, request)) < loss:
+                optimum, loss = quick, less
     if not max(error, loss) <= allowed:
-        raise Uncertain(max(error, loss) / max(largest(values), 1e-300))
+        raise Uncertain(max(error, loss) / max(scale, 1e-300))
     return optimum._replace(loss=loss)
+
+
+def _quickest(
+    process: Process, optimum: Optimum, slack: float, fixed: Flags, request: Request
+) -> Ints:
+    """Return the choices within `slack` of the best that take the fewest steps to finish."""
+    ties = tied(process, optimum.values, slack, optimum.fate)[0] & process.by_pair(~fixed)
+    rows = listed(process, ties)
+    timer = built(
+        replace(process, blur=0),
+        rows._replace(reward=rows.reward * 0 - 1, silent=rows.silent & False),
+    )
+    try:
+        found = optimise(timer, Request(1e-3, request.label))
+    except Uncertain:
+        return optimum.picks
+    states = np.flatnonzero((found.picks >= 0) & (found.fate == 0))
+    picks, pairs = optimum.picks.copy(), timer.graph.first_pair[states] + found.picks[states]
+    picks[states] = np.flatnonzero(ties)[pairs] - process.graph.first_pair[states]
+    return picks
 
 
 def _loss(process: Process, optimum: Optimum, request: Request) -> float:

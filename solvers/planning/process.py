@@ -94,6 +94,17 @@ class Process:
         """The neighbours of an average state, or 0 in exact work, which threads cannot share."""
         return 0 if self.exact else len(self.graph.neighbours) / len(self)
 
+    @property
+    def uses_every_slot(self) -> bool:
+        """Whether a look at a few shared rules shows that each names all the slots of its rows."""
+        graph, rules = self.graph, len(self.sense)
+        if not self.width or len(graph.slot) > len(graph.neighbours) / 4:
+            return False
+        rule = np.repeat(np.arange(rules), np.diff(graph.first_outcome[graph.first_choice]))
+        named = np.zeros((rules, self.width), bool)
+        named[rule, graph.slot] = True
+        return bool(named[np.diff(graph.first_choice) > 0].all())
+
     @cached_property
     def contested(self) -> bool:
         """Whether a minimiser has something to choose."""

@@ -112,11 +112,12 @@ def solve_stopping(process: Process, distance: Ints, known: Payoffs, request: Re
 def _solve_in_order(process: Process, distance: Ints, known: Payoffs, request: Request) -> Estimate:
     count = len(process)
     aim = min(request.tolerance, 1e-12) if count <= MODEST else request.tolerance
+    room = 3.1 if process.most_choices > 1 else 1.1  # The policy's ties can lose twice the error.
 
     def goal(values: Floats) -> float:
-        # A third, to leave room for the policy's ties. Unknown steps may be very many.
+        # Unknown steps may be very many.
         steps = most_steps(process, known, values, 0)
-        return allowance(process, values, aim) / (3.1 * max(steps, 1) if steps < inf else 1e7)
+        return allowance(process, values, aim) / (room * max(steps, 1) if steps < inf else 1e7)
 
     values, method, picks, surveyed = _iterate(process, distance, known, request, goal)
     best, residual = surveyed or _surveyed(process, values)
@@ -130,12 +131,12 @@ def _solve_in_order(process: Process, distance: Ints, known: Payoffs, request: R
     picks = finishing(process, best) if picks is None else picks
     if not np.isfinite(values).all():
         raise Uncertain(inf)
-    if count > SMALL:
-        error = min(error, bracket(process, values, picks, residual, known.ceiling))
+    if count > SMALL and not known.cost > 0:
+        error = min(error, bracket(process, values, picks, residual))
     if count <= SMALL or error > allowed:
         refined, less = refine(process, values, picks, known)
         if count <= SMALL and less > 1e-6 * allowed:
-            error = min(error, bracket(process, values, picks, residual, known.ceiling))
+            error = min(error, bracket(process, values, picks, residual))
         if (less := min(less, error + largest(refined - values))) <= 2 * error:
             values, error = refined, less
             residual = survey(process, values, picks=best) + process.noise(values)
