@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from cayley.groups.base import Space, State
+from cayley.groups.base import Group, Space, State
 from cayley.places import is_word
-from cayley.words import Alphabet, Word
+from cayley.words import Alphabet, Word, is_sympy_word
 from solvers.errors import InputError, shorten
 from solvers.numbers import distribution
 
@@ -32,6 +32,19 @@ class Menu:
     """The number of the move in each slot."""
     chances: tuple[tuple[tuple[int, Fraction], ...], ...]
     """For each action, its slots and their probabilities, with slip included."""
+
+
+def spelled(actions: Any, group: Group) -> Any:
+    """Return `actions` with text in place of each SymPy word or permutation in it."""
+    if is_sympy_word(actions):
+        return group.alphabet.spell(group.alphabet.read(actions, "actions"))
+    if hasattr(actions, "array_form") and hasattr(group, "word"):
+        return group.alphabet.spell(group.word(actions))
+    if isinstance(actions, Mapping):
+        return {spelled(key, group): spelled(each, group) for key, each in actions.items()}
+    if type(actions) in (list, tuple, set, frozenset):
+        return type(actions)(spelled(each, group) for each in actions)
+    return actions
 
 
 def read_actions(actions: Any, read: Callable[[Any, str], Word], alphabet: Alphabet) -> Actions:

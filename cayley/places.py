@@ -1,9 +1,11 @@
 """The one place that resolves how a state, or a set of states, is written."""
 
 import ast
+import inspect
 from collections.abc import Callable, Iterable, KeysView, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any
 
 from cayley.groups.base import Space, State
@@ -29,6 +31,16 @@ class StateSet:
 def is_function(value: object) -> bool:
     """Return whether `value` is a user's function; a SymPy permutation can be called too."""
     return callable(value) and not hasattr(value, "array_form")
+
+
+def check_arguments(function: Any, what: str, *arguments: str) -> None:
+    """Raise if a user's function cannot be called with these arguments."""
+    try:
+        inspect.signature(function).bind(*arguments)
+    except TypeError:
+        raise InputError(f"{what} must take ({', '.join(arguments)}).") from None
+    except ValueError:  # Some built-in functions do not tell their signature.
+        pass
 
 
 def is_word(value: object) -> bool:
@@ -61,7 +73,12 @@ class Places:
         try:
             return self.space.state(written)
         except InputError as error:
-            raise InputError(f"In {where}: {error}" if where else str(error)) from None
+            cause = str(error)
+            if isinstance(written, Integral):
+                cause += " A state is never a vertex number; graph.element(vertex) gives one."
+            elif isinstance(written, tuple) and written and all(map(is_word, written)):
+                cause += " A tuple is one state; for several, write a list."
+            raise InputError(f"In {where}: {cause}" if where else cause) from None
 
     def several(self, written: Any, where: str) -> StateSet:
         """Return the set for one state, a list of them or a predicate on the element."""
@@ -168,10 +185,15 @@ class Places:
 
 
 def _literals(text: str) -> list[Any]:
-    """Return the tuples or lists that `text` may spell, such as "(2, 0, 1)" or "[2 0 1]"."""
+    """Return the elements that `text` may spell, such as "(2, 0, 1)", "[2 0 1]" or "[1 1; 0 1]"."""
     text, found = text.strip(), []
-    spaced = text[1:-1].split() if text[:1] + text[-1:] == "[]" and "," not in text else []
-    if text.startswith("[") or (text.startswith("(") and "," in text):
+    if text[:1] + text[-1:] == "[]" and "," not in text:
+        rows = [row.split() for row in text[1:-1].split(";")]
+        lists = [f"[{', '.join(row)}]" for row in rows]
+        spellings, found = [*lists[: len(rows) == 1], f"[{', '.join(lists)}]"], [text[1:-1].split()]
+    else:
+        spellings = [text] if text.startswith(("[", "(")) and "," in text else []
+    for spelling in reversed(spellings):
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            found.append(ast.literal_eval(f"[{', '.join(spaced)}]" if spaced else text))
-    return [*found, spaced] if spaced else found
+            found.insert(0, ast.literal_eval(spelling))
+    return found

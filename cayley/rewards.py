@@ -6,9 +6,11 @@ from dataclasses import dataclass, fields
 from functools import lru_cache, reduce
 from typing import Any
 
+import numpy as np
+
 from cayley.actions import Move
 from cayley.groups.base import State
-from cayley.places import Places, StateSet, is_function
+from cayley.places import Places, StateSet, check_arguments, is_function
 from solvers.errors import InputError, shorten, unknown
 from solvers.model import AGENT
 from solvers.numbers import Number, fraction, number
@@ -50,7 +52,10 @@ class Reward:
             raise unknown("key", key, (each.name for each in fields(self)), "a reward")
         if value is None:
             raise InputError("A reward needs a value.")
-        value = value if is_function(value) else number(value, "A reward's value")
+        if is_function(value):
+            check_arguments(value, "A reward's function", "element", "action", "next element")
+        else:
+            value = number(value, "A reward's value")
         vars(self).update(value=value, action=action, move=move, leaving=leaving, entering=entering)
 
     def __repr__(self) -> str:
@@ -150,7 +155,7 @@ class Payments:
             value = work(self.space.element(state), action, self.space.element(after))
             if type(value) not in (int, float) or value - value:
                 where = f"state {self.space.label(state)}, action {action}"
-                value = int(value) if isinstance(value, bool) else value
+                value = int(value) if isinstance(value, bool | np.bool_) else value
                 value = number(value, f"The reward at {where}")
             total = _add(total, value) if total else value
         return total

@@ -2,14 +2,15 @@
 
 import copy
 import inspect
+import pickle
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import cayley
-from cayley.actions import read_actions
+from cayley.actions import read_actions, spelled
 from cayley.dynamics import Dynamics
 from cayley.groups.base import Group
-from cayley.places import is_function
+from cayley.places import check_arguments, is_function
 from cayley.rewards import Reward
 from solvers.errors import InputError, shorten, unknown
 from solvers.numbers import number, proportion, whole
@@ -88,17 +89,23 @@ class Task:
             raise unknown("key", key, KEYWORDS, "the task")
         self.group = _read_group(group)
         self.names = _table(names, "names")
-        self.actions, self.start = _snapshot(actions), _snapshot(start)
+        self.actions, self.start = spelled(_snapshot(actions), self.group), _snapshot(start)
         self.terminal, self.blocked = _snapshot(terminal), _snapshot(blocked)
         self.slip = proportion(slip, "slip")
         self.step_reward = number(step_reward, "step_reward")
-        self.rewards = _read_rewards(_snapshot(rewards))
+        self.rewards = _read_rewards(_snapshot(rewards), self.group)
         self.discount = proportion(discount, "discount")
-        self.symmetries, self.colors = _snapshot(symmetries), _table(colors, "colors")
+        self.symmetries, self.colors = (
+            _snapshot(symmetries),
+            _table(spelled(colors, self.group), "colors"),
+        )
         self.turn, self.picture, self.render = turn, picture, render
         for key in ("turn", "picture", "render"):
             if not (getattr(self, key) is None or callable(getattr(self, key))):
                 raise InputError(f"{key} must be a Python function of the element.")
+        for key in ("actions", "terminal", "blocked", "turn", "render"):
+            if is_function(getattr(self, key)):
+                check_arguments(getattr(self, key), f"The function for {key}", "element")
         for name in self.names:
             if not isinstance(name, str) or not name:
                 raise InputError(f"A state's name must be text, not {name!r}.")
@@ -108,6 +115,14 @@ class Task:
 
     def __repr__(self) -> str:
         return f"<Task on {shorten(self.group)}>"
+
+    def __getstate__(self) -> bytes:
+        import cloudpickle  # Plain pickle refuses the lambdas that many tasks hold.
+
+        return bytes(cloudpickle.dumps(vars(self)))
+
+    def __setstate__(self, state: bytes) -> None:
+        vars(self).update(pickle.loads(state))
 
     def replace(self, **changes: Any) -> "Task":
         """Return this task with some keywords changed."""
@@ -188,7 +203,7 @@ def _table(value: Any, what: str) -> dict[Any, Any]:
     return dict(value or {})
 
 
-def _read_rewards(rewards: Any) -> list[Reward]:
+def _read_rewards(rewards: Any, group: Group) -> list[Reward]:
     found = []
     for reward in rewards if isinstance(rewards, list | tuple) else [rewards] if rewards else []:
         if not isinstance(reward, Reward | Mapping):
@@ -196,5 +211,7 @@ def _read_rewards(rewards: Any) -> list[Reward]:
                 "Each of rewards is a Reward, or in a file a table such as "
                 f'{{ value = 1, entering = "e" }}, not {shorten(repr(reward))}.'
             )
-        found.append(reward if isinstance(reward, Reward) else Reward(**reward))
+        parts = dict(vars(reward) if isinstance(reward, Reward) else reward)
+        words = {key: spelled(parts.get(key), group) for key in ("action", "move")}
+        found.append(Reward(**parts | words))
     return found

@@ -13,9 +13,10 @@ from cayley.cli.job import Job, plain
 from cayley.cli.terminal import count, show, table
 from cayley.expand import covers_the_group
 from cayley.graph import CayleyGraph
-from solvers.errors import listing
+from solvers.errors import InputError, listing
 from solvers.model import AGENT, TERMINAL, offsets
 from solvers.result import Result
+from solvers.states import Classes
 
 MOST_ROWS = 200
 """Past this many of the agent's states, a summary takes the place of the table."""
@@ -99,9 +100,13 @@ def deliver(
 
 def report_shape(job: Job, graph: CayleyGraph) -> None:
     """Report the order of the group, and the growth and diameter of the graph."""
-    order, growth = graph.dynamics.space.size(), graph.growth()
+    order, growth, sizes = graph.dynamics.space.size(), graph.growth(), _sizes(graph)
+    if sizes[: growth[0]].sum() != len(graph.dynamics.starts or [0]):
+        raise InputError("The start is not symmetric, so the growth needs the graph unreduced.")
+    if isinstance(graph.model.states, Classes):
+        growth = np.add.reduceat(sizes, offsets(growth)[:-1]).tolist()
     if order is None and not graph.cut_short and covers_the_group(graph.task):
-        order = job.fields.get("full_states", len(graph))
+        order = sum(growth)
     diameter = None if graph.cut_short else len(growth) - 1
     actions, edges = graph.model.actions, graph.number_of_edges()
     layers = map(str, growth if len(growth) <= 200 else [*growth[:190], "…", *growth[-9:]])
@@ -142,14 +147,20 @@ def _by_state(result: Result, graph: CayleyGraph | None, listed: list[int], titl
 
 def _by_distance(result: Result, graph: CayleyGraph, title: str) -> str:
     first, layers = offsets(graph.growth()), len(graph.growth())
-    rows = []
+    rows, sizes = [], _sizes(graph)
     for near, far in pairwise([*range(0, layers, -(-layers // MOST_LAYERS)), layers]):
         values = result.values[first[near] : first[far]].astype(float)
-        known = values[~np.isnan(values)]
-        if len(known):
+        known = ~np.isnan(values)
+        if known.any():
+            values, weights = values[known], sizes[first[near] : first[far]][known]
             with np.errstate(invalid="ignore"):
-                spread = float(known.min()), float(known.mean()), float(known.max())
-            rows.append(
-                (f"{near}" if far == near + 1 else f"{near}–{far - 1}", len(known), *spread)
-            )
+                mean = float(values @ (weights / weights.sum()).astype(float))
+            span = f"{near}" if far == near + 1 else f"{near}–{far - 1}"
+            rows.append((span, int(weights.sum()), float(values.min()), mean, float(values.max())))
     return table(["distance", "states", f"least {title}", "mean", "greatest"], rows)
+
+
+def _sizes(graph: CayleyGraph) -> Any:
+    """Return how many states each vertex stands for."""
+    states = graph.model.states
+    return states.sizes if isinstance(states, Classes) else np.broadcast_to(1, len(graph))

@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from math import comb
 from pathlib import Path
 
 import pytest
@@ -104,6 +105,7 @@ def test_symmetry(answer):
     found = answer("solve hypercube n=10 --symmetry")
     assert (found["states"], found["full_states"]) == (11, 1024)
     assert found["start_value"] == pytest.approx(-5 * 1024 / 1023)
+    assert answer("info hypercube n=70 --symmetry")["growth"] == [comb(70, k) for k in range(71)]
 
 
 def test_walk(answer):

@@ -120,8 +120,7 @@ def test_an_edited_copy_is_solved_as_edited():
     assert solvers.solve(graph).start_value == 1
 
 
-def test_pickling_and_deep_copies():
-    graph = gallery.pancake(4, slip=0.2).expand()
+def test_pickling_and_deep_copies(graph):
     for twin in pickle.loads(pickle.dumps(graph)), copy.deepcopy(graph):
         assert edge_list(twin.edges(data=True)) == edge_list(graph.edges(data=True))
 

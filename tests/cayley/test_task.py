@@ -46,6 +46,19 @@ def test_sympy_groups_and_words():
     assert graph.vertex(p * q) == graph.vertex("ab") != graph.vertex(q * p)
 
 
+def test_an_action_listed_as_a_sympy_word_is_known_by_it():
+    free, a, b = free_group("a, b")
+    group = FpGroup(free, [a**2, b**3, (a * b) ** 2])
+    graph = Task(group, actions=[a, b**-1], rewards=[Reward(7, action=b**-1)]).expand()
+    assert outcomes(graph, "e", "b^-1") == {"b^-1": (1, 7)}
+
+
+def test_matrix_labels_are_states():
+    for generator in [[1, 1], [0, 1]], [[2]]:
+        graph = Task(cayley.matrices({"a": generator}, modulus=5)).expand()
+        assert [graph.vertex(label) for _, label in graph.nodes(data="label")] == list(graph)
+
+
 def test_slip_draws_from_the_open_actions_with_the_chosen_one_among_them():
     task = Task(C6, actions={"one": "a", "two": {"a^2": "1/2", "e": "1/2"}}, slip=0.2)
     assert outcomes(task.expand(), "e", "one") == {"a": (0.9, 0), "a^2": (0.05, 0), "e": (0.05, 0)}
@@ -153,7 +166,10 @@ def test_text_that_is_both_a_word_and_a_state_is_refused():
         ({"actions": []}, "no actions"),
         ({"actions": lambda _: []}, "State e is not terminal, but has no actions"),
         ({"start": {"a": 0.5}}, "add to 0.5"),
-        ({"start": 3}, "In start"),
+        ({"start": 3}, "In start.*never a vertex number"),
+        ({"terminal": ("a", "a^2")}, "write a list"),
+        ({"terminal": lambda: True}, r"terminal must take \(element\)"),
+        ({"rewards": [{"value": lambda state: 1}]}, "element, action, next element"),
         ({"start": "a", "blocked": "a"}, "start a is blocked"),
         ({"slip": 1.5}, "slip must be from 0 to 1"),
         ({"discount": "0,9"}, "discount must be a finite number"),
