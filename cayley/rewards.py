@@ -143,7 +143,7 @@ class Payments:
         """Return the sum of the rewards in `mask` whose value is a number."""
         if mask not in self._totals:
             values: list[Any] = [self.rewards[bit].value for bit in bits(mask & ~self.computed)]
-            self._totals[mask] = reduce(_add, values, 0)
+            self._totals[mask] = reduce(_add, [0, *values])
         return self._totals[mask]
 
     def total(self, mask: int, state: State, action: Hashable, after: State) -> Number:
