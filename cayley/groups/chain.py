@@ -132,18 +132,21 @@ class Chain:
         """Return a uniformly random element."""
         return self.unrank(below(self.order, rng))
 
-    def stabiliser_order(self, colours: Ints) -> int | None:
-        """Return how many elements keep every point's colour, or None if too many come close."""
-        # A row has the colours of the images under an element that is known down to this level.
-        seen = colours[None]
+    def carrying(self, before: Ints, after: Ints) -> Ints | None:
+        """Return the elements that take each point's colour `before` to the same colour `after`.
+
+        Return None if too many come close.
+        """
+        elements: Ints = self.identity[None]  # Each is known only down to the level reached.
         for level in self.levels:
             settled = (level.generators == self.identity).all(axis=0)
-            seen = seen[(seen[:, settled] == colours[settled]).all(axis=1)]
-            parents, rows = np.nonzero(seen[:, level.there[:, level.point]] == colours[level.point])
-            if len(rows) * len(colours) > _MEMORY >> 6:
+            elements = elements[(after[elements[:, settled]] == before[settled]).all(axis=1)]
+            images = elements[:, level.there[:, level.point]]
+            parents, rows = np.nonzero(after[images] == before[level.point])
+            if len(rows) * len(before) > _MEMORY >> 6:
                 return None
-            seen = _then(level.there[rows], seen, parents)
-        return int((seen == colours).all(axis=1).sum())
+            elements = _then(level.there[rows], elements, parents)
+        return np.asarray(elements[(after[elements] == before).all(axis=1)])
 
 
 def stabiliser_chain(generators: Ints) -> Chain | None:

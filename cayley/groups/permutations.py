@@ -148,8 +148,12 @@ class Puzzle(Packable):
         everything, alike = self._shuffles
         if self.chain.order == everything:
             return everything // alike
-        fixing = self.chain.stabiliser_order(self.colours(self.origin))
-        return self.chain.order // fixing if fixing else None
+        fixing = self.carrying(self.origin, self.origin)
+        return None if fixing is None else self.chain.order // len(fixing)
+
+    def carrying(self, state: State, other: State) -> Ints | None:
+        """Return the permutations in the group that turn `state` into `other`, if they are few."""
+        return self.chain and self.chain.carrying(self.colours(state), self.colours(other))
 
     @cached_property
     def _shuffles(self) -> tuple[int, int]:

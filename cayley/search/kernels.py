@@ -14,8 +14,8 @@ import numpy as np
 
 from cayley.orbit import OUTSIDE, WALL
 from cayley.search.intrinsics import BUCKET, alike, prefetch, trailing_zeros
-from cayley.search.machines import Machine
-from cayley.search.steps import at, step
+from cayley.search.machines import Machine, at
+from cayley.search.steps import step
 from solvers.kernels import inline, kernel
 from solvers.numbers import Ints
 

@@ -3,7 +3,9 @@
 A machine is only data, so that defining a group does not load numba. Its code is in `steps`.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from solvers.numbers import Ints
 
@@ -63,10 +65,8 @@ class Affine(NamedTuple):
 
 Machine = Lookup | Tracks | Cosets | Affine
 
+STEPS: dict[type, Any] = {}
+"""The code for each type of machine. A space with a machine of its own adds to it."""
 
-def __getattr__(name: str) -> object:
-    if name not in ("STEPS", "at"):
-        raise AttributeError(name)
-    from cayley.search import steps
-
-    return getattr(steps, name)
+at = np.uint64
+"""In that code, an unsigned index spares numba its test for a negative one."""

@@ -9,12 +9,9 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from cayley.search.machines import Affine, Cosets, Fields, Lookup, Machine, Tracks
+from cayley.search.machines import STEPS, Affine, Cosets, Fields, Lookup, Machine, Tracks, at
 from solvers.kernels import inline
 from solvers.numbers import Ints
-
-at = np.uint64
-"""An unsigned index spares numba its test for a negative one."""
 
 
 @inline
@@ -114,7 +111,7 @@ def step(
     return bool(STEPS[type(machine)](machine, keys, first, last, width, moves, out, scratch))
 
 
-STEPS: dict[type, Any] = {Lookup: look_up, Tracks: follow, Cosets: multiply, Affine: combine}
+STEPS.update({Lookup: look_up, Tracks: follow, Cosets: multiply, Affine: combine})
 
 
 @overload(step, strict=False, jit_options={"_nrt": False, "error_model": "numpy"})  # type: ignore[untyped-decorator]

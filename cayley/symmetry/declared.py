@@ -136,6 +136,8 @@ class _Checker:
         numbers = {space.effect(move.word): number for number, move in enumerate(dynamics.moves)}
         renamed = [numbers.get(space.effect(word)) for word in words]
 
+        images = [orbit.vertex(space.mover(symmetry.image(w))(space.origin)) or 0 for w in roots]
+
         def follow(vertex: int, move: int, target: int) -> int:
             there = images[vertex]
             if (menu := self.menus[self.rule[there]]) and renamed[move] in menu.moves:
@@ -151,7 +153,6 @@ class _Checker:
                 )
             return found
 
-        images = [orbit.vertex(space.mover(symmetry.image(w))(space.origin)) or 0 for w in roots]
         passed: set[Hashable] = set()
         for vertex, row in enumerate(self.rows):
             if vertex % 4096 == 0:
@@ -171,8 +172,8 @@ class _Checker:
         first: dict[int, int] = {}
         for vertex, image in enumerate(images):
             if first.setdefault(image, vertex) != vertex:
-                one, other, both = map(self._label, (first[image], vertex, image))
-                raise symmetry.broken(f"it takes both {one} and {other} to {both}")
+                one, other, shared = map(self._label, (first[image], vertex, image))
+                raise symmetry.broken(f"it takes both {one} and {other} to {shared}")
         return images
 
     def _compare(self, symmetry: _Symmetry, vertex: int, images: list[int]) -> None:

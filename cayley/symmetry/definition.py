@@ -49,11 +49,12 @@ class Definition:
         if has_functions(dynamics):
             return None
         marks = _marks(dynamics, query.radius is not None) or _marks(dynamics, pinned=True)
-        counts = Counter(marks.values())
-        shape = shape_of(dynamics.space, min(marks, key=lambda state: counts[marks[state]]))
-        if shape is None or len(marks) + len(query.roots) > _MOST_MARKS:
+        if len(marks) + len(query.roots) > _MOST_MARKS:
             return None
-        return cls(dynamics, query, shape)
+        counts = Counter(marks.values())
+        anchor = min(marks, key=lambda state: counts[marks[state]])
+        shape = shape_of(dynamics.space, anchor, [*marks, *query.roots])
+        return None if shape is None else cls(dynamics, query, shape)
 
     @cached_property
     def twins(self) -> list[int]:

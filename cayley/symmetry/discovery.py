@@ -143,7 +143,7 @@ class _Graph:
 
     def spread(self, seeds: Ints, candidate: Ints) -> Ints | None:
         """Return the image of each vertex under the symmetry that begins so, if there is one."""
-        from cayley.symmetry.spreading import spread_images  # Small graphs need no numba.
+        from cayley.symmetry.spreading import STRETCH, spread_images  # Loads numba.
 
         model, moves = self.model, candidate[: self.move_count]
         listed = moves.tolist()
@@ -152,7 +152,10 @@ class _Graph:
         image[seeds] = seeds[candidate[self.move_count :] - self.move_count]
         queue[: len(seeds)] = seeds
         graph = model.first_slot, model.neighbours, model.rule, self.first_move, self.moves
-        reached = spread_images(*graph, self.kind, becomes, moves.copy(), image, queue, len(seeds))
+        arrays = *graph, self.kind, becomes, moves.copy(), image, queue
+        head, reached = 0, len(seeds)
+        while head < reached:
+            head, reached = head + STRETCH, spread_images(*arrays, head, reached)
         return image if reached == len(self) and np.bincount(image).max() == 1 else None
 
     def _targets(self, vertices: Ints) -> Ints:

@@ -39,7 +39,7 @@ class Figure:
         copy.colours, copy.links, copy.palette = [*self.colours], [*self.links], self.palette
         return copy
 
-    def tell_apart(self, tags: Iterable[int]) -> "Figure":
+    def tell_apart(self, tags: Iterable[Hashable]) -> "Figure":
         """Return a copy in which the first vertices are alike only if their tags are too."""
         copy = self.copy()
         for vertex, tag in enumerate(tags):
@@ -60,13 +60,27 @@ class Figure:
     def key(self) -> bytes:
         """Return a digest of the canonical form, which isomorphic figures share."""
         graph = self._graph()
-        # BLISS finds automorphisms quickly, but may try every order of parts that only look alike,
-        # such as cycles of different lengths. The sizes of the orbits tell most of those apart.
-        least = orbit_numbers(self.generators(len(self)))
-        graph.vs["colour"] = self.tell_apart(np.bincount(least)[least].tolist()).colours
+        graph.vs["colour"] = self.tell_apart(self._surroundings(graph)).colours
         graph = graph.permute_vertices(graph.canonical_permutation(color=graph.vs["colour"]))
         form = sorted(graph.get_edgelist()), graph.vs["colour"]
         return blake2b(repr(form).encode(), digest_size=20).digest()
+
+    def _surroundings(self, graph: Any) -> list[Hashable]:
+        """Return for each vertex the size of its orbit, and its distances among those that move.
+
+        BLISS finds automorphisms quickly, but for a canonical form it may try every order of parts
+        that only look alike, such as cycles of different lengths. This tells those apart.
+        """
+        least = orbit_numbers(self.generators(len(self)))
+        sizes = np.bincount(least)
+        moving, leaders = np.flatnonzero(sizes[least] > 1), np.flatnonzero(sizes > 1)
+        part = graph.induced_subgraph(moving.tolist(), implementation="copy_and_delete")
+        rows = part.distances(np.searchsorted(moving, leaders).tolist(), mode="all")
+        found = {
+            leader: hash((sizes[leader], *sorted(row)))
+            for leader, row in zip(leaders.tolist(), rows, strict=True)
+        }
+        return list(map(found.get, least.tolist()))
 
     def _graph(self) -> Any:
         return igraph.Graph(len(self.colours), self.links, directed=True)

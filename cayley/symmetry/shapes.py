@@ -3,7 +3,8 @@
 A shape draws its *points* first, so they are the vertices 0, 1, … of the figure.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from operator import add, sub
 from typing import Protocol
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from cayley.groups.abelian import Lattice, nearest
 from cayley.groups.base import Space, State
+from cayley.groups.chain import invert
 from cayley.groups.matrices import Matrices, Matrix, inverse
 from cayley.groups.permutations import Puzzle
 from cayley.symmetry.figure import Figure
@@ -33,9 +35,13 @@ class Shape(Protocol):
     def images(self, symmetries: Ints, state: State) -> list[State]: ...
 
 
-def shape_of(space: Space, anchor: State) -> Shape | None:
-    """Return the shape of a space, if it has one."""
+def shape_of(space: Space, anchor: State, named: Iterable[State]) -> Shape | None:
+    """Return a shape in which the `named` states can be drawn, if the space has one."""
     if isinstance(space, Puzzle):
+        if anchor != space.origin and len(space.pieces) < len(space.origin):
+            numbered = _Numbered(space)
+            if all(map(numbered.lift, named)):
+                return numbered
         return _Pieces(space)
     # Other coordinates would hide the symmetries between generators.
     if isinstance(space, Lattice) and all(sum(map(abs, v)) <= 1 for v in space.vectors):
@@ -56,8 +62,8 @@ class _Pieces:
     def is_regular(self, state: State) -> bool:
         if len(self.puzzle.pieces) == self.degree:
             return True
-        chain = self.puzzle.chain
-        return chain is not None and chain.stabiliser_order(self.puzzle.colours(state)) == 1
+        fixing = self.puzzle.carrying(state, state)
+        return fixing is not None and len(fixing) == 1
 
     def draw_points(self, figure: Figure) -> None:
         for colour in ["place"] * self.degree + ["piece"] * len(self.puzzle.pieces):
@@ -77,6 +83,31 @@ class _Pieces:
         colours = np.empty_like(pieces)
         colours[np.arange(len(pieces))[:, None], symmetries[:, : self.degree]] = pieces
         return [self.puzzle.arranged(row) for row in colours]
+
+
+class _Numbered(_Pieces):
+    """Pieces that look alike but can be told apart by where the others are, as on a cube.
+
+    A symmetry of a scrambled goal may part pieces that are alike, so each is given a number.
+    """
+
+    def __init__(self, plain: Puzzle) -> None:
+        super().__init__(Puzzle(plain.alphabet, plain.generators, tuple(range(len(plain.origin)))))
+        self.plain, self.lift = plain, lru_cache(1 << 16)(self._lift)
+
+    def _lift(self, state: State) -> State | None:
+        """Return the numbered arrangement, if just one that can be reached looks like `state`."""
+        found = self.plain.carrying(self.plain.origin, state)
+        return None if found is None or len(found) != 1 else tuple(invert(found[0]).tolist())
+
+    def draw_state(self, figure: Figure, vertex: int, state: State) -> None:
+        super().draw_state(figure, vertex, self.lift(state) or ())
+
+    def images(self, symmetries: Ints, state: State) -> list[State]:
+        if (numbered := self.lift(state)) is None:  # No search meets it.
+            return [state] * len(symmetries)
+        pieces = self.plain.origin
+        return [tuple(pieces[i] for i in image) for image in super().images(symmetries, numbered)]
 
 
 class _Axes:

@@ -3,6 +3,8 @@
 from solvers.kernels import kernel
 from solvers.numbers import Ints
 
+STRETCH = 1 << 17
+
 
 @kernel
 def spread_images(
@@ -16,11 +18,15 @@ def spread_images(
     renamed: Ints,
     image: Ints,
     queue: Ints,
+    head: int,
     count: int,
 ) -> int:
-    """Fill `image` from the first `count` of `queue`. Return how many have one; −1 if two clash."""
-    head = 0
-    while head < count:
+    """Give images to the neighbours of the next `STRETCH` vertices of `queue`, from `head` on.
+
+    `count` vertices have one so far. Return how many do afterwards, or −1 if two images clash.
+    """
+    until = head + STRETCH
+    while head < min(count, until):
         here, there = queue[head], image[queue[head]]
         head += 1
         if becomes[kind[rule[here]]] != kind[rule[there]]:

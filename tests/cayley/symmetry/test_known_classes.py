@@ -89,6 +89,19 @@ def test_the_pocket_cube_has_about_a_sixth():
 
 
 @pytest.mark.slow
+def test_a_scrambled_goal_has_the_symmetries_of_the_solved_cube():
+    solved = gallery.pocket_cube().expand(symmetry=True)
+    scrambled = gallery.pocket_cube().replace(terminal="R U").expand(symmetry=True)
+    assert len(scrambled) == len(solved)
+    assert solvers.solve(scrambled).path("R U F R2") == ["R2", "F'"]
+
+
+def test_a_hypercube_of_swaps_whose_halves_look_alike():
+    swaps = cayley.permutations([f"({2 * i} {2 * i + 1})" for i in range(32)])
+    assert len(Task(swaps, terminal="e").expand(symmetry=True)) == 33
+
+
+@pytest.mark.slow
 def test_a_matrix_group_over_the_limit():
     shears = cayley.matrices({"a": [[1, 1], [0, 1]], "b": [[1, 0], [1, 1]]}, modulus=251)
     graph = Task(shears, terminal="ab").expand(symmetry=True)

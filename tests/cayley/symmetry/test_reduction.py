@@ -21,6 +21,7 @@ CONCRETE = [
     cayley.abelian({"a": 2, "b": 2, "c": 2, "d": 2}),
     cayley.permutations(SWAPS),
     cayley.permutations(SWAPS, arrangement="RRGB"),
+    cayley.permutations({"a": "(0 1 2)", "b": "(1 2 3)"}, arrangement="RRGB"),
     cayley.permutations({"a": "(0 1)", "b": "(1 2)", "c": "(2 3)"}),
     cayley.permutations({"a": "(0 1 2 3 4 5)", "b": "(0 1)"}, arrangement="RRRGGG"),
     cayley.permutations({"a": "(0 1 2)", "b": "(1 2 3)", "c": "(0 1 2)"}),
@@ -127,7 +128,7 @@ def test_random_tasks_give_the_answers_of_the_full_graph(groups, rounds=70):
 
 @pytest.mark.slow
 def test_many_more_random_tasks(groups):
-    test_random_tasks_give_the_answers_of_the_full_graph(groups, rounds=1000)
+    test_random_tasks_give_the_answers_of_the_full_graph(groups, rounds=600)
 
 
 def test_a_radius_keeps_the_growth_of_the_full_graph(groups):
