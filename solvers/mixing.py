@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count
 from typing import Any
 
@@ -10,7 +11,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from solvers.errors import InputError, LimitError
-from solvers.model import Model
+from solvers.model import Model, offsets
 from solvers.numbers import Flags, Floats, Ints
 from solvers.planning.chains import solve_matrix
 from solvers.planning.reading import move_by_move
@@ -45,34 +46,39 @@ class Walk:
             moves, first = sparse.csr_array(onward @ moves[:, resting]), onward @ first
         self.moves, self.first = moves, first
         """`moves[next, state]` is the chance of that step."""
-        self._find_phases()
         sizes = model.states.sizes[resting] if isinstance(model.states, Classes) else None
         even = np.ones(len(first)) if sizes is None else (sizes / sizes.max()).astype(float)
-        self.mass = self._absorbed()
-        self.limit = self._stationary(even)[:, None] * self.mass[self.part]
+        # The parts are the strong components. Those that the walk cannot leave are closed.
+        parts, self.part = csgraph.connected_components(moves.T, connection="strong")
+        self.closed = np.ones(len(first), bool)
+        if parts > 1:
+            target, source = (self.part[ends] for ends in moves.tocoo().coords)
+            self.closed = ~np.isin(self.part, source[source != target])
+        self.limit = self._stationary(even)[:, None] * self._absorbed()[self.part]
 
-    def curve(self) -> Iterator[tuple[float, float]]:
-        """Yield the distance at each step, and a floor that it will never go below."""
+    def curve(self) -> Iterator[tuple[float, Floats]]:
+        """Yield the distance and the distributions at each step."""
         now = self.first
         for step in count():
             report("Walking", step)
-            yield self._distance(now), self._floor(now)
+            yield self._distance(now), now
             now = self.moves @ now
 
     def first_within(self, distance: float) -> int:
         """Return the first step at which the walk is within `distance` of its limit."""
         size = len(self.first)
         patience = 200 + size // self.first.shape[1] if size <= DENSE else MOST_STEPS
-        for step, (found, floor) in zip(range(patience), self.curve(), strict=False):
+        for step, (found, now) in zip(range(patience), self.curve(), strict=False):
             if found <= distance + SLACK:
                 return step
-            self._refuse_periodic(floor, distance)
+            if step % 32 == 31:
+                self._refuse_periodic(now, distance)
         if size > DENSE:
             raise LimitError(f"The walk is still {found:.3g} away after {MOST_STEPS:,} steps.")
         # The distance never rises, so double the steps until it is met, and then halve them.
         powers = [self.moves.toarray()]
         while self._distance(now := powers[-1] @ self.first) > distance + SLACK:
-            self._refuse_periodic(self._floor(now), distance)
+            self._refuse_periodic(now, distance)
             if len(powers) > 45:
                 raise LimitError("The walk needs more than 10¹³ steps, which floats cannot count.")
             report("Doubling the steps", len(powers))
@@ -85,31 +91,34 @@ class Walk:
         return steps + 1
 
     def _distance(self, now: Floats) -> float:
-        return float(np.abs(now - self.limit).sum(axis=0).max() / 2)
+        excess = now - self.limit
+        return float(np.abs(excess, out=excess).sum(axis=0).max() / 2)
 
-    def _floor(self, now: Floats) -> float:
-        """The phases of a closed part only hand their mass on, so what they lack cannot even out."""
+    def floor(self, now: Floats) -> float:
+        """Return a distance that the walk never goes below: its phases only hand their mass on."""
         if self.period == 1:
             return 0
-        excess = self.phases @ now - self.phases @ self.limit
+        excess = self._phases[0] @ (now - self.limit)
         return float(np.maximum(excess, 0).sum(axis=0).max())
 
-    def _refuse_periodic(self, floor: float, distance: float) -> None:
-        if floor > distance + SLACK:
+    @property
+    def period(self) -> int:
+        return self._phases[1]
+
+    def _refuse_periodic(self, now: Floats, distance: float) -> None:
+        if (floor := self.floor(now)) > distance + SLACK:
             raise InputError(
                 f"The walk is periodic, with period {self.period}, so it never mixes: its distance "
                 f"stays at {floor:.3g} or more. Make it lazy, with an action that stays put."
             )
 
-    def _find_phases(self) -> None:
-        """Find the parts that the walk cannot leave, and the phases that it goes round in each."""
-        forward, size = self.moves.T, len(self.first)
-        parts, self.part = csgraph.connected_components(forward, connection="strong")
+    @cached_property
+    def _phases(self) -> tuple[Any, int]:
+        """Return the matrix that adds up each phase of each closed part, and the walk's period."""
+        forward, size, parts = self.moves.T, len(self.first), self.part.max() + 1
         target, source = self.moves.tocoo().coords
-        is_closed = np.ones(parts, bool)
-        is_closed[self.part[source[self.part[source] != self.part[target]]]] = False
-        self.closed = is_closed[self.part]
-        roots = np.unique(self.part, return_index=True)[1][is_closed]
+        roots = np.unique(self.part, return_index=True)[1]
+        roots = roots[self.closed[roots]]
         depth, inside = _depths(forward, roots), self.closed[source]
         source, target = source[inside], target[inside]
         periods = np.zeros(parts, np.int64)
@@ -117,21 +126,19 @@ class Walk:
         states = np.flatnonzero(self.closed)
         part = self.part[states]
         phase = (np.cumsum(periods) - periods)[part] + depth[states] % periods[part]
-        self.phases = sparse.csr_array(
-            (np.ones(len(states)), (phase, states)), (periods.sum(), size)
-        )
+        phases = sparse.csr_array((np.ones(len(states)), (phase, states)), (periods.sum(), size))
         met = periods[periods > 0]
         if len(met) > 1:
             reached = _depths(forward, np.flatnonzero(self.first.any(axis=1))) >= 0
             met = periods[self.part[reached & self.closed]]
-        self.period: int = math.lcm(*np.unique(met).tolist())
+        return phases, math.lcm(*np.unique(met).tolist())
 
     def _absorbed(self) -> Floats:
         """Return, by part and start, the chance that the walk ends up there."""
         arriving, passing = self.first * self.closed[:, None], ~self.closed
         mass = np.zeros((self.part.max() + 1, self.first.shape[1]))
-        if len(parts := np.unique(self.part[self.closed])) == 1:
-            mass[parts] = 1
+        if np.ptp(parts := self.part[self.closed]) == 0:
+            mass[parts[0]] = 1
             return mass
         if passing.any():
             visits = [_visits(self.moves, passing, column) for column in self.first[passing].T]
@@ -158,10 +165,16 @@ class Walk:
 
 def _moves(model: Model) -> Any:
     process = move_by_move(model, False)
-    rows, ends = listed(process), np.flatnonzero(process.terminal)
-    places = np.append(rows.target, ends), np.append(rows.owner[rows.pair], ends)
-    chances = np.append(rows.probability, np.ones(len(ends)))
-    return sparse.csr_array((chances, places), (len(model), len(model)))
+    graph, ends, shape = process.graph, process.terminal, (len(model), len(model))
+    if process.width and len(process.reward) == 1 and not ends.any():  # A walk on a group.
+        targets = graph.neighbours.reshape(-1, process.width).take(graph.slot, axis=1).ravel()
+        chances = np.tile(process.probability, len(model))
+        first = np.arange(0, len(targets) + 1, len(graph.slot), np.int32)
+        return sparse.csc_array((chances, targets, first), shape)
+    rows = listed(process)
+    first = offsets(np.bincount(rows.owner[rows.pair], minlength=len(model)))
+    staying = sparse.diags_array(ends * 1.0, format="csc")
+    return sparse.csc_array((rows.probability, rows.target, first), shape) + staying
 
 
 def _arrivals(moves: Any, resting: Flags) -> Any:
@@ -182,7 +195,7 @@ def _depths(forward: Any, roots: Ints) -> Ints:
 
 def _visits(moves: Any, among: Flags, entering: Floats) -> Floats:
     """Return the expected visits to each state, until the walk leaves those `among`."""
-    away = (moves - sparse.diags_array(moves.diagonal()))[:, among]
+    away = (moves - sparse.diags_array(moves.diagonal())).tocsr()[:, among]
     visits = solve_matrix(away.sum(axis=0), away[among], entering)
     leaving = (away[~among] @ visits).sum()
     if not abs(leaving - entering.sum()) <= 1e-9 * entering.sum():

@@ -2,6 +2,10 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from enum import Enum
+from fractions import Fraction
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -15,6 +19,15 @@ __all__ = ["as_model", "from_arrays", "from_gymnasium"]
 
 Outcome = tuple[int, Any, Any]
 """The next state's number, the probability and the reward."""
+
+
+class _End(Enum):
+    """The state after an outcome marked done. No name of the user's can be mistaken for it."""
+
+    DONE = "done"
+
+    def __str__(self) -> str:
+        return self.value
 
 
 def as_model(source: Any, discount: object = None) -> Model:
@@ -57,17 +70,20 @@ def from_gymnasium(env: Any) -> Model:
     if not hasattr(core, "P"):
         raise InputError(f"{core} has no table P of transitions. The learners need none.")
     table = dict(_items(core.P))
-    states = Listed(list(table))
     done = len(table)
-    rows = [
-        {
-            action: [(done if end else states.index(to), p, reward) for p, to, reward, end in row]
-            for action, row in _items(actions)
-        }
-        for actions in table.values()
-    ]
+    numbers = {state: index for index, state in enumerate(table)}
+    try:
+        rows = [
+            {
+                action: [(done if end else numbers[to], p, reward) for p, to, reward, end in row]
+                for action, row in _items(actions)
+            }
+            for actions in table.values()
+        ]
+    except KeyError as error:
+        raise unknown("state", error.args[0], table, "the table P") from None
     start = dict(enumerate(getattr(core, "initial_state_distrib", ())))
-    model = _from_rows([*rows, {}], [AGENT] * done + [TERMINAL], Listed([*table, "done"]))
+    model = _from_rows([*rows, {}], [AGENT] * done + [TERMINAL], Listed([*table, _End.DONE]))
     return replace(_started(model, start), hidden=1)
 
 
@@ -112,8 +128,9 @@ def from_arrays(
     turns[[lookup.index(state) for state in terminal]] = TERMINAL
     state, action = np.nonzero((rewards != -np.inf) & (turns == AGENT)[:, None])
     rows = sparse.vstack(blocks, format="csr")[action * count + state]
-    rows.sum_duplicates()
-    rows.eliminate_zeros()
+    if not rows.data.min(initial=1) > 0:
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
     lengths = np.diff(rows.indptr)
     model = _assemble(
         turns,
@@ -180,21 +197,19 @@ def _from_rows(
     rows: Sequence[Mapping[Hashable, list[Outcome]]], turns: Sequence[int], states: Listed
 ) -> Model:
     actions: dict[Hashable, int] = {}
-    chosen, lengths, targets, probabilities, rewards = [], [], [], [], []
-    for index, row in enumerate(rows):
-        for action, outcomes in row.items():
-            before = len(targets)
-            for target, probability, reward in outcomes:
-                if type(probability) not in (float, int) or type(reward) not in (float, int):
-                    where = f"state {states.label(index)}, action {action}"
-                    probability = number(probability, f"A probability of {where}")
-                    reward = number(reward, f"The reward at {where}")
-                if probability:
-                    targets.append(target)
-                    probabilities.append(probability)
-                    rewards.append(reward)
-            chosen.append(actions.setdefault(action, len(actions)))
-            lengths.append(len(targets) - before)
+    chosen = [actions.setdefault(action, len(actions)) for row in rows for action in row]
+    choices = [outcomes for row in rows for outcomes in row.values()]
+    targets, probabilities, rewards = _columns(choices)
+    if not {*map(type, probabilities), *map(type, rewards)} <= {int, float, np.float64} or (
+        0 in probabilities
+    ):
+        choices = [
+            _checked(outcomes, f"state {states.label(index)}, action {action}")
+            for index, row in enumerate(rows)
+            for action, outcomes in row.items()
+        ]
+        targets, probabilities, rewards = _columns(choices)
+    lengths = [*map(len, choices)]
     model = _assemble(
         np.array(turns, np.int8),
         np.array([len(row) for row in rows], int),
@@ -207,6 +222,23 @@ def _from_rows(
         states,
     )
     return replace(model, given_probability=probabilities, given_reward=rewards)
+
+
+def _columns(choices: list[list[Outcome]]) -> list[list[Any]]:
+    outcomes = [*chain.from_iterable(choices)]
+    return [[*map(itemgetter(column), outcomes)] for column in range(3)]
+
+
+def _checked(outcomes: list[Outcome], where: str) -> list[Outcome]:
+    """Return the outcomes that can happen, as numbers. `_assemble` checks plain floats in bulk."""
+
+    def read(value: Any, what: str) -> Any:
+        if isinstance(value, np.bool_ | bool):
+            return int(value)
+        return value if type(value) in (int, float, Fraction) else number(value, f"{what} {where}")
+
+    found = [(to, read(p, "A probability of"), read(r, "The reward at")) for to, p, r in outcomes]
+    return [outcome for outcome in found if outcome[1]]
 
 
 def _assemble(
@@ -222,7 +254,9 @@ def _assemble(
 ) -> Model:
     """Check the edges, which are in order of state and choice, and give each state its own rule."""
     first_choice, first_outcome = offsets(choices_by_state), offsets(outcomes_by_choice)
-    choice = np.repeat(np.arange(len(action)), outcomes_by_choice)
+
+    def choice_of(outcome: int) -> int:
+        return int(np.searchsorted(first_outcome, outcome, "right")) - 1
 
     def place(choice: int) -> str:
         state = int(np.searchsorted(first_choice, choice, "right")) - 1
@@ -232,10 +266,11 @@ def _assemble(
         raise InputError(f"State {states.label(int(stuck))} is not terminal, but has no actions.")
     for bad in np.flatnonzero(~np.isfinite(reward)):
         amount = "NaN" if np.isnan(reward[bad]) else reward[bad]
-        raise InputError(f"The reward is {amount} at {place(choice[bad])}; it must be finite.")
+        raise InputError(f"The reward is {amount} at {place(choice_of(bad))}; it must be finite.")
     for bad in np.flatnonzero(~(probability > 0)):
-        raise InputError(f"A probability of {place(choice[bad])} is {probability[bad]}.")
-    totals = np.bincount(choice, probability, len(action))
+        raise InputError(f"A probability of {place(choice_of(bad))} is {probability[bad]}.")
+    totals, some = np.zeros(len(action)), outcomes_by_choice > 0
+    totals[some] = np.add.reduceat(probability, first_outcome[:-1][some])
     for bad in np.flatnonzero(abs(totals - 1) > SUM_TOLERANCE):
         raise InputError(
             f"The probabilities of {place(int(bad))} add to {totals[bad]:.12g}, not 1."
@@ -243,20 +278,23 @@ def _assemble(
 
     first_slot = first_outcome[first_choice]
     widths = np.diff(first_slot)
-    slot = np.arange(len(target)) - np.repeat(first_slot[:-1], widths)
+    slot = np.arange(len(target), dtype=np.int32)
+    slot -= np.repeat(first_slot[:-1].astype(np.int32), widths)
+    if abs(totals - 1).max(initial=0) > 2**-51:
+        probability = probability / np.repeat(totals, outcomes_by_choice)
     rules = Rules(
         turns,
         first_choice,
         action.astype(np.int32),
         first_outcome,
-        slot.astype(np.int32),
-        probability / totals[choice],
+        slot,
+        probability,
         reward,
     )
     playing = np.flatnonzero(turns != TERMINAL)
     return Model(
         first_slot=first_slot,
-        neighbours=target.astype(np.int32),
+        neighbours=target.astype(np.int32, copy=False),
         width=int(widths[0]) if (widths == widths[0]).all() else 0,
         rule=np.arange(len(turns), dtype=np.int32),
         rules=rules,

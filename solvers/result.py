@@ -2,8 +2,9 @@
 
 import csv
 import math
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property, partial
 from html import escape
@@ -75,12 +76,11 @@ class Result(ABC):
 
     def action_values(self, state: Any) -> dict[Hashable, Any]:
         """Return the value of taking each open action in `state`, and the policy after it."""
-        values = self.action_values_at(self.states.index(state))
-        return {self._own(state, action): value for action, value in values.items()}
+        return self._owned(state, self.action_values_at(self.states.index(state)))
 
     def best_actions(self, state: Any) -> list[Hashable]:
         """Return every action that cannot be told from the best."""
-        return [self._own(state, each) for each in self.best_actions_at(self.states.index(state))]
+        return [*self._owned(state, dict.fromkeys(self.best_actions_at(self.states.index(state))))]
 
     def action(self, state: Any) -> Hashable | None:
         """Return a best action that leads nearest a finish, or None where nobody chooses."""
@@ -108,9 +108,12 @@ class Result(ABC):
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yield each state's line of the table of results."""
-        for index in range(len(self.values)):
-            label, value = self.states.label(index), self.values.item(index)
-            yield {"state": label, "value": value, "action": self.action_at(index)}
+        for low in range(0, len(self.values), 1 << 16):
+            values = self.values[low : low + (1 << 16)].tolist()
+            indices = range(low, low + len(values))
+            labels, actions = map(self.states.label, indices), self._actions_at(indices)
+            for label, value, action in zip(labels, values, actions, strict=True):
+                yield {"state": label, "value": value, "action": action}
 
     def to_csv(self, path: str | PathLike[str]) -> None:
         """Write the table of results, for a spreadsheet.
@@ -119,10 +122,11 @@ class Result(ABC):
         """
         with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
             writer = csv.writer(file)
-            for index, row in enumerate(self.rows()):
-                if index == 0:
-                    writer.writerow(row)
-                writer.writerow(_cell(column, entry) for column, entry in row.items())
+            writer.writerow(next(self.rows(), ()))
+            writer.writerows(
+                (_text(state), _figure(value), _text(action), *map(_figure, more))
+                for state, value, action, *more in map(dict.values, self.rows())
+            )
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} for {len(self.values):,} states>"
@@ -139,10 +143,20 @@ class Result(ABC):
         caption = f"{len(rows)} of {len(self.values):,} states"
         return f'<table class="tex2jax_ignore"><caption>{caption}</caption>{table}</table>'
 
+    def _actions_at(self, indices: range) -> Iterable[Hashable | None]:
+        return map(self.action_at, indices)
+
     def _own(self, state: Any, action: Hashable) -> Hashable:
-        if isinstance(self.states, Classes) and action is not None:
-            return self.states.own_actions(state)[action]
-        return action
+        return None if action is None else next(iter(self._owned(state, {action: None})))
+
+    def _owned(self, state: Any, by_action: dict[Hashable, Any]) -> dict[Hashable, Any]:
+        """Rename the actions of a class's representative to those of its member `state`."""
+        if not isinstance(self.states, Classes) or self.model is None or not by_action:
+            return by_action
+        own = self.states.own_actions(state)
+        renamed = {own[action]: entry for action, entry in by_action.items()}
+        places = {action: place for place, action in enumerate(self.model.actions)}
+        return dict(sorted(renamed.items(), key=lambda item: places.get(item[0], len(places))))
 
     def _likeliest_first(self, model: Model, index: int) -> Iterator[Step]:
         action = self.action_at(index)
@@ -180,13 +194,21 @@ def steps_to_finish(
     return steps
 
 
-def _cell(column: str, entry: Any) -> Any:
-    if entry is None or entry != entry:
+# Text is safe if it starts with a letter or a bracket, and is no truth value, date or debt.
+_SAFE = re.compile(
+    r"(?!(true|false)$|\(-?[\d.]+\)$"
+    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/. ]*\d)([^\W\d_]|[(\[])",
+    re.IGNORECASE,
+)
+
+
+def _text(entry: Any) -> str:
+    if entry is None:
         return ""
-    if column not in ("state", "action") and isinstance(entry, int | float) and abs(entry) < 1e308:
-        return entry
-    text = str(entry)
-    if isinstance(entry, Fraction) and entry.denominator == 1:
-        return text
-    plain = text[:1].isalpha() or (text[:1] in "([" and not text[1:-1].lstrip("-").isdigit())
-    return text if plain and text.upper() not in ("TRUE", "FALSE") else f"'{text}"
+    return text if _SAFE.match(text := str(entry)) else f"'{text}"
+
+
+def _figure(entry: Any) -> Any:
+    if isinstance(entry, float):
+        return entry if math.isfinite(entry) else "" if math.isnan(entry) else f"'{entry}"
+    return entry if entry is None or entry.denominator == 1 else f"'{entry}"

@@ -82,10 +82,10 @@ def total_variation(
     [0.9583, 0.8333, 0.5, 0.3125]
     """
     count = LONGEST_CURVE if steps is None else whole(steps, "steps")
-    curve = []
-    for distance, floor in islice(_walk(model, policy, start).curve(), count + 1):
+    walk, curve = _walk(model, policy, start), []
+    for distance, now in islice(walk.curve(), count + 1):
         curve.append(distance)
-        if steps is None and distance <= floor + 1e-3:
+        if steps is None and distance <= walk.floor(now) + 1e-3:
             return np.array(curve)
     if steps is None:
         raise LimitError(f"The walk has not settled after {count:,} steps. Give steps=.")

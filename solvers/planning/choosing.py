@@ -12,7 +12,8 @@ from solvers.planning.process import Numbers, Process, largest
 from solvers.planning.rewrites import rounded
 from solvers.planning.searches import approach
 
-LARGE = 50_000
+LARGE = 5000
+"""From this many states, ties are searched only where they could lead astray."""
 
 
 def choose(
@@ -64,6 +65,8 @@ def plainly_nearest(process: Process, values: Numbers, picks: Ints, slack: float
     # A tie can lead astray only where the values are too flat to steer by.
     reward = process.reward[process.graph.first_choice[process.graph.rule] + picks]
     flat = (abs(reward - process.leak * values) <= 1000 * slack) & ~process.terminal
+    if not process.terminal.any():
+        flat &= values < values.max() - slack  # At the top there is nowhere better to go.
     survey(process, values, ties=(ties := process.by_pair(flat)), slack=slack)
     return np.count_nonzero(ties) == np.count_nonzero(flat)
 

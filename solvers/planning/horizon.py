@@ -9,7 +9,6 @@ import numpy as np
 from solvers.errors import InputError
 from solvers.model import AGENT, TERMINAL, Model
 from solvers.numbers import Ints, whole
-from solvers.planning.backups import survey
 from solvers.planning.certify import Uncertain
 from solvers.planning.pipeline import optimise
 from solvers.planning.process import Numbers, largest
@@ -18,7 +17,7 @@ from solvers.planning.rewrites import built, listed, renumbered, settled
 from solvers.planning.searches import components, links
 from solvers.planning.solution import Solution, Valuation
 from solvers.planning.stopping import Request, allowance, longest_run
-from solvers.planning.sweeps import sweep
+from solvers.planning.sweeps import backed_up, sweep
 from solvers.progress import report
 from solvers.result import steps_to_finish
 from solvers.states import Step
@@ -64,17 +63,20 @@ class Stepper:
 
     def step(self, values: Numbers) -> tuple[Numbers, float]:
         """Return the agent's values with one more step to go, and the error that adds."""
-        (ahead, error), best = self.ahead(values), self.process.zeros()
-        survey(self.process, ahead, best=best)
-        return best, error + max(self.process.noise(ahead), self.process.noise(best))
+        ahead, error = self.ahead(values)
+        best, change = backed_up(self.process, ahead)
+        if self.process.exact:
+            return best, 0
+        return best, error + self.process.noise(ahead) + 2 * self.process.precision * change
 
 
 class Induction:
     """The agent's values for each number of steps left."""
 
-    def __init__(self, stepper: Callable[[int], Stepper], horizon: int, stationary: bool) -> None:
-        self.stepper = stepper
-        first = stepper(horizon)
+    def __init__(self, stepper: Stepper | Callable[[int], Stepper], horizon: int) -> None:
+        """Take one `stepper` for every step, or a function of the steps left that gives one."""
+        self._stepper, stationary = stepper, isinstance(stepper, Stepper)
+        first = self.stepper(horizon)
         values, discount, self.error, self.last = (
             first.process.zeros(),
             float(first.discount),
@@ -86,15 +88,20 @@ class Induction:
         while self.last < horizon:
             report("Planning backwards", self.last, horizon)
             self.last, before = self.last + 1, values
-            values, added = stepper(self.last).step(values)
+            values, added = self.stepper(self.last).step(values)
             self.error = discount * self.error + added
             if self.last % self.stride == 0:
                 self.kept[self.last] = values
-            if stationary and (values == before).all():  # So will all the later steps be.
+            if (
+                stationary and values[-1] == before[-1] and (values == before).all()
+            ):  # So will all the later steps be.
                 rest = horizon - self.last
                 self.error += added * (min(rest, 1 / (1 - discount)) if discount < 1 else rest)
                 break
         self.recent = {self.last: values, self.last - 1: before} if horizon else {}
+
+    def stepper(self, steps_left: int) -> Stepper:
+        return self._stepper if isinstance(self._stepper, Stepper) else self._stepper(steps_left)
 
     def values(self, steps_left: int) -> Numbers:
         left = min(steps_left, self.last)

@@ -211,10 +211,7 @@ class _Job:
         """Solve the model that `played` gives for each number of steps left."""
         if self.horizon is None:
             return plan(self.model, played(None), request, self.exact)
-        horizon = self.horizon
         build = lru_cache(1)(lambda left: Stepper(played(left), self.exact, request))
         with reporting_doubt(request):
-            induction = Induction(
-                (lambda _: build(horizon)) if stationary else build, horizon, stationary
-            )
-            return induct(self.model, induction, horizon, request.tolerance)
+            induction = Induction(build(None) if stationary else build, self.horizon)
+            return induct(self.model, induction, self.horizon, request.tolerance)

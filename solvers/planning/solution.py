@@ -124,6 +124,14 @@ class Solution(Result):
                 )
         return self._picks
 
+    def _actions_at(self, indices: range) -> list[Hashable | None]:
+        model, part = self.model, slice(indices.start, indices.stop)
+        picks, names = self.picks()[part], [*model.actions, None]
+        chosen, numbers = picks >= 0, np.full(len(picks), -1)
+        choices = model.rules.first_choice[model.rule[part]] + picks
+        numbers[chosen] = model.rules.action[choices[chosen]]
+        return [names[number] for number in numbers.tolist()]
+
     def replies(self) -> Ints:
         """Return `picks`, with the opponent's as they are once the agent has had a turn."""
         picks = self.picks()

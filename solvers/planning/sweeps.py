@@ -6,6 +6,7 @@ change as this one does, each change is stretched by 1 / (1 − q). That is over
 factor for each state; on a path it leaves an error of q / (1 − q) however long the path is.
 """
 
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -16,7 +17,7 @@ from solvers.planning.backups import best_of, weigh
 from solvers.planning.process import Graph, Numbers, Process, Terms
 from solvers.planning.running import BLOCK, STRETCH, adaptive, in_blocks, stretches
 
-UNROLLED = 50_000
+UNROLLED = 100_000
 """From this many neighbours in all, it pays to compile a sweep for the width of their rows."""
 
 
@@ -59,26 +60,37 @@ class Sweeper:
         return max(self._sweep_part(values, *part) for part in self.parts)
 
     def _sweep_part(self, values: Numbers, start: int, stop: int, is_wave: bool) -> Any:
-        process, out = self.process, self.room if is_wave else values[start:]
-        unrolled = len(process.terms.common) and process.width <= 40
-        unrolled = unrolled and len(process) * process.breadth >= UNROLLED
-
-        def run(low: int, high: int) -> Any:
-            rest = values, self.stale, out[low - start :], low, high
-            if unrolled:
-                return _sweep_slip(process.graph, process.terms, (0,) * process.width, *rest)
-            return _sweep(process.graph, process.terms, process.scratch(), *rest)
-
         if not is_wave:
-            return run(start, stop)
-        change = max(in_blocks(run, start, stop, process.breadth))
-        values[start:stop] = out[: stop - start]
+            return _run(self.process, values, self.stale, values, 0, start, stop)
+        run = partial(_run, self.process, values, self.stale, self.room, start)
+        change = max(in_blocks(run, start, stop, self.process.breadth))
+        values[start:stop] = self.room[: stop - start]
         return change
 
 
 def sweep(process: Process, values: Numbers) -> None:
     """Back up each state once, in order and in place."""
     Sweeper(process).sweep(values)
+
+
+def backed_up(process: Process, values: Numbers) -> tuple[Numbers, Any]:
+    """Return new values that are all backed up from `values`, and the largest change."""
+    run = partial(_run, process, values, np.zeros(0, np.float32), out := np.empty_like(values), 0)
+    return out, max(in_blocks(run, 0, len(process), process.breadth))
+
+
+def _run(
+    process: Process, values: Numbers, stale: Any, out: Numbers, origin: int, low: int, high: int
+) -> Any:
+    """Back up the states low … high − 1 into `out`, whose first place is state `origin`."""
+    graph, terms, rest = (
+        process.graph,
+        process.terms,
+        (values, stale, out[low - origin :], low, high),
+    )
+    if len(terms.common) and process.width <= 40 and len(process) * process.breadth >= UNROLLED:
+        return _sweep_slip(graph, terms, (0,) * process.width, *rest)
+    return _sweep(graph, terms, process.scratch(), *rest)
 
 
 @adaptive

@@ -6,13 +6,13 @@ little to a reader. A trace is therefore run beside them, and ends on their cert
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
 from math import inf
 from typing import Any
 
 import numpy as np
 
-from solvers.errors import InputError
+from solvers.errors import InputError, LimitError
 from solvers.model import AGENT, Model
 from solvers.numbers import Ints, Number, fraction
 from solvers.planning.horizon import Stepper
@@ -99,20 +99,18 @@ def _rounds(
     if sweeps < inf:
         stepper = Stepper(follow(model, policy), exact, request)
         values = stepper.process.zeros()
-        found = _seen(model, stepper, values)
-        yield found, policy
-    while True:
-        if sweeps < inf:
-            if soft is not None:
+        for rounds in count():
+            yield (found := _seen(model, stepper, values)), policy
+            # Value iteration is greedy from the first; the others evaluate the policy given.
+            if soft is not None and (rounds or sweeps == 1):
                 policy = from_picks(model, found.picks(), soft)
                 stepper = Stepper(follow(model, policy), exact, request)
             for _ in range(int(sweeps)):
                 values = stepper.step(values)[0]
-            yield (found := _seen(model, stepper, values)), policy
-            continue
+    while True:
         try:
             found = plan(model, follow(model, policy), request, exact)
-        except InputError:  # This policy has no total, which does not stop the planner.
+        except (InputError, LimitError):  # A policy with no known total does not stop the planner.
             return
         yield found, policy
         if (better := _improved(found, likeliest_picks(model, policy))) is None:

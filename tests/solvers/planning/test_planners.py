@@ -1,0 +1,181 @@
+"""Keywords, horizons, traces, regret, games and reduced models."""
+
+import pickle
+from fractions import Fraction
+from math import inf
+
+import numpy as np
+import pytest
+
+import solvers
+from cayley import gallery
+from solvers.planning import horizon
+from tests.reference import graph_of
+
+WALK = gallery.random_walk().expand()
+END = {"end": ("agent", {})}
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"discount": 1.5}, "discount must be from 0 to 1"),
+        ({"tolerance": 0}, "exact=True"),
+        ({"epsilon": -1}, "epsilon must be from 0 to 1"),
+        ({"horizon": 2.5}, "horizon must be a whole number"),
+        ({"horizen": 2}, "Did you mean 'horizon'"),
+        ({"sweeps": 0}, "sweeps must be a whole number, at least 1"),
+        ({"initial_policy": "rihgt"}, "Did you mean 'right'"),
+    ],
+)
+def test_bad_keywords(keywords, message):
+    with pytest.raises(ValueError, match=message):
+        solvers.policy_iteration(WALK, **keywords)
+
+
+def test_regret():
+    assert solvers.regret(WALK, "right") == 0
+    assert solvers.regret(WALK, "left", discount=0.5) == 1 / 4
+    assert solvers.regret(WALK, "uniform", horizon=3, exact=True) == Fraction(7, 8)
+    assert solvers.regret(WALK, "right", epsilon=0.1, exact=True) == Fraction(1, 6860)
+    assert solvers.regret(gallery.gridworld().expand(), "up") == inf
+    assert solvers.regret(gallery.torus().replace(terminal=None).expand()) == 0
+
+
+def test_the_best_action_depends_on_the_steps_left():
+    actions = {"cash": [("end", 1, 1)], "wait": [("later", 1, 0)]}
+    graph = graph_of(
+        {"now": ("agent", actions), "later": ("agent", {"cash": [("end", 1, 5)]})} | END
+    )
+    solution = solvers.solve(graph, horizon=3)
+    assert [solution.action("now", steps_left=left) for left in range(4)] == [
+        *(None, "cash", "wait", "wait")
+    ]
+    assert solution.action_values("now", steps_left=1) == {"cash": 1, "wait": 0}
+    assert (solution.path("now"), solution.at(1).path("now")) == (["wait", "cash"], ["cash"])
+    with pytest.raises(ValueError, match="the horizon is 3"):
+        solution.action("now", steps_left=4)
+    with pytest.raises(ValueError, match="horizon="):
+        solvers.solve(graph).action("now", steps_left=1)
+    with pytest.raises(ValueError, match="does not finish from C within the horizon"):
+        solvers.solve(WALK, horizon=2).path("C")
+
+
+def test_a_long_horizon_stops_once_nothing_changes():
+    solution = solvers.solve(WALK, horizon=10**12, discount=0.5)
+    assert (solution.value("C"), solution.value("C", steps_left=2)) == (1 / 4, 0)
+    assert solvers.solve(WALK, horizon=10**7).path("A") == ["right"] * 5
+
+
+def test_steps_that_were_not_kept_are_worked_out_again(monkeypatch):
+    graph = gallery.torus(5, slip=0.5).expand()
+    kept = solvers.solve(graph, horizon=30)
+    monkeypatch.setattr(horizon, "MOST_KEPT", 100)
+    again = solvers.solve(graph, horizon=30)
+    for left in 29, 3, 17, 0, 25:
+        assert (again.at(left).values == kept.at(left).values).all()
+
+
+def test_a_horizon_plays_out_loops_of_chance():
+    coin = "chance", {"heads": [("a", 1, 0)], "tails": [("coin", 1, 1)]}
+    graph = graph_of({"a": ("agent", {"go": [("coin", 1, 0)]}), "coin": coin})
+    assert solvers.solve(graph, horizon=3, exact=True).values.tolist() == [3, 4]
+
+
+def test_the_blogs_rounds():
+    first, last = solvers.policy_iteration(WALK, "uniform", trace=True, exact=True).trace
+    assert [first.value(state) for state in "ABCDE"] == [Fraction(k, 6) for k in range(1, 6)]
+    assert first.actions("C") == {"left": Fraction(1, 2), "right": Fraction(1, 2)}
+    assert [last.actions(state) for state in "AEF"] == [{"right": 1}, {"right": 1}, {}]
+    soft = solvers.policy_iteration(WALK, epsilon=0.1, trace=True).trace[-1]
+    assert soft.actions("C") == pytest.approx({"left": 0.05, "right": 0.95})
+    assert solvers.solve(WALK).trace == ()
+
+
+def test_a_trace_switches_only_on_a_strict_gain():
+    rounds = solvers.policy_iteration(WALK, "left", trace=True).trace
+    assert [sum("right" in each.actions(s) for s in "ABCDE") for each in rounds] == [*range(6)]
+
+
+def test_traced_sweeps_match_the_books_figure():
+    graph = gallery.gridworld().expand()
+    rounds = solvers.policy_evaluation(graph, trace=True).trace
+    assert [rounds[k].value((0, 1)) for k in (0, 1, 2, 3, 10)] == pytest.approx(
+        [0, -1, -1.7, -2.4, -6.1], abs=0.051
+    )
+    assert rounds[-1].value((0, 1)) == -14
+    swept = solvers.value_iteration(graph, trace=True).trace
+    assert [each.value((0, 3)) for each in swept] == [0, -1, -2, -3]
+    partly = solvers.policy_iteration(graph, sweeps=3, trace=True).trace
+    assert [each.value((0, 1)) for each in partly[:2]] == [0, -2.4375]
+
+
+def test_a_trace_ends_on_the_optimum_where_the_textbook_stops_short():
+    model = {"a": ("agent", {"exit": [("end", 1, -1)], "rest": [("a", 1, 0)]})} | END
+    rounds = solvers.policy_iteration(graph_of(model), "exit", trace=True).trace
+    assert [each.value("a") for each in rounds] == [-1, 0]
+
+
+GAME = {
+    "us": ("agent", {"stop": [("end", 1, 1)], "pass": [("them", 1, 2)]}),
+    "them": ("opponent", {"stop": [("end", 1, 3)], "pass": [("us", 1, 0)]}),
+} | END
+
+
+def test_a_game_with_cycles_needs_a_discount_or_a_horizon():
+    with pytest.raises(ValueError, match="only at a discount below 1"):
+        solvers.solve(graph_of(GAME))
+    assert solvers.solve(graph_of(GAME), horizon=2).value("us") == 4
+    solution = solvers.solve(graph_of(GAME), discount=0.5, exact=True)
+    assert solution.values.tolist() == [4, 3, 0]
+    # At the opening nothing is discounted yet, so the opponent's best reply differs.
+    assert (solution.action("them"), solution.replies()[1]) == ("stop", 1)
+
+
+def test_a_solution_can_be_pickled():
+    for keywords in {}, {"exact": True}, {"horizon": 3}:
+        solution = solvers.solve(graph_of(GAME), discount=0.5, **keywords)
+        assert pickle.loads(pickle.dumps(solution)).action_values("us") == solution.action_values(
+            "us"
+        )
+
+
+@pytest.mark.parametrize(
+    "keywords", [{}, {"exact": True}, {"epsilon": 0.2}, {"horizon": 3}, {"trace": True}], ids=str
+)
+def test_every_planner_on_a_reduced_model(keywords):
+    task = gallery.torus(5, slip=0.2)
+    full, reduced = task.expand(), task.expand(symmetry=True)
+    for planner in solvers.solve, solvers.value_iteration, solvers.policy_evaluation:
+        expected, found = planner(full, **keywords), planner(reduced, **keywords)
+        assert found.start_value == pytest.approx(expected.start_value)
+        for cell in np.ndindex(5, 5):
+            assert found.action_values(cell) == pytest.approx(expected.action_values(cell))
+            assert found.best_actions(cell) == expected.best_actions(cell)
+
+
+def test_policies_on_a_reduced_model():
+    task = gallery.torus(5, slip=0.2)
+    full, reduced = task.expand(), task.expand(symmetry=True)
+    assert solvers.regret(full, solvers.solve(reduced)) == pytest.approx(0, abs=1e-12)
+    best = solvers.solve(full)
+
+    def split(cell):
+        return dict.fromkeys(ties := best.best_actions(cell), Fraction(1, len(ties)))
+
+    assert solvers.regret(reduced, split, exact=True) == 0
+    for policy in "x", {(1, 0): "x", (0, 1): "x"}:
+        with pytest.raises(ValueError, match="not symmetric"):
+            solvers.policy_evaluation(reduced, policy)
+
+
+@pytest.mark.slow
+def test_all_swaps_of_twenty_cards_exactly():
+    task = gallery.random_swaps(20).replace(terminal="e", step_reward=-1)
+    # Sorting takes 20 swaps less the number of cycles, of which there are H(20) on average.
+    mean = 20 - sum(Fraction(1, k) for k in range(1, 21))
+    solution = solvers.solve(task.expand(symmetry=True), exact=True)
+    assert solution.start_value == -mean / (1 - Fraction(1, solution.states.total))
+    slippery = task.replace(slip=0.2).expand(symmetry=True)
+    floats, exact = solvers.solve(slippery), solvers.solve(slippery, exact=True)
+    assert abs(exact.values - floats.values).max() <= floats.error_bound

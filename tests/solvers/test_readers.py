@@ -1,0 +1,101 @@
+from fractions import Fraction
+from types import SimpleNamespace
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse
+
+import solvers
+from cayley import gallery
+
+# Puterman's example 6.2.1, whose values have a closed form.
+P = [[[0.5, 0.5], [0, 1]], [[0, 1], [0.5, 0.5]]]
+R = [[5, 10], [-1, -np.inf]]
+
+
+@pytest.mark.parametrize("form", [list, np.array, sparse.csr_matrix, sparse.coo_array])
+def test_arrays_in_any_form(form):
+    solution = solvers.solve(solvers.from_arrays([*map(form, P)], R), discount=0.95)
+    assert solution.values == pytest.approx([(5 - 5.5 * 0.95) / (1 - 0.475) / 0.05, -20])
+    assert (solution.action(0), solution.action_values(1).keys()) == (0, {0})
+
+
+def test_arrays_with_names_and_fractions():
+    third = Fraction(1, 3)
+    model = solvers.from_arrays(
+        [[[third, 1 - third], [0, 1]]],
+        [[third], [0]],
+        states=["here", "gone"],
+        actions=["try"],
+        terminal=["gone"],
+        start={"here": 0.25, "gone": 0.75},
+    )
+    solution = solvers.solve(model, exact=True)
+    assert (solution.start_value, solution.action("here")) == (Fraction(1, 8), "try")
+
+
+def test_sparse_stays_sparse_and_is_left_as_it_was():
+    count = 300_000
+    places = np.arange(count)
+    onward = sparse.csr_array((np.ones(count), (places, np.maximum(places - 1, 0))), (count, count))
+    model = solvers.from_arrays([onward], -np.ones((count, 1)), terminal=[0])
+    assert (solvers.solve(model).values == -places).all() and onward.nnz == count
+
+
+@pytest.mark.parametrize(
+    ("chances", "rewards", "message"),
+    [
+        (P, [[1, 2, 3], [4, 5, 6]], "R is \\(2, 3\\)"),
+        ([[[0.5, 0.4], [0, 1]]], [[0], [0]], "state 0, action 0 add to 0.9"),
+        ([[[1.5, -0.5], [0, 1]]], [[0], [0]], "state 0, action 0 is -0.5"),
+        ([[[1, 0], [0, 0]]], [[0], [0]], "state 1, action 0 add to 0,"),
+        ([[[1, 0], [0, 1]]], [[0], [np.inf]], "inf at state 1, action 0"),
+        ([[[1, 0], [0, 1]]], [[0], [-np.inf]], "State 1 is not terminal, but has no actions"),
+        ([[["a"]]], [[0]], "arrays of numbers"),
+    ],
+)
+def test_bad_arrays(chances, rewards, message):
+    with pytest.raises(ValueError, match=message):
+        solvers.from_arrays(chances, rewards)
+
+
+def test_done_ends_the_episode_whichever_state_it_names():
+    table = {0: {0: [(1.0, 1, 5, True)], 1: [(1.0, 1, 0, False)]}, 1: {0: [(1.0, 0, 1, True)]}}
+    solution = solvers.solve(solvers.from_gymnasium(SimpleNamespace(P=table)))
+    assert (solution.values.tolist(), solution.path(0)) == ([5, 1], [0])
+    with pytest.raises(ValueError, match="Unknown state"):
+        solution.value("done")
+    with pytest.raises(ValueError, match="no table P"):
+        solvers.from_gymnasium(object())
+
+
+def test_a_plain_digraph_names_its_actions_after_their_targets():
+    graph = nx.DiGraph([("a", "b", {"reward": "1/3"}), ("a", "c"), ("b", "c", {"reward": 1})])
+    graph.nodes["c"]["terminal"] = True
+    solution = solvers.solve(graph, exact=True)
+    assert (solution.path("a"), solution.start_value) == (["b", "c"], Fraction(7, 6))
+
+
+def test_an_edited_copy_goes_back_in():
+    graph = gallery.random_walk().expand()
+    edited = graph.copy()
+    edited.remove_edge(graph.vertex("D"), graph.vertex("E"))
+    assert [solvers.solve(edited).value(state) for state in "DE"] == [0, 1]
+    assert solvers.policy_evaluation(graph.copy(), solvers.solve(graph)).start_value == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (nx.path_graph(2), "must be directed"),
+        (nx.DiGraph(), "no states"),
+        (gallery.torus(9).expand(radius=2), "cut short at radius 2"),
+        (nx.DiGraph([(0, 0, {"probability": None})]), "probability of state 0"),
+        ([1, 2], "this is a list"),
+    ],
+    ids=range(5),
+)
+def test_what_is_no_model(model, message):
+    with pytest.raises(ValueError, match=message):
+        solvers.solve(model)
