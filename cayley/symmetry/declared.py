@@ -136,7 +136,8 @@ class _Checker:
         numbers = {space.effect(move.word): number for number, move in enumerate(dynamics.moves)}
         renamed = [numbers.get(space.effect(word)) for word in words]
 
-        images = [orbit.vertex(space.mover(symmetry.image(w))(space.origin)) or 0 for w in roots]
+        starts = (space.mover(symmetry.image(word))(space.origin) for word in roots)
+        images: list[int] = [orbit.vertex(start) or 0 for start in starts]
 
         def follow(vertex: int, move: int, target: int) -> int:
             there = images[vertex]
