@@ -3,7 +3,8 @@
 from bisect import bisect
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from dataclasses import replace
+from functools import cache, cached_property, lru_cache, partial
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,6 +22,7 @@ from solvers.learning.episodes import LONGEST_WAIT, stalled
 from solvers.learning.simulator import Menu, no_opponent
 from solvers.model import AGENT, CHANCE, OPPONENT, TERMINAL
 from solvers.numbers import Floats, Ints, whole
+from solvers.states import Listed
 
 if TYPE_CHECKING:
     from cayley.frames import Camera
@@ -31,6 +33,8 @@ __all__ = ["TaskEnv", "make_env"]
 
 SMALL = 500_000
 """A task with up to this many states is expanded by default; a fifth of it, if Python searches."""
+REMEMBERED = 10_000
+"""How many states' menus an unexpanded environment keeps."""
 
 
 def make_env(
@@ -43,8 +47,8 @@ def make_env(
     """Return `task` as an environment whose episodes are truncated after `max_steps`.
 
     Expanded, which a small task is by default, it observes the vertex and knows its optimal
-    values. Unexpanded, it observes the element and stores no states. `actions` lists the agent's
-    actions in the order of their numbers.
+    values. Unexpanded, it observes the element and needs no list of states. `actions` lists the
+    agent's actions in the order of their numbers.
 
     Examples
     --------
@@ -60,6 +64,7 @@ def make_env(
 class _Layout(NamedTuple):
     """A menu, ready to draw from."""
 
+    menu: Menu
     mask: Ints
     places: dict[int, int]
     """The place on the menu of each open action's number."""
@@ -94,6 +99,8 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         self._menu: Callable[[State], Menu] = world.menu
         self._observe: Callable[[State], Any] = world.dynamics.space.element
         if graph is None:
+            if not world.dynamics.fixed_menu:  # The user's functions decide it, which is slow.
+                self._menu = lru_cache(REMEMBERED)(world.menu)
             states = nearby(world)
             self.observation_space = element_space(world.dynamics.space, states)
             menus = [*dict.fromkeys(map(world.menu, states))]
@@ -125,6 +132,11 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         kept = "_state", "_steps", "_owed", "_over", "_np_random", "_np_random_seed", "spec"
         return TaskEnv, recipe, {name: getattr(self, name) for name in kept}
 
+    @cached_property
+    def _now(self) -> _Layout:
+        """The layout of the present state. Each step sets it, so only a copy works it out."""
+        return self._layout(self._menu(self._current))
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
@@ -144,8 +156,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._over:
             raise gymnasium.error.ResetNeeded("No episode is in play: call reset first.")
-        menu = self._menu(self._state)
-        places = self._layout(menu).places
+        menu, places = self._now.menu, self._now.places
         if (place := places.get(action if type(action) is int else self._number(action))) is None:
             self._number(action)
             place = int(self.np_random.random() * len(places))
@@ -158,7 +169,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
 
     def action_masks(self) -> Any:
         """Return whether each action is open. Once an episode has ended, all are."""
-        return self._layout(self._menu(self._current)).mask.astype(bool)
+        return self._now.mask.astype(bool)
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -175,6 +186,13 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         if self._graph is None:
             raise AttributeError("This environment has no graph. Make it with expand=True.")
         return self._graph
+
+    @cached_property
+    def model(self) -> solvers.Model:
+        """The graph's model, with observations for states and numbers for the agent's actions."""
+        model, numbers = self.graph.model, {name: n for n, name in enumerate(self.actions)}
+        actions = [numbers.get(name, name) for name in model.actions]
+        return replace(model, states=Listed(range(len(model))), actions=actions)
 
     @cached_property
     def solution(self) -> solvers.Result:
@@ -256,7 +274,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
                 ([slot for slot, _ in row], [*accumulate(chance for _, chance in row[:-1])])
                 for row in menu.choices
             ]
-            self._layouts[menu] = _Layout(mask, places, rows)
+            self._layouts[menu] = _Layout(menu, mask, places, rows)
         return self._layouts[menu]
 
 

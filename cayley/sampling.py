@@ -64,6 +64,9 @@ class TaskSimulator(Simulator):
     def label(self, state: State) -> str:
         return self.dynamics.label(state)
 
+    def action(self, written: Any) -> Any:
+        return actions.spelled(written, self.task.group)
+
     def seed(self, seed: int) -> None:
         self.random = np.random.default_rng(seed)
 
@@ -90,7 +93,7 @@ class TaskSimulator(Simulator):
             graph = self.task.expand() if graph is None else graph
         except LimitError as error:
             raise LimitError(
-                f'The start "any" needs the states to be listed, so name the starts instead. {error}'
+                f'The start "any" needs the states to be listed, so name the starts. {error}'
             ) from None
         starts, state = graph.model.starts, graph.orbit.state
         if len(starts) <= MOST_LISTED:

@@ -4,7 +4,10 @@ It can stop at any move and go on from there. That is how it plays without a mod
 that it has not made before, it returns to ask where the move leads, and keeps the answer.
 """
 
+import math
+
 from solvers.errors import LimitError
+from solvers.learning.draws import at, bare, draw_outcome, scramble, uniform
 from solvers.learning.rules import act, lambda_returns, monte_carlo, temporal_difference
 from solvers.learning.tables import (
     MC_OFF_POLICY,
@@ -14,11 +17,6 @@ from solvers.learning.tables import (
     TD,
     Record,
     Tables,
-    at,
-    bare,
-    draw_outcome,
-    scramble,
-    uniform,
 )
 from solvers.model import AGENT, CHANCE, TERMINAL
 
@@ -78,9 +76,11 @@ def open_episode(tables: Tables, run: Record, after: int) -> int:
         run.lead = 1
         if uniform(run) > OWN_STARTS:
             return tables.agents[int(uniform(run) * run.agents)]  # type: ignore[no-any-return]
-    elif run.rule == MC_OFF_POLICY and run.varied:
-        # Only the greedy tail of an episode teaches, so some episodes must be nearly all greedy.
-        run.epsilon = 0.01 + 0.6 * uniform(run) ** 2
+    elif run.varied and run.rule == MC_OFF_POLICY:
+        # Only the greedy tail of an episode teaches, so many episodes must be nearly all greedy.
+        run.epsilon = 0.01 + 0.5 * uniform(run) ** 2
+    elif run.varied:  # Some episodes must take few detours, to get far before they are cut.
+        run.detours = 0.45 * math.sqrt(uniform(run))
     return after
 
 
@@ -93,7 +93,8 @@ def take_turn(tables: Tables, run: Record, after: int, halted: bool) -> tuple[in
     node, last = at(tables.nodes, after), at(tables.trail, 0 if online else run.step)
     last.reward, run.gained, run.waited = run.gained, 0.0, 0
     over = node.turn == TERMINAL
-    cut = not over and (halted or run.step == run.limit or run.fresh > run.novelty)
+    strayed = run.fresh > run.novelty and run.episodes - run.cuts >= run.free_until
+    cut = not over and (halted or run.step == run.limit or strayed)
     place, ratio, future = (0, 1.0, 0.0) if over else act(tables, run, node)
     if online and run.step:
         run.noisy |= 1 - run.sure

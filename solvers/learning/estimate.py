@@ -84,9 +84,10 @@ class Estimate(Result):
     def standard_error(self, state: Any = ...) -> float:
         """Return the standard error of `value(state)`, or with no state, of `start_value`.
 
-        It is infinite after a single episode, and NaN where the value is unknown or was learned
-        by temporal differences. In control it measures the noise in the learned policy's value,
-        and not how far that policy is from the best.
+        It is infinite after a single episode, or where weighted importance sampling has plainly
+        missed the episodes that matter. It is NaN where the value is unknown or was learned by
+        temporal differences. In control it measures the noise in the learned policy's value, and
+        not how far that policy is from the best.
         """
         if state is ...:
             return readings.start_error(self._tables, self._values, self._errors)

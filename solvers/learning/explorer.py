@@ -1,28 +1,21 @@
 """Worlds without a model, whose tables grow as their states are met."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numba
 import numpy as np
 
-from solvers.errors import InputError, LimitError
+from solvers.errors import LimitError
+from solvers.learning.draws import fill_aliases, mixes
 from solvers.learning.episodes import FULL, play
 from solvers.learning.modelled import uncovered
 from solvers.learning.simulator import FINISHED, Menu, Simulator, Weights, no_opponent
-from solvers.learning.tables import (
-    CHOICE,
-    FIRST_STATE,
-    NODE,
-    OUTCOME,
-    TD,
-    Records,
-    Tables,
-    fill_aliases,
-    mixes,
-)
+from solvers.learning.tables import CHOICE, FIRST_STATE, NODE, OUTCOME, TD, Records, Tables
 from solvers.model import AGENT, OPPONENT
+
+Seen = dict[tuple[int, int, int], int]
 
 
 class Explorer:
@@ -41,7 +34,7 @@ class Explorer:
         self.actions: dict[int, Sequence[Hashable]] = {}
         """The names of the choices that begin at each number."""
         self.used: Counter[str] = Counter()
-        self.seen: Counter[tuple[int, int, int]] = Counter()
+        self.seen: Seen = defaultdict(int)
         """In a forgetful world, how often each node and slot led to each node."""
         for menu in simulator.start, FINISHED:
             kind = self._add_kind(None, menu, ())
@@ -137,6 +130,6 @@ class Explorer:
 
 
 def reserve(table: Records, size: int, most: int = 2**62) -> None:
-    """Lengthen `table` in place, with zeros, if it is shorter than `size`. It must have no views."""
+    """Lengthen `table` in place with zeros, if it is shorter than `size`. It may have no views."""
     if len(table) < size:
         table.resize(max(size, min(size + size // 4 + 1000, most)), refcheck=False)

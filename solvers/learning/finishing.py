@@ -9,8 +9,10 @@ from collections import Counter
 
 import numpy as np
 
+from solvers.learning.draws import bare
+from solvers.learning.explorer import Seen
 from solvers.learning.readings import regrets
-from solvers.learning.tables import FIRST_STATE, Records, Tables, bare
+from solvers.learning.tables import FIRST_STATE, Records, Tables
 from solvers.model import AGENT, TERMINAL
 from solvers.numbers import Ints
 
@@ -42,7 +44,7 @@ def _list_moves(tables: Tables, moves: Records, rare: float) -> int:
     return count
 
 
-def known_moves(tables: Tables, seen: Counter[tuple[int, int, int]]) -> Records:
+def known_moves(tables: Tables, seen: Seen) -> Records:
     """Return the moves of the model, or those that were made, sorted by their source."""
     if seen:
         tries: Counter[tuple[int, int]] = Counter()

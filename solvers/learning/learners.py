@@ -19,16 +19,17 @@ executor
 """
 
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from threading import Event
 from typing import Any, Unpack
 
 from solvers.errors import InputError
 from solvers.kernels import thread_count
 from solvers.learning import tables
 from solvers.learning.estimate import Estimate
-from solvers.learning.running import Options, learn, seeds
+from solvers.learning.running import Options, Seed, learn, seeds
 from solvers.numbers import number, proportion, whole
-from solvers.progress import report
+from solvers.progress import listener, report
 from solvers.readers import as_model
 
 __all__ = [
@@ -110,7 +111,7 @@ def mc_off_policy_control(
     """Learn an optimal policy from ε-greedy episodes, by weighted importance sampling (5.7).
 
     Only the greedy tail of an episode teaches anything, so long tasks are slow to learn. By
-    default each episode draws its own ε, from 0.01 to 0.61.
+    default each episode draws its own ε, from 0.01 to 0.51.
 
     Examples
     --------
@@ -155,8 +156,8 @@ def sarsa(
 ) -> Estimate:
     """Learn by on-policy temporal differences, toward the next action's value (6.4).
 
-    By default exploration fades to nothing over the run, so the aim is an optimal policy. With a
-    fixed `epsilon`, it is the best ε-soft one.
+    With a fixed `epsilon`, the aim is the best ε-soft policy. By default it is an optimal one: ε
+    fades to nothing, and exploring starts in mid-episode keep every action tried.
 
     Examples
     --------
@@ -195,9 +196,9 @@ def q_learning(
 ) -> Estimate:
     """Learn an optimal policy by temporal differences, toward the best next action's value (6.5).
 
-    By default it takes the least tried action while a state is unfamiliar; `epsilon` makes it
-    plainly ε-greedy. Untried actions have `initial_value`: 0, but on an unexpanded task where
-    steps cost, the cost of a long way round.
+    By default it takes the least tried action now and then, and mostly while a state is new;
+    `epsilon` makes it plainly ε-greedy. Untried actions have `initial_value`: 0, but on an
+    unexpanded task where steps cost, the cost of a long way round.
 
     Examples
     --------
@@ -205,7 +206,7 @@ def q_learning(
     >>> q_learning(cayley.gallery.cliff()).start_value
     -13.0
     """
-    settings: Any = {"step_size": _step_size(step_size), "detours": epsilon is None}
+    settings: Any = {"step_size": _step_size(step_size), "varied": epsilon is None}
     if epsilon is not None:
         settings["epsilon"] = proportion(epsilon, "epsilon")
     if initial_value is not None:
@@ -218,7 +219,7 @@ def repeat(
     model: Any,
     *,
     runs: int = 10,
-    seed: int | None = 0,
+    seed: Seed = 0,
     executor: Executor | None = None,
     **keywords: Any,
 ) -> list[Estimate]:
@@ -235,11 +236,18 @@ def repeat(
     compiled = not (hasattr(model, "observation_space") or hasattr(model, "simulator"))
     model = as_model(model) if compiled else model
 
+    if executor is None and not compiled:
+        return [learner(model, seed=each, **keywords) for each in seeds(seed, runs)]
+    abandoned = Event()
+
+    def give_up(*_: object) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+
     def run(seed: int) -> Estimate:
+        listener.set(give_up)  # So that after Ctrl-C or an error, no thread plays on.
         return learner(model, seed=seed, executor=executor, **keywords)
 
-    if executor is None and not compiled:
-        return [run(each) for each in seeds(seed, runs)]
     # Each thread plays a run, or waits for the executor to. Graphs and results never travel.
     pool, estimates = ThreadPoolExecutor(thread_count() if executor is None else 256), []
     try:
@@ -247,6 +255,7 @@ def repeat(
             estimates.append(estimate)
             report("Repeating", len(estimates), runs)
     finally:
+        abandoned.set()
         pool.shutdown(wait=False, cancel_futures=True)
     return estimates
 
@@ -261,7 +270,7 @@ def _on_policy(
             rule,
             options,
             cooling=COOLING,
-            detours=True,
+            varied=True,
             epsilon=FIRST_EPSILON,
             step_size=size,
         )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from solvers.errors import InputError
+from solvers.learning.draws import fill_aliases, mixes
 from solvers.learning.tables import (
     CHOICE,
     END,
@@ -16,8 +17,6 @@ from solvers.learning.tables import (
     Records,
     Tables,
     empty_tables,
-    fill_aliases,
-    mixes,
 )
 from solvers.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, Rules, offsets, spans
 from solvers.numbers import Flags, Floats, Ints

@@ -99,7 +99,8 @@ class Observed(Simulator):
         observation, reward, terminated, truncated, self.info = self.env.step(actions[slot])
         if reward - reward:
             raise InputError(f"The environment paid {reward} in {state}; a reward must be finite.")
-        state, self.halted = _hashable(observation), bool(truncated)
+        state = observation if type(observation) is int else _hashable(observation)
+        self.halted = bool(truncated)
         return Finish(state) if terminated else state, float(reward)
 
 

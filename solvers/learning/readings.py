@@ -35,7 +35,7 @@ def cell_values(tables: Tables) -> Floats:
 def cell_errors(tables: Tables) -> Floats:
     """Return the standard error of each cell's ratio Σx / Σy, by the delta method.
 
-    It is infinite until two episodes have carried weight, and unknown for a rule that bootstraps.
+    It is infinite where the sample cannot show it, and unknown for a rule that bootstraps.
     """
     sums = tables.sums
     if not len(sums):
@@ -46,6 +46,10 @@ def cell_errors(tables: Tables) -> Floats:
         # Bessel's correction, for the effective number of episodes (Σy)² / Σy².
         spread = sums["y"] ** 2 - sums["yy"]
         errors = np.where((sums["hits"] > 1) & (spread > 0), np.sqrt(squares / spread), np.inf)
+    if tables.run["rule"][0] == MC_PREDICTION:
+        # Importance weights average 1. Far less shows that the weightiest episodes are unseen.
+        missing = tables.cells["visits"][: len(sums)] - sums["y"]
+        errors[missing > 5 * np.sqrt(sums["yy"])] = np.inf
     return np.where(sums["y"] > 0, errors, np.nan)
 
 

@@ -2,6 +2,7 @@
 
 import math
 
+from solvers.learning.draws import at, bare, draw_action, uniform
 from solvers.learning.tables import (
     EXPECTED_SARSA,
     MC_OFF_POLICY,
@@ -11,15 +12,10 @@ from solvers.learning.tables import (
     TD,
     Record,
     Tables,
-    at,
-    bare,
-    draw_action,
-    uniform,
 )
 
 FAMILIAR = 30
 """Until a state's actions have each had about this many tries, most steps from it are detours."""
-LEAST_DETOURS = 0.3
 LEAK = 0.3
 """How much of its future a free step loses at first. This falls to nothing as it is tried."""
 
@@ -70,7 +66,7 @@ def act(tables: Tables, run: Record, node: Record) -> tuple[int, float, float]:
         worth += epsilon * (mean - greedy.value)
     # A detour is an exploring start in mid-episode: the last step's target takes no notice of it.
     strange = FAMILIAR * node.count
-    if run.detours and uniform(run) < LEAST_DETOURS + strange / (strange + own.visits):
+    if run.detours and uniform(run) < run.detours + strange / (strange + own.visits):
         place = survey(tables, run, node, True)[0]
     return place, ratio, worth
 

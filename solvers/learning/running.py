@@ -25,9 +25,11 @@ MOST_LATE_CUTS = 0.01
 """The share of its later episodes that Monte Carlo control may have cut, and in a long run,
 no more than would be lost in the noise."""
 NEW_STATES = 2
-"""Without `max_steps`, how many new states an episode of TD control may add to a growing world."""
+"""How many new states an episode of TD control may add to a growing world, by default."""
 LONGEST_GUESS = 30
 """Without a model, Q-learning takes what it has not tried to be this many steps from a finish."""
+
+Seed = int | np.random.Generator | None
 
 
 class Options(TypedDict, total=False):
@@ -35,7 +37,7 @@ class Options(TypedDict, total=False):
 
     episodes: int | None
     max_steps: int | None
-    seed: int | None
+    seed: Seed
     discount: Number | str | None
     checkpoints: int | Iterable[int] | None
     max_states: int | None
@@ -89,8 +91,10 @@ def learn(
     return Estimate(learned, world, None if replies is None else replies.picks(), soft)
 
 
-def seeds(seed: int | None, count: int) -> list[int]:
+def seeds(seed: Seed, count: int) -> list[int]:
     """Return unrelated seeds that follow from `seed`; None gives new ones each time."""
+    if isinstance(seed, np.random.Generator):
+        seed = int(seed.integers(NEVER))
     entropy = None if seed is None else whole(seed, "seed")
     return list((np.random.SeedSequence(entropy).generate_state(count, np.uint64) >> 1).tolist())
 
@@ -128,13 +132,13 @@ def _set_limits(run: Record, world: Model | Simulator, options: Options, off_pol
     if fading:
         limit = max(limit, min(2 * _steps_to_fade(discount, 1e-9), 10_000_000))
     elif rule == MC_PREDICTION:
-        limit = 100_000 if run["growing"] else 1_000_000
+        limit = 200_000 if run["growing"] else 1_000_000
     elif rule < TD or (rule == TD and discount == 1):
         limit = max(limit, 10_000)
     time_limit = isinstance(world, Simulator) and world.time_limit
     run["limit"] = run["counted"] = limit = min(given or time_limit or limit, time_limit or NEVER)
-    frontier = rule > TD and given is None and not run["forgetful"]
-    run["novelty"] = NEW_STATES if frontier else NEVER
+    frontier = rule > TD and (run["varied"] or not given) and not run["forgetful"]
+    run["novelty"], run["free_until"] = NEW_STATES if frontier else NEVER, bool(given)
     if fading:
         # Only visits that leave room for nearly all of their return are counted.
         tail = np.clip(limit // 2, _steps_to_fade(discount, 1e-4), _steps_to_fade(discount, 1e-9))

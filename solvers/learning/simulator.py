@@ -75,6 +75,10 @@ class Simulator(ABC):
         """Return the state's text in tables and messages."""
         return str(state)
 
+    def action(self, written: Any) -> Any:
+        """Return the name of an action that a user's policy gives in another form."""
+        return written
+
     def cost(self) -> float:
         """Return the most that a step costs wherever it is taken, as far as that is known."""
         return 0.0
@@ -125,7 +129,8 @@ def _weights(policy: Any, simulator: Simulator, state: Any, menu: Menu) -> tuple
     if isinstance(entry, Mapping):
         where = f"the policy at {simulator.label(state)}"
         shares = zip(entry, distribution([*entry.values()], where), strict=True)
-    for action, share in shares:
+    for written, share in shares:
+        action = written if written in actions else simulator.action(written)
         if action in actions:
             weights[actions.index(action)] += (1 - soft) * share
         elif share:

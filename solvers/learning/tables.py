@@ -1,4 +1,4 @@
-"""The records that the episode loop works on, and drawing at random from them.
+"""The records that the episode loop works on.
 
     node ──> choices (one for each action; chance has one) ──> outcomes ──slot──> neighbour
 
@@ -11,8 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.kernels import Function, kernel
-from solvers.numbers import Floats, Ints
+from solvers.numbers import Ints
 
 Records: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any
@@ -22,36 +21,136 @@ ROOT, END, FIRST_STATE = range(3)
 
 MC_PREDICTION, MC_STARTS, MC_CONTROL, MC_OFF_POLICY, TD, SARSA, EXPECTED_SARSA, Q = range(8)
 
-HALF = 26
-ONE = 2 ** (2 * HALF)
-"""Draws are made in whole numbers, which is quicker. This one stands for probability 1."""
+
+def _record(fields: type) -> np.dtype[Any]:
+    """Return the dtype that has the fields of a class, the widest first so that none is padded."""
+    types = {name: np.dtype(kind) for name, kind in fields.__annotations__.items()}
+    return np.dtype(sorted(types.items(), key=lambda field: -field[1].itemsize), align=True)
 
 
-def _record(int32: str = "", int64: str = "", float64: str = "") -> np.dtype[Any]:
-    groups = {"f8": float64, "i8": int64, "i4": int32}
-    fields = [(name, kind) for kind, names in groups.items() for name in names.split()]
-    return np.dtype(fields, align=True)
+class _Node:
+    turn: np.int32
+    count: np.int32  # Of the agent's actions.
+    choice: np.int32  # The first.
+    width: np.int32  # Of its row, in a growing world.
+    row: int  # Where its slots begin in `neighbours`.
+    cell: int
+    mix: int
+    opened: int  # Episodes that gave the agent its first turn here, or ended here before it,
+    opening: float  # and what they had earned by then.
 
 
-NODE = _record("turn count choice width", "row cell mix opened", "opening")
-"""`opened` episodes gave the agent its first turn here, or ended before it, earning `opening`."""
-CHOICE = _record(int64="first count")
-OUTCOME = _record("slot skip", "keep", "chance reward")
-"""With `keep` and `skip`, the outcomes of a choice are Walker's alias table."""
-EDGE = _record(int64="target", float64="reward")
-MIX = _record(int64="upto", float64="ratio")
-"""By action: the behaviour's cumulative probability, and the importance ratio."""
-CELL = _record(int64="visits", float64="value")
-SUMS = _record("new_visits new_hit", "hits", "centre x y xx xy yy new_x new_y")
-"""Each episode adds a weight y and a weighted return x, measured from `centre`, to a cell."""
-STEP = _record(int64="state pair count", float64="reward ratio")
-RUN = _record(
-    int64="rule seed limit counted novelty detours varied every_visit weighted growing forgetful draws_starts"  # Settings.
-    " until quota patience episodes steps effort cuts halts cut_steps noisy"  # Where to stop, and totals.
-    " random node place asked slot step waited fresh lead sure"  # The episode in play.
-    " nodes cells slots edges agents",  # How much of each array is in use.
-    float64="discount left epsilon soft step_size lam initial gained opening_squares",
-)
+class _Choice:
+    first: int
+    count: int
+
+
+class _Outcome:
+    slot: np.int32
+    chance: float
+    reward: float
+    keep: int  # Walker's alias table: a draw of this outcome stands with this probability,
+    skip: np.int32  # and otherwise moves this far along.
+
+
+class _Edge:
+    target: int
+    reward: float
+
+
+class _Mix:
+    upto: int  # The behaviour's probability of this action and the earlier ones.
+    ratio: float  # The target policy's probability over the behaviour's.
+
+
+class _Cell:
+    visits: int
+    value: float
+
+
+class _Sums:
+    """A Monte Carlo tally. Each episode adds a weight y and a weighted return x to it."""
+
+    centre: float  # Returns are measured from the first, or their squares would lose the spread.
+    x: float
+    y: float
+    xx: float
+    xy: float
+    yy: float
+    hits: int  # Episodes that had any weight.
+    new_x: float  # These four are the share of the episode in play.
+    new_y: float
+    new_visits: np.int32
+    new_hit: np.int32
+
+
+class _Step:
+    state: int  # The cells of the state, and of the action taken.
+    pair: int
+    count: int  # Of the open actions.
+    reward: float
+    ratio: float
+
+
+class _Run:
+    # The learner. A flag is 0 or 1.
+    rule: int
+    seed: int
+    discount: float
+    epsilon: float
+    soft: float  # The ε of the policy whose values are sought.
+    varied: int  # Whether each episode draws how much it explores.
+    step_size: float  # 0 for the default.
+    lam: float
+    initial: float
+    every_visit: int
+    weighted: int
+    # The world.
+    growing: int  # Whether there is no model, so that nodes are added as they are met.
+    forgetful: int  # These two are those of `Simulator`.
+    draws_starts: int
+    # Where an episode is cut.
+    limit: int
+    counted: int  # Monte Carlo learns only from this many of its first steps.
+    novelty: int  # How many new states it may meet,
+    free_until: int  # once this many episodes have finished.
+    # Where to stop.
+    until: int  # In episodes,
+    quota: int  # in steps and effort,
+    patience: int  # or in cut steps.
+    left: float  # The share of the run that is still to come.
+    # Totals.
+    episodes: int
+    steps: int
+    effort: int  # The cost of questions to Python, in steps.
+    cuts: int
+    halts: int  # Cuts before the limit.
+    cut_steps: int
+    noisy: int  # Whether any step has involved luck.
+    opening_squares: float
+    # The episode in play.
+    random: int
+    node: int
+    place: int  # Of the choice to make at the node.
+    asked: int  # Whether a question is open,
+    slot: int  # and about which slot.
+    step: int
+    gained: float  # The reward since the agent's last turn,
+    waited: int  # the moves since then,
+    sure: int  # and whether they were all free of luck.
+    fresh: int  # New states met.
+    lead: int  # How many of its first steps are random.
+    detours: float  # The least chance of a detour at each step.
+    # How much of each table is in use.
+    nodes: int
+    cells: int
+    slots: int
+    edges: int
+    agents: int
+
+
+NODE, CHOICE, OUTCOME, EDGE, MIX = map(_record, (_Node, _Choice, _Outcome, _Edge, _Mix))
+CELL, SUMS, STEP, RUN = map(_record, (_Cell, _Sums, _Step, _Run))
 
 
 class Tables(NamedTuple):
@@ -78,102 +177,3 @@ def empty_tables() -> Tables:
     """Return tables that hold nothing but a blank run."""
     kinds = [NODE, CHOICE, OUTCOME, "i4", EDGE, NODE, MIX, "i4", CELL, SUMS, STEP]
     return Tables(np.zeros(1, RUN), *(np.zeros(0, kind) for kind in kinds))
-
-
-def mixes(counts: Ints, target: Floats, behaviour: Floats) -> Records:
-    """Return the `MIX` of policies that are given as rows of `counts` probabilities."""
-    rows = np.zeros(len(target), MIX)
-    total, last = np.cumsum(behaviour), np.cumsum(counts[counts > 0]) - 1
-    upto = total - np.repeat(np.append(0, total[last])[:-1], counts[counts > 0])
-    # A row must end on exactly 1, or rounding could draw an action that has no chance.
-    rows["upto"] = upto / np.repeat(upto[last], counts[counts > 0]) * ONE
-    rows["ratio"] = target / np.where(behaviour > 0, behaviour, 1)
-    return rows
-
-
-def bare(function: Function) -> Function:
-    """Compile a kernel that allocates nothing, and so need not count references."""
-    return kernel(function, _nrt=False, forceinline=True)
-
-
-@bare
-def scramble(number: int) -> int:
-    """Return 64 well-mixed bits: the output function of SplitMix64."""
-    bits = np.uint64(number)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits ^ (bits >> np.uint64(31)))  # type: ignore[return-value]
-
-
-@bare
-def random_bits(run: Record) -> int:
-    """Return the run's next random number in [0, `ONE`)."""
-    run.random = np.uint64(run.random) + np.uint64(0x9E3779B97F4A7C15)
-    return scramble(run.random) & (ONE - 1)
-
-
-@bare
-def uniform(run: Record) -> float:
-    """Return the run's next random number in [0, 1)."""
-    return random_bits(run) / ONE
-
-
-@bare
-def at(table: Records, index: int) -> Record:
-    """Return `table[index]` without the test for a negative index, which slows a chain of loads."""
-    return table[np.uint64(index)]
-
-
-@bare
-def unless_below(number: int, bound: int, amount: int) -> int:
-    """Return `amount`, or 0 if `number` < `bound`. A branch on luck would be mispredicted."""
-    return (bound - 1 - number) >> 63 & amount
-
-
-@bare
-def draw_outcome(outcomes: Records, choice: Record, run: Record) -> Record:
-    """Return one of a choice's outcomes, in constant time."""
-    if choice.count == 1:
-        return at(outcomes, choice.first)
-    # Of count × bits / ONE, worked out in halves, the whole part picks a column of the table.
-    bits, count = random_bits(run), choice.count
-    high, low = bits >> HALF, bits & (2**HALF - 1)
-    column = choice.first + ((high * count + (low * count >> HALF)) >> HALF)
-    alias, height = at(outcomes, column), bits * count & (ONE - 1)
-    return at(outcomes, column + unless_below(height, alias.keep, alias.skip))
-
-
-@bare
-def draw_action(mixes: Records, node: Record, run: Record) -> int:
-    """Return the place of an action drawn from the node's mix, by bisection."""
-    bits, place, left = random_bits(run), 0, node.count
-    while left > 1:
-        half = left >> 1
-        place += unless_below(bits, at(mixes, node.mix + place + half - 1).upto, half)
-        left -= half
-    return place
-
-
-@bare
-def fill_aliases(choices: Records, outcomes: Records) -> None:
-    """Scale each choice's chances to add to 1, and overwrite its `keep` and `skip`."""
-    for number in range(len(choices)):
-        first, count, total = choices[number].first, choices[number].count, 0.0
-        for place in range(first, first + count):
-            total += outcomes[place].chance
-        for place in range(first, first + count):
-            column = outcomes[place]
-            column.chance /= total
-            column.keep, column.skip = column.chance * count * ONE, 0
-        tall = first
-        for place in range(first, first + count):
-            # A tall column that gave too much is short, and is filled now if it lies behind.
-            short = place
-            while short <= place and outcomes[short].keep < ONE:
-                while tall < first + count and outcomes[tall].keep <= ONE:
-                    tall += 1
-                if tall == first + count:
-                    break
-                outcomes[short].skip = tall - short
-                outcomes[tall].keep -= ONE - outcomes[short].keep
-                short = tall

@@ -1,7 +1,6 @@
 """Running the episode loop: defaults, stages, threads and executors, and refusing biased cuts."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
@@ -12,10 +11,9 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
-from solvers.errors import LimitError
 from solvers.kernels import thread_count, threaded
 from solvers.learning.episodes import DONE, FULL, STALLED, play, stalled
-from solvers.learning.explorer import Explorer, reserve
+from solvers.learning.explorer import Explorer, Seen, reserve
 from solvers.learning.readings import in_use, node_values, start_value
 from solvers.learning.simulator import Simulator, Weights
 from solvers.learning.tables import (
@@ -77,7 +75,7 @@ class Learned:
     tables: Tables
     states: Sequence[Any] = ()
     actions: Mapping[int, Sequence[Hashable]] = field(default_factory=dict)
-    seen: Counter[tuple[int, int, int]] = field(default_factory=Counter)
+    seen: Seen = field(default_factory=dict)
     checkpoints: list[Checkpoint] = field(default_factory=list)
     """With values by node."""
     late_cuts: tuple[int, int] = (0, 0)

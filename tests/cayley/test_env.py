@@ -129,6 +129,14 @@ def test_regret_is_exact():
     assert uniform.regret(np.full((5478, 9), 1 / 9)) == pytest.approx(191 / 192 - 374 / 1260)
 
 
+def test_the_model_is_in_the_environments_terms():
+    env = gallery.gridworld().env()
+    solution = solvers.solve(env.model)
+    assert env.actions[solution.action(env.graph.vertex((0, 1)))] == "left"
+    assert solvers.mc_prediction(env, solution, episodes=100).value(env.graph.vertex((1, 1))) == -2
+    assert env.regret(solution) == 0
+
+
 def test_a_perfect_opponent_never_loses():
     env = gallery.tic_tac_toe(opponent="perfect").env()
     env.action_space.seed(0)

@@ -72,4 +72,6 @@ def test_seeds():
     values = [
         solvers.td_prediction(graph, episodes=99, seed=s).start_value for s in (0, 0, 1, None)
     ]
+    twins = [solvers.mc_prediction(graph, episodes=99, seed=np.random.default_rng(5)) for _ in "ab"]
+    assert numbers(twins[0]) == numbers(twins[1])
     assert values[0] == values[1] and len(set(values)) == 3

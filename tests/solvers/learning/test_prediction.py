@@ -242,3 +242,25 @@ def test_checkpoints_are_the_results_of_shorter_runs():
         assert run.checkpoints[1].start_value == pytest.approx(shorter.start_value)
     marks = mc_prediction(graph, episodes=1000, checkpoints=4).checkpoints
     assert [each.episodes for each in marks] == [250, 500, 750, 1000]
+
+
+def test_weights_that_miss_the_important_episodes_give_no_standard_error():
+    steps = [(n, a, n + 1, 1, int(a == "pay")) for n in range(60) for a in ("pay", "skip")]
+    policy = {n: {"pay": 0.95, "skip": 0.05} for n in range(60)}
+    estimate = mc_prediction(chain(*steps, terminal=60), policy, behaviour="uniform", episodes=1000)
+    assert estimate.value(0) < 50 and estimate.standard_error(0) == math.inf  # It is worth 57.
+    assert abs(estimate.value(57) - 2.85) < 4 * estimate.standard_error(57) < 0.2
+
+
+def test_a_graph_reduced_by_symmetry():
+    graph = gallery.tic_tac_toe().expand(symmetry=True)
+    estimate = mc_prediction(graph, episodes=100_000)
+    win, _, loss = floats(TEXTBOOK["tic_tac_toe"]["uniform_vs_uniform_XDO"])
+    assert abs(estimate.start_value - (win - loss)) < 4 * estimate.standard_error()
+    assert estimate.action("x1 o4 x2 o5") == "3" and estimate.action("x9 o6 x8 o5") == "7"
+
+
+def test_a_policy_may_give_sympy_words():
+    task = cayley.Task("<a | a^4>", start="a", terminal="e", step_reward=-1)
+    a = task.expand().element(0)
+    assert mc_prediction(task, lambda _: a**-1, episodes=5).start_value == -1
