@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -164,6 +164,14 @@ class Enumeration:
     def live(self) -> int:
         return int(self.state[k.LIVE])
 
+    def load(self, table: Ints) -> None:
+        """Start from a complete table, by coset and column."""
+        count, width = len(table), self.width
+        self.table = np.zeros((count + 1) * width + self.margin, dtype=np.int32)
+        self.table.reshape(-1, width)[1 : count + 1, :-1] = (table + 1) * width
+        self.queue = np.empty(count, dtype=np.int32)
+        self.state[[k.END, k.LIVE, k.LOOK_AT]] = (count + 1) * width, count, k.ROW
+
     def run(self, work: int) -> Cosets | None:
         """Go on until about this much work is done in all, and return the action if it closes."""
         while self.work < work and not (self.closed or self.failed):
@@ -233,3 +241,13 @@ class Enumeration:
         if 1 < order <= k.ROW:
             twists %= order
         return Cosets(entries.astype(np.int32) // self.width - 1, twists, order)
+
+
+def collapse(whole: Cosets, spelling: Spelling) -> Cosets | None:
+    """Return the action on the subgroup's cosets, given the action on the whole group."""
+    # The relators close already, so only the subgroup's generators are left to trace.
+    run = Enumeration(replace(spelling, relators=[]), spelling.subgroup, False, "hlt", 4 * k.ROW)
+    run.load(whole.table())
+    while not (found := run.run(run.work + 20_000_000)) and not run.failed:
+        pass
+    return found

@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +13,7 @@ from cayley.grammar import read_presentation, read_word
 from cayley.groups.base import Group, Space
 from cayley.groups.commuting import abelianise, visibly_commute
 from cayley.groups.completion import Problem, System, free_product, generator_orders, try_orders
-from cayley.groups.cosets import spell_out
+from cayley.groups.cosets import Cosets, Spelling, collapse, spell_out
 from cayley.groups.listed import Listed, Twisted
 from cayley.groups.race import Race
 from cayley.groups.rewriting import Rewriting
@@ -208,7 +209,8 @@ class Presentation(_Presented):
         spelling = spell_out(len(self.alphabet.names), self.relators, self.subgroup)
         race, most = Race(spelling, int(MEMORY * effort)), max(max_states, USUAL_STATES)
         # Most finite groups close long before rewriting could, so they never wait for it.
-        cosets = climb(spelling, most) or race.run(SECONDS / (20 if partial else 3))
+        at_first = SECONDS / (20 if partial else 3)
+        cosets = climb(spelling, most) or race.run(at_first) or _via_group(spelling, at_first / 4)
         if not cosets and (space := self._rewrite(QUICK_LOOK, thorough=False)):
             return space
         if not (cosets := cosets or race.run(SECONDS * effort)):
@@ -227,6 +229,15 @@ class Presentation(_Presented):
             f"{shorten(self)} has at least {min(at_least, 10**30):,} states, over the limit of"
             f" {max_states:,}. Check the relations, or set radius or max_states."
         )
+
+
+def _via_group(spelling: Spelling, seconds: float) -> Cosets | None:
+    """Return the cosets of a small subgroup from the whole group, which may be easier to list."""
+    if not spelling.subgroup:
+        return None
+    plain, most = replace(spelling, subgroup=[]), MEMORY // 40 // len(spelling.inverse)
+    whole = climb(plain, most) or Race(plain, MEMORY // 6).run(seconds)
+    return collapse(whole, spelling) if whole and whole.size() <= most else None
 
 
 class Monoid(_Presented):

@@ -49,7 +49,7 @@ def test_known_notations(case):
         "a b : a^{2^1}; b^(7-4); (ab)^{(3\\cdot 3+1)/2}; (aB)^\\infty",
         "G<a,b> := Group<a,b | a^2 = Id(G), b^3, (a*b)^5>;",
         "F<a,b> := FreeGroup(2); G := quo<F | a^2, b^3, (a*b)^5>;",
-        'gap> f := FreeGroup("a", "b");;\ngap> r := [f.1^2,\n> f.2^3, (f.1*f.2)^5];;\ngap> g := f/r;',
+        'gap> f := FreeGroup("a", "b");;\ngap> r := [f.1^2,\n> f.2^3, (f.1*f.2)^5];; g := f/r;',
         'F := FreeGroup("a", "b"); x := F.2; y := F.1; G := F / [y^2, x^3, (y*x)^5]; # A5',
         'F, a, b = free_group("a, b")\nG = FpGroup(F, [a**2, b**3, (a*b)**5])',
     ],

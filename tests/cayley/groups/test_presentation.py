@@ -20,7 +20,7 @@ from cayley import Task, monoid, presentation
 from cayley.groups import presentation as limits
 from cayley.groups import tower
 from cayley.groups.commuting import abelianise
-from cayley.groups.cosets import Enumeration, spell_out
+from cayley.groups.cosets import Enumeration, collapse, spell_out
 from cayley.groups.race import plans
 from solvers.errors import InputError, LimitError
 from solvers.progress import listener
@@ -87,7 +87,9 @@ def impatient(monkeypatch):
         monkeypatch.setattr(limits, name, 0.1)
 
 
-@pytest.mark.parametrize("case", known("presentations", lambda case: case["index"] > 200_000))
+@pytest.mark.parametrize(
+    "case", known("presentations", lambda c: c["index"] > 200_000 or "hard" in c)
+)
 def test_known_presentations(case):
     group = presentation(text(case), case["subgroup"])
     assert len(assert_relators_close(group)) == case["index"]
@@ -185,6 +187,13 @@ def test_cosets_of_a_young_subgroup_are_arrangements():
     cosets = presentation(symmetric(10), ["s0", "s1", "s3", "s5", "s6", "s8"])
     beads = cayley.permutations([f"({i} {i + 1})" for i in range(9)], "aaabbcccdd")
     assert table(letter_graph(cosets)) == table(letter_graph(beads))
+
+
+@pytest.mark.parametrize(("subgroup", "order"), [(["a"], 2), (["ab"], 7), (["a", "b"], 168)])
+def test_cosets_from_the_whole_group(subgroup, order):
+    group = presentation("<a, b | a^2, b^3, (ab)^7, [a, b]^4>", subgroup)
+    whole = presentation(group.title).space(10**7, partial=False).cosets
+    assert collapse(whole, spell_out(2, group.relators, group.subgroup)).size() == 168 // order
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -325,8 +334,9 @@ def test_without_libsemigroups(monkeypatch, impatient):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs libsemigroups")
 def test_long_completions():
-    # The coefficients of (1 + q)(1 + q + q²)…, which count permutations by their inversions.
-    assert Task(symmetric(21)).expand(radius=3).growth() == [1, 20, 209, 1520]
+    n = 21  # The permutations with 0, 1, 2 and 3 inversions.
+    counts = [1, n - 1, math.comb(n, 2) - 1, math.comb(n + 1, 3) - n]
+    assert Task(symmetric(n)).expand(radius=3).growth() == counts
 
 
 @pytest.mark.parametrize("activity", ["Enumerating cosets", "Looking for rewriting rules"])
