@@ -69,7 +69,7 @@ def mdpsolver(given: Table, discount, accuracy):
     problem.mdp(discount=discount, rewards=rewards, tranMatProbs=chances, tranMatColumns=targets)
 
     def work():
-        problem.solve(algorithm="mpi", tolerance=2 * accuracy)
+        problem.solve(algorithm="mpi", tolerance=2 * accuracy, makeFinalCheck=False)
         return np.array(problem.getValueVector())
 
     return work

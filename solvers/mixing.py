@@ -169,7 +169,7 @@ def _moves(model: Model) -> Any:
     if process.width and len(process.reward) == 1 and not ends.any():  # A walk on a group.
         targets = graph.neighbours.reshape(-1, process.width).take(graph.slot, axis=1).ravel()
         chances = np.tile(process.probability, len(model))
-        first = np.arange(0, len(targets) + 1, len(graph.slot), np.int32)
+        first = np.arange(0, len(targets) + 1, len(graph.slot), dtype=np.int32)
         return sparse.csc_array((chances, targets, first), shape)
     rows = listed(process)
     first = offsets(np.bincount(rows.owner[rows.pair], minlength=len(model)))
@@ -178,7 +178,7 @@ def _moves(model: Model) -> Any:
 
 
 def _arrivals(moves: Any, resting: Flags) -> Any:
-    """Return the chance that each state's first rest, which may be itself, is each resting state."""
+    """Return, from each state, the chance that each resting state is the first to be met."""
     onward = sparse.diags_array(resting * 1.0) + moves @ sparse.diags_array(~resting * 1.0)
     for _ in range(64):
         if not onward[~resting].sum(axis=0).max() > 1e-17:

@@ -240,7 +240,7 @@ def _picks_of(model: Model, result: Result) -> Ints:
     if own is not None and own.neighbours is model.neighbours and own.rules is model.rules:
         picks = result.picks()
         for index in np.flatnonzero((picks < 0) & (model.turn == AGENT)):
-            raise InputError(f"The policy has no action for {model.states.label(index)}.")
+            raise InputError(f"The policy has no action for {model.states.label(int(index))}.")
         return picks
     # A copy of a Cayley graph has other nodes than the original has elements, but the same labels.
     by_label = sum(isinstance(s, Listed) and bool(s.labels) for s in (model.states, result.states))

@@ -185,7 +185,7 @@ def _from_networkx(graph: Any) -> Model:
         for target, edges in targets.items():
             for key, edge in edges.items() if graph.is_multigraph() else [(0, edges)]:
                 # An edge with no action is one of its own, named after where it leads.
-                action = edge["action"] if "action" in edge else (target, key) if key else target
+                action = edge.get("action", (target, key) if key else target)
                 outcome = numbers[target], edge.get("probability", 1), edge.get("reward", 0)
                 row.setdefault(action, []).append(outcome)
     start = {numbers[node]: data["start"] for node, data in nodes.items() if "start" in data}
@@ -255,7 +255,7 @@ def _assemble(
     """Check the edges, which are in order of state and choice, and give each state its own rule."""
     first_choice, first_outcome = offsets(choices_by_state), offsets(outcomes_by_choice)
 
-    def choice_of(outcome: int) -> int:
+    def choice_of(outcome: Any) -> int:
         return int(np.searchsorted(first_outcome, outcome, "right")) - 1
 
     def place(choice: int) -> str:

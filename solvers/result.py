@@ -63,6 +63,7 @@ class Result(ABC):
         """The value of an episode from the task's own start."""
         assert self.model is not None
         values, weights = self.values[self.model.starts], self.model.start_weights
+        mean: Any
         if values.dtype != object:
             with np.errstate(invalid="ignore"):
                 chances = self.model.start_probabilities()

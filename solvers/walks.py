@@ -114,7 +114,7 @@ def mixing_time(
 
 
 def period(model: Any, policy: Any = "uniform", *, start: Any = None) -> int:
-    """Return the number of steps after which the walk repeats itself in the long run; 1 if it mixes.
+    """Return the steps after which the walk repeats itself in the long run: 1 if it mixes.
 
     Examples
     --------
@@ -172,7 +172,7 @@ def _ending_at(model: Model, goals: list[int]) -> Model:
 
 
 def _followed(model: Model, policy: Any, timed: Model) -> Model:
-    """Return the chain that `policy` and the best replies to it make, with the rewards of `timed`."""
+    """Return the chain of `policy` and the best replies to it, with the rewards of `timed`."""
     walk = follow(timed, policy)
     if OPPONENT in model.turn:
         replies = policy_evaluation(model, policy).replies()
@@ -188,9 +188,8 @@ def _walk(model: Any, policy: Any, start: Any, any_start: bool = False) -> "Walk
     model = as_model(model)
     starts, chances = model.starts, model.start_probabilities()
     reduced = model.states if isinstance(model.states, Classes) else None
-    anywhere = (model.start_weights is None or reduced is not None) and len(starts) >= max(
-        np.count_nonzero(model.turn == AGENT), 2
-    )
+    everywhere = len(starts) >= max(int(np.count_nonzero(model.turn == AGENT)), 2)
+    anywhere = everywhere and (model.start_weights is None or reduced is not None)
     if start is not None:
         starts, chances, anywhere = np.array([model.states.index(start)]), np.ones(1), False
     if reduced is not None:

@@ -23,7 +23,7 @@ class Uncertain(Exception):
 
 
 class Payoffs(NamedTuple):
-    """What the rewards alone tell: ceiling × chance of finishing − reward ≥ cost, for every pair."""
+    """What rewards alone tell: for every pair, ceiling × chance of finishing − reward ≥ cost."""
 
     cost: float = -inf
     ceiling: Any = inf

@@ -123,7 +123,8 @@ def _solve_sparsely(chain: Chain) -> Floats | None:
     except RuntimeError:  # Singular, as far as floats can tell.
         return np.full(count, np.nan)
     values: Floats = factors.solve(chain.reward)
-    return values + factors.solve(chain.reward - matrix @ values)
+    values += factors.solve(chain.reward - matrix @ values)
+    return values
 
 
 def _solve_exactly(chain: Chain) -> Numbers:

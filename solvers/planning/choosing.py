@@ -68,7 +68,7 @@ def plainly_nearest(process: Process, values: Numbers, picks: Ints, slack: float
     if not process.terminal.any():
         flat &= values < values.max() - slack  # At the top there is nowhere better to go.
     survey(process, values, ties=(ties := process.by_pair(flat)), slack=slack)
-    return np.count_nonzero(ties) == np.count_nonzero(flat)
+    return bool(np.count_nonzero(ties) == np.count_nonzero(flat))
 
 
 def _keep_best_fate(process: Process, fate: Ints, ties: Flags) -> Flags:

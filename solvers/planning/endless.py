@@ -102,7 +102,7 @@ def collapse(process: Process, label: Callable[[int], str]) -> Collapse | None:
 
 
 def refuse_cancelling(states: Flags, label: Callable[[int], str]) -> None:
-    """Raise if there are `states`: there, going round for ever is at times ahead of the best total."""
+    """Raise if there are `states`, where going round for ever gets ahead of the best total."""
     if states.any():
         raise InputError(
             f"The total reward is undefined at {_names(states, label)}: there is an endless cycle "
@@ -135,7 +135,8 @@ def _weigh(process: Process, pairs: Flags, component: Ints, gaining: Ints) -> tu
     before = np.searchsorted(kept, process.graph.first_pair[:-1])
     component, picks = np.append(component, -1), no_picks(game)
     picks[states] = np.diff(game.graph.first_pair)[states] - 1
-    values, steps, margin = game.zeros(), game.zeros(), 0
+    values, steps = game.zeros(), game.zeros()
+    margin: Any = 0
     least = abs(game.reward[game.reward != 0]).min()
     for rounds in count(1):
         report("Weighing cycles", rounds)

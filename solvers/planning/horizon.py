@@ -131,8 +131,9 @@ class Schedule(Solution):
             if len(self._stages) * len(self.model) > MOST_KEPT / 10:
                 self._stages.clear()
             now, ahead, _ = _stage(self._induction, left)
-            fresh = {"_picks": None, "_replies": None, "_stages": {}}
-            self._stages[left] = replace(self, _now=now, _ahead=ahead, horizon=left, **fresh)  # type: ignore[arg-type]
+            self._stages[left] = replace(
+                self, _now=now, _ahead=ahead, _picks=None, _replies=None, horizon=left, _stages={}
+            )
         return self._stages[left]
 
     def picks(self) -> Ints:

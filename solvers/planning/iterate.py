@@ -111,7 +111,7 @@ def iterate_values(
 
 def depth(distance: Ints) -> int:
     """Return the greatest finite distance, where they are in order."""
-    return int(distance[max(np.searchsorted(distance, np.int32(FAR)) - 1, 0)]) % FAR
+    return int(distance[max(int(np.searchsorted(distance, np.int32(FAR))) - 1, 0)]) % FAR
 
 
 def iterate_policies(

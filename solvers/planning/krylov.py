@@ -114,7 +114,7 @@ def _is_symmetric(chain: Chain) -> bool:
 def _averaging(chain: Chain) -> Operator:
     """Return a preconditioner for graphs that mix fast: the diagonal, and the best shift."""
     moving, image = np.diff(chain.first) > 0, np.empty(len(chain.reward))
-    chain.multiply(moving * 1.0, image)
+    chain.multiply(moving.astype(np.float64), image)
     escape, inverse = max(image.sum(), 1e-12), (1 / chain.diagonal).astype(np.float32)
 
     def precondition(given: Floats, out: Floats) -> None:
@@ -211,7 +211,7 @@ def _factorise(chain: Chain, share: float, pivots: Floats, onward: Floats) -> No
 
 @adaptive
 def _substitute(chain: Chain, pivots: Floats, given: Floats, out: Floats) -> None:
-    """Solve with both factors. States not yet reached count as 0, which saves telling them apart."""
+    """Solve with both factors. States not yet reached count as 0, which saves a test."""
     for state in range(len(out)):
         out[state] = 0
     for state in range(len(out) - 1, -1, -1):
@@ -228,7 +228,7 @@ def _substitute(chain: Chain, pivots: Floats, given: Floats, out: Floats) -> Non
 
 
 @adaptive
-def _scale(given: Floats, inverse: Floats, shift: float, moving: Flags, out: Floats) -> None:
+def _scale(given: Floats, inverse: Numbers, shift: float, moving: Flags, out: Floats) -> None:
     for state in range(len(out)):
         out[state] = given[state] * inverse[state] + shift * moving[state]
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from solvers.numbers import Floats
+from solvers.planning.process import Numbers
 from solvers.planning.running import adaptive
 
 MEMORY = 5
@@ -41,7 +42,7 @@ class Mixer:
 
 @adaptive
 def _record(
-    values: Floats, before: Floats, change: Floats, jump: Floats, turn: Floats, move: Floats
+    values: Floats, before: Floats, change: Numbers, jump: Numbers, turn: Numbers, move: Numbers
 ) -> None:
     for state in range(len(values)):
         step = values[state] - before[state]

@@ -91,8 +91,8 @@ def _optimise_cyclic(process: Process, distance: Ints, request: Request) -> Opti
     if collapsed is not None:
         if process.contested and collapsed.fate.any():
             raise InputError(
-                "The opponent or chance can keep the agent from its turn for ever while rewards add "
-                "up, and games with such loops are not solved. Give the agent a turn on the loop."
+                "The opponent or chance can keep the agent from its turn for ever while rewards "
+                "add up, and games with such loops are not solved. Give the agent a turn there."
             )
         solved, request = collapsed.process, request._replace(picks=None)
         if solved.terminal.all():
@@ -106,7 +106,8 @@ def _lift(
     process: Process, estimate: Estimate, collapsed: Collapse | None, request: Request
 ) -> Optimum:
     values, error, residual = estimate.values, estimate.error, estimate.residual
-    fate, resting = np.zeros(len(process), np.int8), None
+    fate: Ints = np.zeros(len(process), np.int8)
+    resting = None
     slack: Any = 2 * residual
     if collapsed is not None:
         values, fate = values[collapsed.node] + collapsed.potential, collapsed.fate

@@ -168,7 +168,7 @@ class _Job:
         tolerance = float(number(given.get("tolerance", 1e-6), "tolerance"))
         if not 0 < tolerance < 1:
             raise InputError(
-                f"tolerance must be between 0 and 1, not {tolerance:g}. For no error, use exact=True."
+                f"tolerance must be between 0 and 1, not {tolerance:g}. For none, use exact=True."
             )
         epsilon = proportion(given["epsilon"], "epsilon") if "epsilon" in given else None
         horizon = whole(given["horizon"], "horizon") if "horizon" in given else None

@@ -50,7 +50,7 @@ class Terms(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Process:
-    """A decision process in which every move is discounted alike. A state with no choices ends it."""
+    """A decision process that discounts every move alike. A state with no choices ends it."""
 
     graph: Graph
     sense: Ints

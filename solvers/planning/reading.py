@@ -21,12 +21,12 @@ def rational(numbers: Any) -> Numbers:
     return np.array([fmpq(*fraction(each).as_integer_ratio()) for each in numbers], object)
 
 
-def discounting(discount: Number, exact: bool) -> list[Any]:
+def discounting(discount: Number, exact: bool) -> tuple[Any, Any]:
     """Return the discount and what it lacks of 1."""
     kept, lost = fraction(discount), 1 - fraction(discount)
     if exact:
-        return [*rational([kept, lost])]
-    return [min(float(kept), 1 - ROUNDING) if lost else 1.0, float(lost)]
+        return rational([kept])[0], rational([lost])[0]
+    return min(float(kept), 1 - ROUNDING) if lost else 1.0, float(lost)
 
 
 def move_by_move(model: Model, exact: bool, merge_chance: bool = True) -> Process:
@@ -44,12 +44,9 @@ def move_by_move(model: Model, exact: bool, merge_chance: bool = True) -> Proces
         counts = np.where(by_chance, 1, counts)
         first_outcome = np.append(first_outcome[spans(first_choice[:-1], counts)], len(shares))
         first_choice = offsets(counts)
-    kind = probability.dtype
-    mean, gross = np.zeros((2, len(first_outcome) - 1), kind)
-    silent, outcomes = (
-        np.empty(len(mean), bool),
-        (*map(sealed, (first_outcome, probability, reward)),),
-    )
+    mean, gross = np.zeros((2, len(first_outcome) - 1), probability.dtype)
+    silent = np.empty(len(mean), bool)
+    outcomes = sealed(first_outcome), sealed(probability), sealed(reward)
     breadth = 0 if exact else len(reward) / max(len(mean), 1)
     in_blocks(partial(_average, *outcomes, mean, gross, silent), 0, len(mean), breadth)
     table = model.first_slot, model.neighbours, model.rule

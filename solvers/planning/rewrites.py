@@ -43,7 +43,7 @@ def listed(process: Process, allowed: Flags | None = None) -> Rows:
 def with_exits(
     process: Process, rows: Rows, states: Ints, rewards: Numbers, to: Any = None
 ) -> Rows:
-    """Give each of `states` one more choice, which pays its reward and ends, or goes `to` a state."""
+    """Give each of `states` one more choice, which pays its reward and ends or goes `to` one."""
     count = len(states)
     added = (
         states,
@@ -53,7 +53,7 @@ def with_exits(
         np.broadcast_to(len(process) if to is None else to, count),
         process.zeros(count) + 1,
     )
-    return Rows(*map(np.append, rows, added))
+    return Rows._make(map(np.append, rows, added))
 
 
 def built(like: Process, rows: Rows) -> Process:

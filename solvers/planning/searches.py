@@ -89,7 +89,7 @@ def end_components(process: Process, allowed: Flags) -> tuple[Ints, Flags]:
 
 
 def sure_to_reach(process: Process, goals: Flags) -> tuple[Flags, Flags]:
-    """Return the states that can reach `goals` with probability 1, and the pairs that keep it so."""
+    """Return the states that can be sure to reach `goals`, and the pairs that keep them so."""
     safe = process.pairs()
     while True:
         ways = links(process, safe)
@@ -108,7 +108,7 @@ def approach(process: Process, allowed: Flags, goals: Flags, picks: Ints) -> Fla
     lengths = np.diff(graph.first_outcome)
     likeliest = chance >= np.repeat(np.maximum.reduceat(chance, graph.first_outcome[:-1]), lengths)
     direct = graph._replace(
-        first_outcome=sealed(offsets(likeliest)[graph.first_outcome]),
+        first_outcome=sealed(offsets(likeliest.view(np.int8))[graph.first_outcome]),
         slot=sealed(graph.slot[likeliest]),
     )
     for view, chances in (direct, chance[likeliest]), (graph, chance):

@@ -131,7 +131,8 @@ def _solve_in_order(process: Process, distance: Ints, known: Payoffs, request: R
     picks = finishing(process, best) if picks is None else picks
     if not np.isfinite(values).all():
         raise Uncertain(inf)
-    if count > SMALL and not known.cost > 0:
+    # Where all steps cost about the same, their number is known too well for this to help.
+    if count > SMALL and not 10 * known.cost > largest(process.reward):
         error = min(error, bracket(process, values, picks, residual))
     if count <= SMALL or error > allowed:
         refined, less = refine(process, values, picks, known)
@@ -172,7 +173,7 @@ def _iterate(
                 return _Iterated(values, "graph search", None, surveyed)
             if not process.leak and large and chooses:
                 return _Iterated(_cheapest_paths(process), "graph search")
-        # Sweeps are slow for a fixed policy, on long thin graphs, and where there is no goal to sweep out from.
+        # Sweeps are slow for a fixed policy, on long thin graphs, and with no goal to start from.
         thin = distance[0] == FAR or depth(distance) ** 2 > 64 * len(process)
         sweeps = 1 if bounded and chooses and not thin else inf
     if sweeps < inf:
@@ -183,9 +184,9 @@ def _iterate(
             return _Iterated(values, method)
         values = values if np.isfinite(values).all() else first_guess(process, distance)
         picks, method = None, f"{method}, then "
-    if large and chooses and distance[0] == FAR and request.sweeps != inf:
-        if surveyed := iterate_modified(process, values, goal):
-            return _Iterated(values, f"{method}modified policy iteration", None, surveyed)
+    endless = large and chooses and distance[0] == FAR and request.sweeps != inf
+    if endless and (surveyed := iterate_modified(process, values, goal)):
+        return _Iterated(values, f"{method}modified policy iteration", None, surveyed)
     if picks is None and (method or distance[0] == FAR) and bounded:
         picks = greedy(process, values)
     picks = finishing(process, picks).copy()

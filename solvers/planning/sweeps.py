@@ -80,7 +80,13 @@ def backed_up(process: Process, values: Numbers) -> tuple[Numbers, Any]:
 
 
 def _run(
-    process: Process, values: Numbers, stale: Any, out: Numbers, origin: int, low: int, high: int
+    process: Process,
+    values: Numbers,
+    stale: Numbers,
+    out: Numbers,
+    origin: int,
+    low: int,
+    high: int,
 ) -> Any:
     """Back up the states low … high − 1 into `out`, whose first place is state `origin`."""
     graph, terms, rest = (
@@ -95,7 +101,7 @@ def _run(
 
 @adaptive
 def _find_stale(
-    graph: Graph, terms: Terms, stale: Floats, most: float, low: int, high: int, wave: int
+    graph: Graph, terms: Terms, stale: Numbers, most: float, low: int, high: int, wave: int
 ) -> None:
     """Write each state's least chance of leading to a stale one, discounted."""
     for state in range(low, high):
@@ -123,7 +129,7 @@ def _sweep(
     terms: Terms,
     worth: Numbers,
     values: Numbers,
-    stale: Floats,
+    stale: Numbers,
     out: Numbers,
     low: int,
     high: int,
@@ -147,7 +153,7 @@ def _sweep_slip(
     terms: Terms,
     slots: tuple[int, ...],
     values: Floats,
-    stale: Floats,
+    stale: Numbers,
     out: Floats,
     low: int,
     high: int,

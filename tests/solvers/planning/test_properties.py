@@ -10,6 +10,7 @@ import networkx as nx
 import pytest
 
 import solvers
+from solvers.planning import chains, choosing, pipeline, stopping, turns
 from tests import reference
 
 ROUNDS = int(os.environ.get("PLANNING_ROUNDS", 25))
@@ -165,3 +166,24 @@ def test_action_values_satisfy_the_bellman_equation():
 
 def graph_actions(graph, state):
     return dict.fromkeys(action for _, _, action in graph.edges(state, data="action"))
+
+
+@pytest.mark.parametrize("rewards", REWARDS, ids=str)
+def test_the_methods_for_large_models_agree_with_fractions(rewards, monkeypatch):
+    limits = [(stopping, "SMALL"), (stopping, "MODEST"), (pipeline, "SMALL"), (chains, "DENSE")]
+    for module, limit in [*limits, (choosing, "LARGE"), (turns, "RESCUE")]:
+        monkeypatch.setattr(module, limit, 0)
+    for random, model in models(f"large {rewards}", rewards=rewards, most=30):
+        graph = reference.graph_of(model, random.choice([1, 1, *DISCOUNTS]))
+        try:
+            truth = dict(zip(model, solvers.solve(graph, exact=True).values, strict=True))
+        except ValueError:
+            with pytest.raises(ValueError, match="undefined"):
+                solvers.solve(graph)
+            continue
+        for planner in PLANNERS[:-1]:
+            assert_within_bound(solution := planner(graph), truth, (model, graph.graph))
+            earned = solvers.policy_evaluation(graph, solution, exact=True).values
+            assert_within_bound(
+                solution, dict(zip(model, earned, strict=True)), (model, graph.graph)
+            )
