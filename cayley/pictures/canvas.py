@@ -44,8 +44,15 @@ def new_figure(width: float, height: float, layout: str = "constrained") -> Figu
     return figure
 
 
+def check_axes(ax: object) -> None:
+    """Raise unless `ax` is one set of axes, or None."""
+    if ax is not None and not isinstance(ax, Axes):
+        raise InputError(f"ax must be one matplotlib Axes, not {type(ax).__name__}.")
+
+
 def chart(ax: Axes | None, width: float = 6.4, height: float = 4) -> Axes:
     """Return `ax`, or the axes of a new figure, made ready for a plain chart."""
+    check_axes(ax)
     ax = ax or new_figure(width, height).add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     return ax
@@ -66,6 +73,8 @@ def finish(ax: Axes, title: str | None, path: Where) -> Figure:
 
 def save(figure: Figure, path: str | PathLike[str]) -> None:
     """Write a figure as PNG, SVG or PDF. If that fails, any file at `path` is left as it was."""
+    if not isinstance(path, str | PathLike):
+        raise InputError("path must be a file's name. For a stream, call savefig on the figure.")
     kind = Path(path).suffix.lower().removeprefix(".") or "png"
     if kind not in UNDATED:
         raise InputError(f"Cannot write {path}: a picture's name ends in .png, .svg or .pdf.")

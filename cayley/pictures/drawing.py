@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cayley.graph import CayleyGraph
-from cayley.pictures.canvas import Picture, Where, finish
+from cayley.pictures.canvas import Picture, Where, check_axes, finish
 from cayley.pictures.diagram import Diagram, check_graph
 from cayley.pictures.links import Links
 from cayley.pictures.overlay import Overlay
@@ -68,6 +68,7 @@ def draw(
     ['A', '1/6']
     """
     check_graph(graph)
+    check_axes(ax)
     if route is not None and solution is None:
         raise InputError("A route follows a solution's policy, so draw needs a solution too.")
     most = MOST_VERTICES if layout is None else MOST_PLACED

@@ -39,8 +39,9 @@ class Page:
         self.labels, self.numbers = self._labels(labels), [""] * count
         self.shades, self.fills = None, np.ones((count, 4))
         if values is not None:
-            self.shades = Shades(np.array(values, float), pale=count <= MOST_TEXTS)
-            self.fills = self.shades.fills
+            amounts = np.array(values, float)
+            shades = Shades(amounts, pale=count <= MOST_TEXTS)
+            self.shades, self.fills = shades if np.isfinite(amounts).any() else None, shades.fills
             if count <= MOST_TEXTS:
                 self.numbers = list(map(upright_fraction, numerals(values)))
                 links.remarks += ["values rounded"] * is_rounded(values)

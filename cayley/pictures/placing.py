@@ -18,8 +18,8 @@ MOST_PLACED = 200_000
 def layout(graph: Any, method: str | None = None) -> dict[Hashable, tuple[float, float]]:
     """Return the (x, y) of each vertex, the same on every run.
 
-    `method` is "line", "circle", "grid", "planar", "rings", "layers", "radial" or "stress". By
-    default it is chosen from the graph's structure, and a planar group gets no crossings.
+    `method` is "line", "circle", "grid", "planar", "rings", "layers", "radial", "shells" or
+    "stress". By default it is chosen from the graph's structure.
 
     Examples
     --------

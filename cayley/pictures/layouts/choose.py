@@ -15,7 +15,7 @@ from cayley.pictures.layouts.geometry import (
     score,
 )
 from cayley.pictures.layouts.layers import layers, radial, ranks, shells
-from cayley.pictures.layouts.planar import MOST_VERTICES, planar, rounded
+from cayley.pictures.layouts.planar import MOST_VERTICES, embedding, planar, rounded
 from cayley.pictures.layouts.rings import rings, untangled
 from cayley.pictures.layouts.skeleton import Skeleton
 from cayley.pictures.layouts.stress import stress
@@ -78,16 +78,32 @@ def _connected(skeleton: Skeleton, method: str | None) -> Placement:
 
 
 def _best(skeleton: Skeleton) -> Placement:
-    edges, acyclic = skeleton.edges, ranks(skeleton) is not None
+    acyclic = ranks(skeleton) is not None
     if not (acyclic and skeleton.game) and (regular := _regular(skeleton)):
         return regular
     if acyclic:
         return layers(skeleton)
-    if len(edges) < skeleton.count:
-        return radial(skeleton)
-    if skeleton.reduced and len(edges) <= MOST_SCORED:
+    edges = skeleton.edges
+    if skeleton.reduced and len(edges) > 3 * skeleton.count:
+        return layers(skeleton)
+    if skeleton.reduced and skeleton.count <= len(edges) <= MOST_SCORED:
         stressed = stress(skeleton)
         return stressed if _is_flat(stressed.points, edges) else layers(skeleton)
+    return _uncrossed(skeleton, _irregular(skeleton))
+
+
+def _uncrossed(skeleton: Skeleton, placement: Placement) -> Placement:
+    """Return the planar layout in place of one that has crossings for no need."""
+    count, edges = skeleton.count, skeleton.edges
+    if count <= MOST_VERTICES and embedding(count, edges) and crossings(placement.points, edges):
+        return planar(skeleton) or placement
+    return placement
+
+
+def _irregular(skeleton: Skeleton) -> Placement:
+    edges = skeleton.edges
+    if len(edges) < skeleton.count:
+        return radial(skeleton)
     if len(edges) > MOST_SCORED:
         # Few moves lead everywhere in most large graphs, and no plane does justice to that.
         wide = skeleton.depths([0]).max() ** 3 > 3 * skeleton.count
@@ -138,9 +154,12 @@ def _regular(skeleton: Skeleton) -> Placement | None:
         ends = skeleton.edges.T
         along = np.diff(found.points[ends], axis=0) - (found.wraps(*ends) if found.wraps else 0)
         if (abs(along) < 2.5).mean() > 0.8:
-            # A prism or a cube is better seen whole than cut open.
-            whole = found.wraps and len(skeleton.translations) == skeleton.count
+            # A prism, a cube or a ring with a tail is better seen whole than cut open.
+            cells = (np.ptp(found.points.real) + 1) * (np.ptp(found.points.imag) + 1)
+            bare = skeleton.count < 0.7 * cells
+            whole = found.wraps and (bare or len(skeleton.translations) == skeleton.count)
             return (planar(skeleton) or found) if whole else found
     if len(skeleton.translations) <= 3 and (line := lattice.line(skeleton)):
-        return line if len(skeleton.edges) <= LONGEST_LINE else lattice.circle(skeleton)
+        circle = lattice.circle(skeleton) if len(skeleton.edges) > LONGEST_LINE else None
+        return _uncrossed(skeleton, circle) if circle else line
     return None

@@ -20,6 +20,8 @@ from cayley.pictures.layouts.skeleton import Skeleton
 from solvers.numbers import Floats, Ints
 
 MOST_VERTICES, MOST_OPENED = 1000, 120
+CRUSHED = 0.2
+"""With less than this share of a comfortable gap between vertices, another start is tried."""
 EFFORT = 12_000_000
 """How many gaps between a vertex and an edge may be measured. It fixes the time taken."""
 SPRING, STRUT, PUSH, CORNER, PRESSURE = 0.1, 1.5, 0.2, 3.0, 4.0
@@ -57,18 +59,20 @@ def planar(skeleton: Skeleton) -> Placement | None:
     drafts = [draft for draft, fold in zip(drafts, folds, strict=True) if fold == max(folds)]
     sizes, tried = np.ones(skeleton.count), drafts if ragged else drafts[:1]
     drawings = [_relaxed(points, edges, order, sizes, PRESSURE) for points, order in tried]
-    points = max(drawings, key=lambda z: round(nearest(z).min() / abs(z - z.mean()).max(), 6))
+    if max(_roominess(points, edges) for points in drawings) < CRUSHED:
+        # Tutte's drawing shrinks exponentially where cycles nest, but one on a grid cannot.
+        for _, order in tried:
+            points = _on_grid(skeleton.count, order)
+            for _ in range(3):  # It starts far from even.
+                points = _relaxed(points, edges, _seen_faces(points, edges), sizes, PRESSURE)
+            drawings.append(points)
+    points = max(drawings, key=lambda points: _roominess(points, edges))
     return Placement(skeleton.clockwise(upright(points, edges, root)))
 
 
 def rounded(skeleton: Skeleton, points: Points) -> Placement:
     """Make the faces of a ball without crossings regular, and smaller towards its rim."""
-    plan, root = nx.PlanarEmbedding(), int(skeleton.roots[0])
-    for vertex, others in enumerate(skeleton.neighbours):
-        turns = np.argsort(-np.angle(points[others] - points[vertex]))
-        plan.set_data({vertex: [others[turn] for turn in turns]})
-    # Only the outer face runs anticlockwise.
-    faces = sorted(_faces(plan), key=lambda f: np.vdot(points[np.roll(f, -1)], points[f]).imag)
+    faces, root = _seen_faces(points, skeleton.edges), int(skeleton.roots[0])
     depths = skeleton.depths([root])
     growth, radius = np.bincount(depths), depths.max()
     excess = max(1, growth[-1] / growth[1] / radius)  # How far the ball outgrows the plane.
@@ -92,6 +96,38 @@ def _opened(skeleton: Skeleton) -> "nx.PlanarEmbedding":
 def _faces(plan: "nx.PlanarEmbedding") -> list[list[int]]:
     seen: set[tuple[int, int]] = set()
     return [plan.traverse_face(*edge, seen) for edge in sorted(plan.edges) if edge not in seen]
+
+
+def _seen_faces(points: Points, edges: Ints) -> list[list[int]]:
+    """Return the faces of a drawing without crossings, the outer one first."""
+    plan = nx.PlanarEmbedding()
+    for vertex, row in nx.Graph(edges.tolist()).adjacency():
+        others = list(row)
+        turns = np.argsort(-np.angle(points[others] - points[vertex]))
+        plan.set_data({vertex: [others[turn] for turn in turns]})
+    # Only the outer face runs anticlockwise.
+    return sorted(_faces(plan), key=lambda f: np.vdot(points[np.roll(f, -1)], points[f]).imag)
+
+
+def _roominess(points: Points, edges: Ints) -> float:
+    """Return the least gap between vertices, as a share of a comfortable one."""
+    radius = abs(points - points.mean()).max()
+    return round(float(nearest(points).min() / radius / room_for(len(points))), 5)
+
+
+def _on_grid(count: int, faces: list[list[int]]) -> Points:
+    """Draw the faces on a grid of about 2n by n points (Chrobak and Payne, 1995)."""
+    plan = nx.PlanarEmbedding()
+    turns = {(face[k - 1], face[k - 2]): face[k] for face in faces for k in range(len(face))}
+    for vertex, first in dict(list(turns)).items():
+        around = [first]
+        while (following := turns[vertex, around[-1]]) != first:
+            around.append(following)
+        plan.set_data({vertex: around})
+    places = nx.combinatorial_embedding_to_pos(plan)
+    points = np.array([places[vertex] for vertex in range(count)]) @ [1, 1.7j]
+    centred: Points = points - points.mean()
+    return centred / abs(centred).max()
 
 
 def _relaxed(
@@ -173,7 +209,7 @@ def _energy(faces: list[list[int]], edges: Ints, sizes: Floats, pressure: float)
 
     def energy(points: Points) -> tuple[float, Points, Floats]:
         back, forth = points[before] - points[corner], points[after] - points[corner]
-        angles = np.where(before == after, 2 * np.pi, np.angle(forth / back) % (2 * np.pi))
+        angles = np.where(before == after, 2 * np.pi, np.angle(forth * back.conj()) % (2 * np.pi))
         here, start, end = points[vertex], points[tail], points[head]
         share = foot(here, start, end)
         offset = here - start - share * (end - start)

@@ -277,6 +277,12 @@ def test_files_are_the_same_each_time_and_settings_are_untouched(walk, tmp_path,
     assert dict.items(mpl.rcParams) == dict.items(before)
 
 
+def test_values_that_are_all_infinite_get_no_scale():
+    graph = Task("<a | a^3>", step_reward=1).expand()
+    bars = [cayley.draw(graph, solvers.solve(graph, discount=each)).axes[0] for each in (1, 0.5)]
+    assert [len(ax.child_axes) for ax in bars] == [0, 1]
+
+
 def test_a_failed_save_leaves_the_old_file(tmp_path):
     path = tmp_path / "old.png"
     path.write_text("old")
@@ -309,6 +315,8 @@ def test_bad_arguments_are_named(walk, tmp_path):
         "needs a solution": lambda: cayley.draw(walk, route="C"),
         r"vertex 1 \(B\) it has none": lambda: cayley.draw(walk, layout={"C": (0, 0)}),
         "ends in .png": lambda: cayley.draw(walk, path=tmp_path / "walk.doc"),
+        "one matplotlib Axes": lambda: cayley.draw(walk, ax=mpl.figure.Figure().subplots(2)),
+        "a file's name": lambda: cayley.draw(walk, path=3),
         "colour": lambda: cayley.draw(Task("<a | a^3>", colors={"a": "rde"}).expand()),
     }.items():
         with pytest.raises(ValueError, match=message):

@@ -159,16 +159,47 @@ def test_planar_graphs_without_moves_are_flat(graph):
     assert crossings(graph, cayley.layout(graph)) == 0
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_loosely_joined_planar_graph_is_not_crushed(seed):
-    graph, random = nx.random_labeled_tree(25, seed=seed), np.random.default_rng(seed)
-    for ends in random.choice(25, (8, 2)).tolist():
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("graph", "method"),
+    [
+        (nx.cartesian_product(nx.path_graph(10), nx.cycle_graph(3)), None),
+        (nx.complete_bipartite_graph(2, 12), "planar"),
+        (nx.random_labeled_tree(80, seed=1), None),
+        (nx.power(nx.path_graph(9), 2), None),
+    ],
+)
+def test_nested_cycles_and_uneven_trees_are_flat_and_not_crushed(graph, method):
+    places = cayley.layout(graph, method)
+    assert crossings(graph, places) == 0
+    assert spacing(places) > 0.2
+    assert clearance(graph, places) > 0.05
+
+
+@pytest.mark.parametrize(("count", "seed"), [(25, 0), (25, 1), (25, 2), (100, 0), (130, 1)])
+def test_a_loosely_joined_planar_graph_is_not_crushed(count, seed):
+    graph, random = nx.random_labeled_tree(count, seed=seed), np.random.default_rng(seed)
+    for ends in random.choice(count, (count // 3, 2)).tolist():
         graph.add_edge(*ends)
         if not nx.is_planar(graph):
             graph.remove_edge(*ends)
     places = cayley.layout(graph)
     assert crossings(graph, places) == 0
-    assert spacing(places) > 0.25
+    assert spacing(places) > (0.25 if count < 100 else 0.15)
+
+
+def test_a_ring_with_a_tail_is_not_cut_open():
+    graph = gallery.random_walk().expand().copy()
+    graph.add_node("pit", terminal=True)
+    graph.add_edge(0, "pit", action="jump")
+    assert clearance(graph, cayley.layout(graph)) > 0.3
+
+
+def test_a_dense_reduced_graph_lies_in_layers_by_distance():
+    graph = gallery.random_swaps(16).replace(terminal="e").expand(symmetry=True)
+    heights = [y for _, y in cayley.layout(graph).values()]
+    bands = np.split(heights, np.cumsum(graph.growth())[:-1])
+    assert all(upper.min() > lower.max() for upper, lower in pairwise(bands))
 
 
 def test_parts_that_are_not_joined_stay_apart():
