@@ -142,7 +142,7 @@ class _Checker:
         def follow(vertex: int, move: int, target: int) -> int:
             there = images[vertex]
             if (menu := self.menus[self.rule[there]]) and renamed[move] in menu.moves:
-                image = self.rows[there][menu.moves.index(renamed[move])]
+                image: int = self.rows[there][menu.moves.index(renamed[move])]
                 if image not in (there, OUTSIDE):  # Those two deserve the error below.
                     return image
             after = movers[move](orbit.state(there))
