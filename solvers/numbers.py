@@ -1,6 +1,7 @@
 """Numbers as users give them, and the array types that kernels take."""
 
 import math
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
@@ -54,11 +55,11 @@ def proportion(value: object, what: str) -> Number:
 
 def whole(value: object, what: str, least: int = 0, most: float = math.inf) -> int:
     """Return a whole number from `least` to `most`; 1e6 counts as one."""
-    result = number(value, what)
-    if result != int(result) or not least <= result <= most:
-        span = f"at least {least}" if most == math.inf else f"from {least} to {most:,}"
-        raise InputError(f"{what} must be a whole number, {span}, not {value}.")
-    return int(result)
+    with suppress(InputError):
+        if (result := number(value, what)) == int(result) and least <= result <= most:
+            return int(result)
+    span = f"at least {least}" if most == math.inf else f"from {least} to {most:,}"
+    raise InputError(f"{what} must be a whole number, {span}, not {shorten(value)}.")
 
 
 def fraction(value: Number) -> Fraction:

@@ -41,7 +41,7 @@ def choose_task(source: str, settings: list[str]) -> tuple[Task, dict[str, Any]]
     for key in changes.keys() - {*own, *KEYWORDS}:
         if key in OPTIONS:
             raise InputError(f"{key} is an option, not a key: write --{key.replace('_', '-')}.")
-        raise unknown("key", key, [*own, *KEYWORDS, *BOUNDS], "the command")
+        raise unknown("key", key, dict.fromkeys([*own, *KEYWORDS, *BOUNDS]), "the command")
     task = make(**{key: changes.pop(key) for key in own if key in changes})
     return task.replace(**changes) if changes else task, bounds
 

@@ -56,12 +56,15 @@ def report_values(
 ) -> None:
     """Report the value and action of each state."""
     if job.as_json:
-        values, policy = {}, {}
+        values: dict[str, Any] = {}
+        policy = {}
         for index, row in enumerate(result.rows()):
-            values[row["state"]] = plain(row["value"])
+            # The user's own objects may share a text.
+            label = f"{row['state']} #{index}" if row["state"] in values else row["state"]
+            values[label] = plain(row["value"])
             agents = graph is None or graph.model.turn[index] == AGENT
             if agents and row["action"] is not None and row["value"] == row["value"]:
-                policy[row["state"]] = row["action"]
+                policy[label] = row["action"]
         job.say(values=values, policy=policy)
         return
     listed = np.arange(len(result.values))

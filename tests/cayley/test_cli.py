@@ -65,6 +65,16 @@ def test_infinite_and_unknown_values_are_valid_json(answer):
     assert (found["values"]["x"], found["values"]["y"]) == (-1, None)
 
 
+def test_states_that_print_alike_are_all_reported(answer):
+    Path("task.py").write_text(
+        "import cayley\n"
+        "Alike = type('Alike', (int,), {'__str__': lambda _: 'S'})\n"
+        "count = cayley.functions({'a': lambda n: Alike(n + 1)}, Alike(0))\n"
+        "task = cayley.Task(count, terminal='a^2', step_reward=-1)"
+    )
+    assert list(answer("solve task.py")["values"].values()) == [-2, -1, 0]
+
+
 def test_a_path_from_a_scramble(answer):
     found = answer("solve pancake n=5 --from '[1 0 2 3 4]'")
     assert (found["path"], found["path_value"]) == (["F2"], -1)
