@@ -32,7 +32,7 @@ class Camera:
         self.on_graph = not (
             task.picture or task.render or graph is None or len(graph) > MOST_VERTICES
         )
-        figure = cayley.draw(graph) if self.on_graph else new_figure(4, 4, "none")
+        figure: Any = cayley.draw(graph) if self.on_graph else new_figure(4, 4, "none")
         self.ax = figure.axes[0] if self.on_graph else figure.add_axes((0.05, 0.05, 0.9, 0.9))
         self.spots = cayley.layout(graph) if self.on_graph else {}
         self.canvas: Any = figure.canvas
@@ -45,7 +45,7 @@ class Camera:
         self.canvas.restore_region(self.background)
         ax = self.ax
         if self.on_graph:
-            ring = {"ms": 44, "mew": 5, "mfc": "none", "mec": "#e6194b", "clip_on": False}
+            ring: Any = {"ms": 44, "mew": 5, "mfc": "none", "mec": "#e6194b", "clip_on": False}
             [mark] = ax.plot(*self.spots[vertex], "o", scalex=False, scaley=False, **ring)
             ax.draw_artist(mark)
             mark.remove()
@@ -57,7 +57,7 @@ class Camera:
                 self.picture(element, ax)
             else:
                 _write(ax, text)
-            ax.figure.draw_artist(ax)
+            ax.draw(self.canvas.get_renderer())
         return np.array(self.canvas.buffer_rgba())[..., :3].copy()
 
 

@@ -43,7 +43,7 @@ def element_space(space: Space, examples: Sequence[State]) -> spaces.Space[Any]:
     elements = [space.element(state) for state in examples]
     sizes: Sequence[int] = ()
     if isinstance(space, Puzzle) and all(type(p) is int and p >= 0 for p in space.origin):
-        sizes = [1 + max(space.origin)] * len(space.origin)  # type: ignore[type-var,operator]
+        sizes = [1 + max(space.origin)] * len(space.origin)
     elif isinstance(space, Lattice) and elements[0] is examples[0] and all(space.orders):
         sizes = space.orders
     if sizes and max(sizes) < 2**62:
@@ -63,7 +63,7 @@ class Elements(spaces.Space[Any]):
         return False
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
-        return self.examples[self.np_random.integers(len(self.examples))]
+        return self.examples[int(self.np_random.integers(len(self.examples)))]
 
     def contains(self, x: Any) -> bool:
         try:

@@ -22,9 +22,14 @@ def mixes(counts: Ints, target: Floats, behaviour: Floats) -> Records:
     return rows
 
 
-def bare(function: Function) -> Function:
+def entry(function: Function) -> Function:
     """Compile a kernel that allocates nothing, and so need not count references."""
-    return kernel(function, _nrt=False, forceinline=True)
+    return kernel(function, _nrt=False)
+
+
+def bare(function: Function) -> Function:
+    """Compile a part of such a kernel. Python cannot call it, which saves much compiling."""
+    return kernel(function, _nrt=False, forceinline=True, no_cpython_wrapper=True)
 
 
 @bare
@@ -40,13 +45,13 @@ def scramble(number: int) -> int:
 def random_bits(run: Record) -> int:
     """Return the run's next random number in [0, `ONE`)."""
     run.random = np.uint64(run.random) + np.uint64(0x9E3779B97F4A7C15)
-    return scramble(run.random) & (ONE - 1)
+    return int(scramble(run.random)) & (ONE - 1)
 
 
 @bare
 def uniform(run: Record) -> float:
     """Return the run's next random number in [0, 1)."""
-    return random_bits(run) / ONE
+    return float(random_bits(run)) / ONE
 
 
 @bare
@@ -85,7 +90,7 @@ def draw_action(mixes: Records, node: Record, run: Record) -> int:
     return place
 
 
-@bare
+@entry
 def fill_aliases(choices: Records, outcomes: Records) -> None:
     """Scale each choice's chances to add to 1, and overwrite its `keep` and `skip`."""
     for number in range(len(choices)):

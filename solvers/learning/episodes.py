@@ -7,7 +7,7 @@ that it has not made before, it returns to ask where the move leads, and keeps t
 import math
 
 from solvers.errors import LimitError
-from solvers.learning.draws import at, bare, draw_outcome, scramble, uniform
+from solvers.learning.draws import at, bare, draw_outcome, entry, scramble, uniform
 from solvers.learning.rules import act, lambda_returns, monte_carlo, temporal_difference
 from solvers.learning.tables import (
     MC_OFF_POLICY,
@@ -115,7 +115,7 @@ def take_turn(tables: Tables, run: Record, after: int, halted: bool) -> tuple[in
     return ROOT, 0
 
 
-@bare
+@entry
 def play(tables: Tables, after: int, reward: float, kind: int, halted: bool) -> tuple[int, int]:
     """Play on, and return the node and slot of a move to ask about, or else a status and 0.
 

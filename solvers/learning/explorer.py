@@ -90,7 +90,7 @@ class Explorer:
         kind["width"] = menu.width
         if rows:
             target, behaviour = np.array(rows[0]), np.array(rows[-1])
-            for place in np.flatnonzero((target > 0) & (behaviour == 0)):
+            for place in np.flatnonzero((target > 0) & (behaviour == 0)).tolist():
                 raise uncovered(self.simulator.label(state), menu.actions[place])
             kind["mix"] = self._append("mixes", mixes(kind["count"], target, behaviour))
         return self._append("kinds", kind)

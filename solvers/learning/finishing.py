@@ -9,7 +9,7 @@ from collections import Counter
 
 import numpy as np
 
-from solvers.learning.draws import bare
+from solvers.learning.draws import entry
 from solvers.learning.explorer import Seen
 from solvers.learning.readings import regrets
 from solvers.learning.tables import FIRST_STATE, Records, Tables
@@ -23,7 +23,7 @@ TIE = 1e-12
 """The share of a value that rounding may account for."""
 
 
-@bare
+@entry
 def _list_moves(tables: Tables, moves: Records, rare: float) -> int:
     """Write as many of the known moves as fit, and return how many there are."""
     count = 0

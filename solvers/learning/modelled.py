@@ -48,15 +48,17 @@ def against(model: Model, solution: "Solution") -> Model:
         offsets([*np.diff(rules.first_choice), *map(len, replies)]),
         rules.action[kept],
         offsets(sizes),
-        *(column[outcomes] for column in (rules.slot, rules.probability, rules.reward)),
+        rules.slot[outcomes],
+        rules.probability[outcomes],
+        rules.reward[outcomes],
     )
     return replace(model, rule=rule, rules=rules)
 
 
 def _after_the_agent(model: Model) -> Flags:
     """Flag the states that can follow a turn of the agent."""
-    reached, rim = model.turn == AGENT, np.flatnonzero(model.turn == AGENT)
-    widths = np.diff(model.first_slot)
+    reached: Flags = model.turn == AGENT
+    rim, widths = np.flatnonzero(reached), np.diff(model.first_slot)
     while len(rim):
         rim = np.unique(model.neighbours[spans(model.first_slot[rim], widths[rim])])
         rim = rim[~reached[rim]]
@@ -173,7 +175,9 @@ def with_policies(tables: Tables, model: Model, target: Policy, behaviour: Polic
         sizes = np.diff(policy.first)[mixture]
         entries = spans(policy.first[mixture], sizes)
         shift = np.repeat(firsts - model.rules.first_choice[policy.rule[mixture]], sizes)
-        return np.bincount(policy.choice[entries] + shift, policy.weight[entries], counts.sum())
+        weights = np.zeros(counts.sum())
+        weights[policy.choice[entries] + shift] = policy.weight[entries]
+        return weights
 
     wanted, played = rows(target), rows(behaviour)
     for place in np.flatnonzero((wanted > 0) & (played == 0))[:1]:

@@ -94,7 +94,7 @@ def start_value(tables: Tables, values: Floats) -> tuple[float, float]:
     mean = float(shares @ (rewards + values[nodes]))
     if squares is None:
         return mean, 0.0
-    squares += shares @ (values[nodes] * (2 * rewards + values[nodes]))
+    squares += float(shares @ (values[nodes] * (2 * rewards + values[nodes])))
     return mean, max(squares - mean * mean, 0.0) / int(tables.run["episodes"][0])
 
 
@@ -108,7 +108,7 @@ def start_error(tables: Tables, values: Floats, errors: Floats) -> float:
 
 def by_agent(tables: Tables, combine: np.ufunc, cells: Floats) -> Floats:
     """Return `combine` over the cells of each of the agent's states."""
-    return combine.reduceat(cells, tables.nodes["cell"][tables.agents])  # type: ignore[no-any-return]
+    return combine.reduceat(cells, tables.nodes["cell"][tables.agents])
 
 
 def _by_node(tables: Tables, of_agents: Floats) -> Floats:

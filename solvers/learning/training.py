@@ -211,7 +211,7 @@ def _blank(tables: Tables) -> Tables:
     if run["initial"][0]:
         cells["value"] = run["initial"][0]
     # Arrays that came from another machine may be read-only, which would be a new type to compile.
-    tables = Tables(*(np.require(table, requirements="AW") for table in tables))
+    tables = Tables(*(np.require(table, requirements=["A", "W"]) for table in tables))
     return tables._replace(run=run, cells=cells, sums=sums, trail=np.zeros(64, STEP))
 
 
