@@ -74,7 +74,7 @@ def _inside(source: Text) -> range:
 
 
 def _names(source: Text, span: range) -> tuple[str, ...]:
-    names = []
+    names: list[str] = []
     for match in re.compile(rf"({_NAME})|[^\s,{{}}]").finditer(source.text, span.start, span.stop):
         if not match[1]:
             dots = source.text.startswith("..", match.start())

@@ -88,7 +88,7 @@ def free_product(problem: Problem) -> System | None:
             orders[generator] = math.gcd(orders[generator], exponent)
     if problem.subgroup or not problem.invertible or sum(orders) > 50 * LONGEST_RULE:
         return None
-    rules = {}
+    rules: Rules = {}
     for generator, order in enumerate(orders):
         up, down, half = chr(2 * generator), chr(2 * generator + 1), order // 2
         rules |= {up + down: "", down + up: ""}

@@ -183,13 +183,14 @@ class Enumeration:
         return self._cosets() if self.closed else None
 
     def _advance(self, until: int) -> int:
-        arrays = self.table, self.queue, self.stack, self.gaps, self.state
+        arrays: Any = self.table, self.queue, self.stack, self.gaps, self.state
         before, allowance = self.work, Enumeration._interpreter_allowance
         if self.margin > allowance:
             Enumeration._interpreter_allowance = 0
             return k.compiled()(*arrays, self.words, self.margin, until)
-        views: Any = *map(memoryview, arrays), k.Words(*map(memoryview, self.words))
-        outcome = k.advance(*views, self.margin, min(until, before + allowance))
+        view: Any = memoryview  # Its items are plain integers, which are quicker than NumPy's.
+        words, until = k.Words(*map(view, self.words)), min(until, before + allowance)
+        outcome = k.advance(*(*map(view, arrays), words, self.margin, until))
         Enumeration._interpreter_allowance -= self.work - before
         return outcome
 

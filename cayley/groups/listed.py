@@ -62,7 +62,7 @@ class Listed(WordTable):
             return
         columns = [self._spelled(move)[0] for move in moves]
         steps = (targets << bits | twists).take(columns, axis=1).astype(np.int32, copy=False)
-        maps = self._maps.astype(np.int16 if order < 2**15 else np.int32, order="C")
+        maps: Any = self._maps.astype(np.int16 if order < 2**15 else np.int32, order="C")
         codec = Codec(
             lay_out([bits, (len(targets) - 1).bit_length()]),
             lambda state: divmod(state, order)[::-1],
@@ -82,7 +82,7 @@ class Twisted(Worded):
     def mover(self, word: Word) -> Callable[[State], State]:
         return partial(self._follow, word)
 
-    def _follow(self, word: Word, state: State) -> State:
+    def _follow(self, word: Word, state: State) -> tuple[int, int]:
         (twist, coset), (targets, twists, order, _) = state, self.cosets
         for generator, exponent in word:
             column, left = self.columns[2 * generator + (exponent < 0)], abs(exponent)

@@ -139,7 +139,7 @@ class _Presented(Group):
         return self._rewriting(system)
 
     def _rewriting(self, system: System | None) -> Rewriting | None:
-        return system and Rewriting(self.alphabet, self._problem, system)
+        return Rewriting(self.alphabet, self._problem, system) if system else None
 
     def _check_length(self, words: Iterable[Word], effort: float) -> None:
         if (letters := sum(map(length, words))) > LETTERS * effort:

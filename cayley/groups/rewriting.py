@@ -31,12 +31,19 @@ class Rewriting(Worded, Packable):
         self.in_order = system.letters == problem.letters(range(problem.generators))
         self.automaton = Automaton(system)
 
-    def extend(self, form: str, letters: str) -> str:
-        """Return the normal form of a normal form followed by more letters."""
+    def extend(self, form: str, letters: str, fuel: list[int] | None = None) -> str:
+        """Return the normal form of a normal form followed by more letters.
+
+        Whatever steps it takes beyond a few for each letter are charged to `fuel`.
+        """
         rules, sizes = self.system.rules, self.automaton.sizes
         waiting = list(letters[::-1])
-        for _ in range(_MAX_STEPS):
+        for steps in range(_MAX_STEPS):
             if not waiting:
+                if fuel and (extra := steps + len(form) // 2 - _FUEL * len(letters) // 2) > 0:
+                    fuel[0] -= extra
+                    if fuel[0] < 0:
+                        raise _out_of_fuel()
                 return form
             letter = waiting.pop()
             form += letter
@@ -50,7 +57,7 @@ class Rewriting(Worded, Packable):
         raise _too_long()
 
     def mover(self, word: Word) -> Callable[[State], State]:
-        return partial(self.extend, letters=self.effect(word))
+        return partial(self.extend, letters=self.effect(word), fuel=[self.max_states // 2])
 
     def effect(self, word: Word) -> str:
         if length(word) <= MAX_LETTERS:
@@ -106,15 +113,19 @@ class Rewriting(Worded, Packable):
             )
             yield codec, automaton.machine(spelled, bits, room, fuel)
             width *= 2
-        raise LimitError(
-            "The search did not close before its words grew too long to work with. Check the"
-            " relations, stay within a smaller radius, or raise max_states."
-        )
+        raise _out_of_fuel()
 
 
 def _syllables(letters: str) -> Word:
     runs = ((ord(letter), len(list(run))) for letter, run in groupby(letters))
     return tuple((code // 2, -count if code % 2 else count) for code, count in runs)
+
+
+def _out_of_fuel() -> LimitError:
+    return LimitError(
+        "The search did not close before its words grew too long to work with. Check the"
+        " relations, stay within a smaller radius, or raise max_states."
+    )
 
 
 def _too_long() -> LimitError:

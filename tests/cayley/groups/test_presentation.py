@@ -318,10 +318,11 @@ def test_undecided_is_not_called_infinite(kind, radius, impatient):
         Task(kind("<a, b | a^2, b^3, (ab)^7, (ababb)^9>")).expand(radius=radius)
 
 
-def test_a_search_whose_words_grow_is_stopped(monkeypatch):
-    monkeypatch.setattr("cayley.groups.rewriting._FUEL", 1)
+@pytest.mark.parametrize("terminal", ["ab", lambda word: False], ids=["compiled", "in Python"])
+def test_a_search_whose_words_grow_is_stopped(terminal, monkeypatch):
+    monkeypatch.setattr("cayley.groups.shortlex.Worded.max_states", 1)
     with pytest.raises(LimitError, match="too long"):
-        Task("<a, b | a^2, b^2>", terminal="ab").expand()
+        Task("<a, b | a^2, b^2>", terminal=terminal).expand(max_states=100_000)
 
 
 def test_without_libsemigroups(monkeypatch, impatient):
