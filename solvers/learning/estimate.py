@@ -11,9 +11,9 @@ from solvers.errors import InputError
 from solvers.learning import readings
 from solvers.learning.finishing import TIE, finishing_places, known_moves
 from solvers.learning.simulator import Met, Simulator
-from solvers.learning.tables import FIRST_STATE, TD, Records
+from solvers.learning.tables import FIRST_STATE, ROOT, TD, Records
 from solvers.learning.training import Checkpoint, Learned
-from solvers.model import AGENT, OPPONENT, TERMINAL, Model
+from solvers.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model
 from solvers.numbers import Floats, Ints, Number
 from solvers.result import Result, steps_to_finish
 from solvers.states import Step
@@ -27,8 +27,8 @@ class Estimate(Result):
     """Values and a policy learned from episodes.
 
     What was never tried is unknown, and is NaN. So are the values of chance's and the opponent's
-    states, since a learner sees only its own turns. Without a model, `values` holds the states
-    in the order that they were met, or a Discrete space's observations in their own order.
+    states, except a sole start, since a learner sees only its own turns. Without a model, `values`
+    holds the states in the order that they were met, or a Discrete space's observations in order.
 
     Examples
     --------
@@ -63,8 +63,9 @@ class Estimate(Result):
             self.model, self.states, listed = None, Met(world, states), len(states)
             self._nodes = np.where(places < 0, UNMET, places + FIRST_STATE)
         self._values = readings.node_values(self._tables)
-        self.values = self._by_state(self._values)[:listed]
         self.start_value = readings.start_value(self._tables, self._values)[0]
+        self._values[self._opening] = self.start_value
+        self.values = self._by_state(self._values)[:listed]
         self.checkpoints = [
             each._replace(values=self._by_state(each.values)[:listed])
             for each in learned.checkpoints
@@ -162,7 +163,21 @@ class Estimate(Result):
 
     @cached_property
     def _errors(self) -> Floats:
-        return readings.node_errors(self._tables)
+        errors = readings.node_errors(self._tables)
+        if self._opening:
+            errors[self._opening] = readings.start_error(self._tables, self._values, errors)
+        return errors
+
+    @cached_property
+    def _opening(self) -> list[int]:
+        """The node of the start, if it is the only one and is chance's: its value is known."""
+        tables = self._tables
+        if self.model is not None:
+            starts = self.model.starts + FIRST_STATE
+        else:
+            starts = tables.edges["target"][tables.neighbours[: tables.nodes["width"][ROOT]]]
+        sole = len(starts) == 1 and starts[0] != ROOT and tables.nodes["turn"][starts[0]] == CHANCE
+        return [int(starts[0])] if sole else []
 
     @cached_property
     def _moves(self) -> Records:

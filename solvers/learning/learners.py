@@ -203,7 +203,7 @@ def q_learning(
     Examples
     --------
     >>> import cayley
-    >>> q_learning(cayley.gallery.cliff()).start_value
+    >>> q_learning(cayley.gallery.cliff(), episodes=1000).start_value
     -13.0
     """
     settings: Any = {"step_size": _step_size(step_size), "varied": epsilon is None}

@@ -140,26 +140,32 @@ def settle(tables: Tables, run: Record, number: int) -> None:
 @bare
 def monte_carlo(tables: Tables, run: Record, cut: bool) -> None:
     """Average the returns of the episode in the trail into its cells."""
-    trail, total, weight, earliest = tables.trail, 0.0, 1.0, 1
-    if run.rule != MC_PREDICTION:  # The older returns were earned by worse policies.
-        weight = (run.episodes + 1.0) ** 3
-    if cut and run.rule != MC_PREDICTION and run.counted == run.limit:
+    trail, discount, predicting = tables.trail, run.discount, run.rule == MC_PREDICTION
+    total, weight, earliest = 0.0, 1.0, 1
+    # In control, the older returns were earned by worse policies.
+    recency = 1.0 if predicting else (run.episodes + 1.0) ** 3
+    if cut and not predicting and run.counted == run.limit:
         # Take the rest to be as bad again, or the last steps before a cut would look cheap.
         for time in range(1, run.step + 1):
-            total += trail[time].reward * run.discount ** (run.step - time)
+            total = discount * total + trail[time].reward
         total = min(total, 0.0)
     for time in range(run.step, 0, -1):
         step = at(trail, time)
-        total = step.reward + run.discount * total
+        if discount < 1:
+            # A discount is a chance of stopping here, after which no later ratio matters (5.8).
+            onward = discount * weight
+            weight = 1 - discount + onward
+            total *= onward / weight
+        total += step.reward
         if time <= run.counted:
-            note(at(tables.sums, step.pair), run, total, weight)
-            ratio = step.ratio if run.rule == MC_PREDICTION else 1.0  # Control only counts visits.
-            note(at(tables.sums, step.state), run, total, weight * ratio)
+            note(at(tables.sums, step.pair), run, total, recency * weight)
+            ratio = step.ratio if predicting else 1.0  # Control only counts a state's visits.
+            note(at(tables.sums, step.state), run, total, recency * weight * ratio)
         weight *= step.ratio
-        if weight == 0 and run.rule != MC_PREDICTION:
+        if weight == 0 and discount == 1 and not predicting:
             earliest = time
             break
-    if run.rule == MC_PREDICTION:
+    if predicting:
         note(at(tables.sums, 0), run, trail[0].reward + total, weight)
         settle(tables, run, 0)
     for time in range(earliest, min(run.step, run.counted) + 1):

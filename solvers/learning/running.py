@@ -12,7 +12,7 @@ from solvers.errors import InputError, LimitError, unknown
 from solvers.learning.estimate import Estimate
 from solvers.learning.modelled import against, model_tables, with_policies
 from solvers.learning.simulator import Simulator, policy_weights
-from solvers.learning.tables import MC_OFF_POLICY, MC_PREDICTION, TD, Record, empty_tables
+from solvers.learning.tables import MC_PREDICTION, TD, Record, empty_tables
 from solvers.learning.training import NEVER, Job, Learned, train
 from solvers.model import OPPONENT, Model
 from solvers.numbers import Number, proportion, whole
@@ -76,7 +76,7 @@ def learn(
     run["seed"] = seeds(options.get("seed", 0), 1)[0]
     for field, value in ({"weighted": True, "left": 1} | settings).items():
         run[field] = value
-    forgiven = _set_limits(run, world, options, len(policies) > 1 or rule == MC_OFF_POLICY)
+    forgiven = _set_limits(run, world, options)
     if isinstance(world, Simulator) and rule > TD and "initial" not in settings:
         # Optimism would have the agent search a huge group to the bottom before it trusted a path.
         steps = np.arange(min(LONGEST_GUESS, run["limit"]))
@@ -124,11 +124,11 @@ def _given(options: Any, key: str) -> int | None:
     return None if options.get(key) is None else min(whole(options[key], key, 1), NEVER)
 
 
-def _set_limits(run: Record, world: Model | Simulator, options: Options, off_policy: bool) -> bool:
+def _set_limits(run: Record, world: Model | Simulator, options: Options) -> bool:
     """Say where episodes are cut, and return whether the discount makes that harmless."""
     rule, discount, given = run["rule"], run["discount"], _given(options, "max_steps")
     limit = min(max(1000, 10 * run["agents"]), 1_000_000)
-    fading = rule < TD and discount < 1 and not off_policy
+    fading = rule < TD and discount < 1
     if fading:
         limit = max(limit, min(2 * _steps_to_fade(discount, 1e-9), 10_000_000))
     elif rule == MC_PREDICTION:

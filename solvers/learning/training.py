@@ -1,7 +1,7 @@
-"""Running the episode loop: defaults, stages, threads and executors, and refusing biased cuts."""
+"""Running the episode loop: in stages, or in blocks on threads or an executor."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
@@ -33,6 +33,11 @@ STAGES = 64
 """A run has this many parts. Exploration is lowered, and progress reported, between them."""
 MOST_SHARED_CELLS = 1_000_000
 """Beyond this, a tally for each block of episodes would cost more than threads gain."""
+
+Block = tuple[int, int]
+"""The number of a first episode, and of the one after the last."""
+Tally = tuple[Records, Records, Records]
+"""The cells, sums and run that a block leaves."""
 
 
 class Checkpoint(NamedTuple):
@@ -152,12 +157,12 @@ def _in_blocks(job: Job, executor: Executor | None) -> Learned:
     length = 1 + pilot["steps"][0] / pilot["episodes"][0]
     episodes = min(job.episodes, math.ceil(job.budget / length))
     least = max(100_000, 20 * pilot["cells"][0])
-    size = math.ceil(min(max(episodes * length / 16, least), 20_000_000) / length)
+    size = math.ceil(min(max(episodes * length / 16, least), 8_000_000) / length)
     marks = job.marks(episodes)
     blocks = list(pairwise(sorted({*range(0, episodes, size), episodes} | marks)))
     learned = Learned(_blank(job.tables))
     run = learned.tables.run[0]
-    for cells, sums, part in _mapped(partial(_block, job.tables), blocks, executor):
+    for cells, sums, part in _tallies(job.tables, blocks, executor):
         _add_tally(learned.tables, cells, sums)
         for total in "episodes", "steps", "cuts", "cut_steps":
             run[total] += part[total][0]
@@ -170,17 +175,16 @@ def _in_blocks(job: Job, executor: Executor | None) -> Learned:
     return learned
 
 
-def _mapped(work: Any, blocks: Sequence[Any], executor: Executor | None) -> Iterator[Any]:
+def _tallies(tables: Tables, blocks: Sequence[Block], executor: Executor | None) -> Iterator[Tally]:
     # In waves, so that few tallies are held at once and little is left running after an error.
-    wave = 2 * thread_count() if executor is None else 256
+    held = int(np.clip(MOST_SHARED_CELLS // tables.run["cells"][0], 1, 8))
+    work, wave = partial(_block, tables), held * (thread_count() if executor is None else 32)
     for first in range(0, len(blocks), wave):
-        some: Iterable[Any] = blocks[first : first + wave]
+        some = blocks[first : first + wave]
         yield from threaded(work, some) if executor is None else executor.map(work, some)
 
 
-def _block(
-    shared: Tables, episodes: tuple[int, int], quota: int = NEVER
-) -> tuple[Records, Records, Records]:
+def _block(shared: Tables, episodes: Block, quota: int = NEVER) -> Tally:
     tables = _blank(shared)
     tables.run[["episodes", "until", "quota"]] = *episodes, quota
     while not _is_done(_advance(tables)):

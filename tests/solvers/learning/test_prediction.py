@@ -264,3 +264,31 @@ def test_a_policy_may_give_sympy_words():
     task = cayley.Task("<a | a^4>", start="a", terminal="e", step_reward=-1)
     a = task.expand().element(0)
     assert mc_prediction(task, lambda _: a**-1, episodes=5).start_value == -1
+
+
+@pytest.mark.parametrize("ending", [[("t", "quit", "end", 1, 0)], [("t", "quit", "s", 1, 0)]])
+def test_off_policy_under_a_discount_when_the_policy_never_finishes(ending):
+    edges = [("s", "go", "t", 0.5, 0), ("s", "go", "end", 0.5, 0), ("t", "stay", "t", 1, 1)]
+    graph, exact = chain(*edges, *ending, discount=0.5), {"s": 0.5, "t": 2}
+    for weighted in True, False:
+        policy = {"s": "go", "t": "stay"}
+        estimate = mc_prediction(graph, policy, behaviour="uniform", weighted=weighted)
+        assert abs(scores(estimate, exact)).max() < 4 and estimate.standard_error("t") < 0.02
+    assert solvers.mc_off_policy_control(graph, episodes=50_000).value("s") == pytest.approx(
+        0.5, 0.05
+    )
+
+
+def test_off_policy_with_no_finish_at_all():
+    task = cayley.Task("<a | a^5>", rewards=[cayley.Reward(1, action="a")], discount=0.5)
+    estimate = mc_prediction(task, "a", behaviour="uniform", episodes=5000)
+    assert abs(estimate.start_value - 2) < 4 * estimate.standard_error() < 0.3
+    assert solvers.mc_off_policy_control(task, episodes=500).start_value == pytest.approx(2, 0.02)
+
+
+@pytest.mark.parametrize("expand", [True, False])
+def test_a_sole_start_has_a_value_on_chances_turn(expand):
+    task = gallery.blackjack()
+    estimate = mc_prediction(task.expand() if expand else task, episodes=100)
+    assert estimate.value("deal") == estimate.start_value
+    assert estimate.standard_error("deal") == estimate.standard_error() > 0
