@@ -44,6 +44,7 @@ class Walk:
         if not resting.all():
             onward = _arrivals(moves, resting)
             moves, first = sparse.csr_array(onward @ moves[:, resting]), onward @ first
+        moves.sum_duplicates()  # SciPy's search for components can loop for ever on repeats.
         self.moves, self.first = moves, first
         """`moves[next, state]` is the chance of that step."""
         sizes = model.states.sizes[resting] if isinstance(model.states, Classes) else None

@@ -69,7 +69,7 @@ def first_guess(process: Process, distance: Ints) -> Floats:
         if process.leak:
             steps = (1 - process.discount**steps) / process.leak
         for low, high in stretches(len(process)):  # In pieces, since NumPy widens the indices.
-            np.take(cost * steps, distance[low:high], out=values[low:high], mode="clip")
+            np.take(cost * steps + 0, distance[low:high], out=values[low:high], mode="clip")
     return values
 
 

@@ -6,6 +6,7 @@ only in how they iterate.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import lru_cache
 from math import inf
 from typing import Any, TypedDict, Unpack
@@ -146,7 +147,7 @@ def regret(model: Any, policy: Any = "uniform", **keywords: Unpack[Keywords]) ->
     earned = job.evaluate(policy).start_value
     greedy: Keywords = {**keywords, "epsilon": 0}
     best = solve(job.model, **greedy).start_value
-    return best - earned if best > earned else 0 * (best if abs(best) < inf else 0.0) + 0
+    return best - earned if best > earned else Fraction(0) if job.exact else 0.0
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ class Solution(Result):
 
     def __post_init__(self) -> None:
         self.states: States = self.model.states
-        self.discount = self.model.discount
+        self.discount, self.error_bound = self.model.discount, float(self.error_bound)
         self.values = self._now.public(self._fractions)[: len(self.model) - self.model.hidden]
         self.values.flags.writeable = False
 

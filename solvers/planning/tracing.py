@@ -76,6 +76,14 @@ def trace(
     epsilon = answer.epsilon if improving else None
     rounds: list[Round] = []
     most = min(MOST_ROUNDS, MOST_VALUES // len(model))
+
+    def ending(found: Solution) -> Round:
+        policy = from_picks(model, found.picks(), answer.epsilon) if improving else first
+        return Round(found.values, Shares(model, policy, exact))
+
+    if answer.horizon is not None:
+        lefts = [*range(1, min(answer.horizon, most)), answer.horizon]
+        return [ending(answer.at(left)) for left in lefts if left]
     target = answer.values.astype(float)
     finite = np.isfinite(target)
     near = request.tolerance * largest(target[finite]) + answer.error_bound
@@ -83,12 +91,12 @@ def trace(
         rounds.append(Round(found.values, Shares(model, policy, exact)))
         if sweeps < inf and (abs(found.values.astype(float) - target)[finite] <= near).all():
             break
-    last = from_picks(model, answer.picks(), answer.epsilon) if improving else first
+    last = ending(answer)
     if rounds and np.allclose(rounds[-1].values.astype(float), target, rtol=0, atol=near):
-        before = rounds[-1].policy.mixtures
-        if np.array_equal(likeliest_picks(model, before), likeliest_picks(model, last)):
+        picks = [likeliest_picks(model, each.policy.mixtures) for each in (rounds[-1], last)]
+        if np.array_equal(*picks):
             rounds.pop()
-    return [*rounds, Round(answer.values, Shares(model, last, exact))]
+    return [*rounds, last]
 
 
 def _rounds(

@@ -1,5 +1,5 @@
 from fractions import Fraction
-from math import inf
+from math import comb, inf
 
 import networkx as nx
 import numpy as np
@@ -162,6 +162,20 @@ def test_a_reduced_walk_has_the_same_curve():
         solvers.hitting_times(reduced, target="S0_1")
     found = solvers.hitting_times(reduced, target="e").value("S0_1")
     assert found == pytest.approx(719 * 6 / 5)  # Kac's return time, for a walk that fails 1 in 6.
+
+
+def test_a_reduced_hypercube_against_the_ehrenfest_urn():
+    bits = 40
+    task = gallery.hypercube(bits).replace(terminal=None)
+    graph = task.replace(actions=["e", *(f"b{bit + 1}" for bit in range(bits))]).expand(
+        symmetry=True
+    )
+    ones = np.arange(bits + 1)
+    urn = (np.diag(ones[1:], -1) + np.eye(bits + 1) + np.diag(bits - ones[:-1], 1)) / (bits + 1)
+    limit = np.array([comb(bits, count) / 2**bits for count in range(bits + 1)])
+    curve = [abs(np.linalg.matrix_power(urn, t)[0] - limit).sum() / 2 for t in range(80)]
+    assert solvers.total_variation(graph, steps=79) == pytest.approx(curve)
+    assert solvers.mixing_time(graph) == np.argmax(np.array(curve) <= 1 / 4)
 
 
 def test_the_worst_of_too_many_starts_is_refused():

@@ -110,6 +110,11 @@ def test_traced_sweeps_match_the_books_figure():
     assert [each.value((0, 1)) for each in partly[:2]] == [0, -2.4375]
 
 
+def test_a_trace_of_a_horizon_has_a_round_for_each_step():
+    rounds = solvers.solve(WALK, horizon=4, trace=True).trace
+    assert [each.value("C") for each in rounds] == [0, 0, 1, 1]
+
+
 def test_a_trace_ends_on_the_optimum_where_the_textbook_stops_short():
     model = {"a": ("agent", {"exit": [("end", 1, -1)], "rest": [("a", 1, 0)]})} | END
     rounds = solvers.policy_iteration(graph_of(model), "exit", trace=True).trace
