@@ -189,8 +189,8 @@ class Enumeration:
             Enumeration._interpreter_allowance = 0
             return k.compiled()(*arrays, self.words, self.margin, until)
         view: Any = memoryview  # Its items are plain integers, which are quicker than NumPy's.
-        words, until = k.Words(*map(view, self.words)), min(until, before + allowance)
-        outcome = k.advance(*(*map(view, arrays), words, self.margin, until))
+        views: Any = *map(view, arrays), k.Words(*map(view, self.words)), self.margin
+        outcome = k.advance(*views, until=min(until, before + allowance))  # type: ignore[misc]
         Enumeration._interpreter_allowance -= self.work - before
         return outcome
 

@@ -119,7 +119,9 @@ class _Presented(Group):
         return str(self)
 
     def space(self, max_states: int, *, partial: bool) -> Space:
-        if self._space is None:
+        # With a higher limit, a group that was too large to list may no longer be.
+        unlisted = isinstance(self._space, Twisted) and self._space.size() <= max_states
+        if self._space is None or unlisted:
             self._space = self._find(max_states, max(1, max_states / USUAL_STATES), partial)
         self._space.max_states = max(self._space.max_states, max_states)
         return self._space
@@ -207,7 +209,8 @@ class Presentation(_Presented):
 
     def _enumerate(self, max_states: int, effort: float, partial: bool) -> Worded | None:
         spelling = spell_out(len(self.alphabet.names), self.relators, self.subgroup)
-        race, most = Race(spelling, int(MEMORY * effort)), max(max_states, USUAL_STATES)
+        race = Race(spelling, int(MEMORY * effort))
+        most = min(max(max_states, USUAL_STATES), 2**31 - 1)
         # Most finite groups close long before rewriting could, so they never wait for it.
         at_first = SECONDS / (20 if partial else 3)
         cosets = climb(spelling, most) or race.run(at_first) or _via_group(spelling, at_first / 4)
@@ -215,7 +218,7 @@ class Presentation(_Presented):
             return space
         if not (cosets := cosets or race.run(SECONDS * effort)):
             return None
-        if cosets.order != 1 and cosets.maps is None and cosets.size() > min(most, 2**31 - 1):
+        if cosets.order != 1 and cosets.maps is None and cosets.size() > most:
             return Twisted(self.alphabet, cosets, spelling.columns)
         return Listed(self.alphabet, cosets, spelling.columns, regular=not self.subgroup)
 

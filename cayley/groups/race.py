@@ -31,13 +31,13 @@ def plans(spelling: Spelling) -> list[Plan]:
     generators = spelling.generators
     # A word that is raised to a high power is likely to have a high order.
     powers = [(len(word) // len(root(word)), root(word)) for word in spelling.relators]
+    # As in a Coxeter group, the product of many generators of low order has a higher one.
+    many = len(generators) > 2 and 1 < max((power for power, _ in powers), default=1) < 7
     for word in spelling.relators:
         powers += [(len(run[0]), run[1]) for run in re.finditer(r"(.)\1++", word, re.DOTALL)]
     order, word = max([(1, generators[0]), *powers], key=lambda power: power[0])
-    # As in a Coxeter group, the product of many generators of low order has a higher one.
-    many = 1 < order < 7 and len(generators) > 2
     return [
-        (["".join(generators) if many else word], True, "hlt"),
+        (["".join(generators) if many and order < 7 else word], True, "hlt"),
         ([word], True, "felsch"),
         ([generators[-1]], True, "hlt with deductions"),
         ([], False, "felsch"),

@@ -22,6 +22,7 @@ from cayley.groups import tower
 from cayley.groups.commuting import abelianise
 from cayley.groups.cosets import Enumeration, collapse, spell_out
 from cayley.groups.race import plans
+from cayley.search import compiled
 from solvers.errors import InputError, LimitError
 from solvers.progress import listener
 from tests.known import cases
@@ -279,6 +280,14 @@ def test_huge_exponents_in_states_and_moves():
     assert [far.label(vertex) for vertex in far] == ["a^-1", "e", "a^-2"]
 
 
+def test_a_higher_limit_lists_a_group_that_was_refused(monkeypatch):
+    monkeypatch.setattr(limits, "USUAL_STATES", 1_000)
+    task = Task("<r, s | r^600000, s^2, (rs)^2>")
+    with pytest.raises(LimitError, match="1,200,000 states"):
+        task.expand(max_states=1_000)
+    assert compiled(task.expand(max_states=1_200_000).dynamics.space)
+
+
 def test_monoids_on_one_generator():
     graph = Task(monoid("<a | a^100005 = a^5, a^60007 = a^7>")).expand()
     assert len(graph) == 20_005
@@ -333,6 +342,7 @@ def test_without_libsemigroups(monkeypatch, impatient):
         Task(monoid("<a, b | a^16 = a, b^16 = b, abb = baa>")).expand()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs libsemigroups")
 def test_long_completions():
     n = 21  # The permutations with 0, 1, 2 and 3 inversions.
