@@ -126,8 +126,8 @@ def _on_grid(count: int, faces: list[list[int]]) -> Points:
         plan.set_data({vertex: around})
     places = nx.combinatorial_embedding_to_pos(plan)
     points = np.array([places[vertex] for vertex in range(count)]) @ [1, 1.7j]
-    centred: Points = points - points.mean()
-    return centred / abs(centred).max()
+    scaled: Points = (points - points.mean()) / abs(points - points.mean()).max()
+    return scaled
 
 
 def _relaxed(
