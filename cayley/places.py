@@ -53,8 +53,8 @@ class Places:
 
     def __init__(self, space: Space, names: Mapping[str, Any]) -> None:
         self.space = space
-        self.doubtful: dict[str, State] = {}
-        """Text that was read as a word, which is wrong if it proves to be a state as well."""
+        self.doubtful: dict[Any, State] = {}
+        """Text that was read as a word, which is wrong if it proves to name a state as well."""
         self.named: dict[str, State] = {}
         self.named = {name: self.one(each, f"names.{name}") for name, each in names.items()}
         self.name_of = {state: name for name, state in reversed(self.named.items())}
@@ -167,11 +167,15 @@ class Places:
         for element in elements if not isinstance(self.space.origin, str) else ():
             with suppress(InputError):
                 return self.space.state(element)
+        own: Any = text
+        if type(self.space.origin) in (int, float):  # Then a state's label is a number.
+            with suppress(ValueError):
+                own = type(self.space.origin)(text)
         try:
             word = self.space.alphabet.read(text, where)
         except InputError as error:
             if self.space.text_states:
-                return text
+                return own
             if elements:
                 return self.one(elements[0], where)
             known = [*self.named, *self.space.alphabet.names]
@@ -179,8 +183,8 @@ class Places:
                 raise unknown("state", text, known, where) from None
             raise InputError(f"{shorten(repr(text))} is not a state. {error}") from None
         state = self.space.mover(word)(self.space.origin)
-        if self.space.text_states and state != text:
-            self.doubtful[text] = state
+        if self.space.text_states and state != own:
+            self.doubtful[own] = state
         return state
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,8 @@ def number(value: object, what: str) -> Number:
             result = int(value)
         elif isinstance(value, Real) and not hasattr(value, "denominator"):
             result = float(str(value))
+        elif getattr(value, "is_irrational", False):  # Such as SymPy's sqrt(2).
+            result = float(cast(float, value))
         else:
             text = str(value).replace("−", "-").replace(" / ", "/")
             # Fraction would write out all the digits of 1e999999999.

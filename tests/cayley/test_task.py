@@ -2,6 +2,7 @@ from collections import Counter
 from fractions import Fraction
 
 import pytest
+from sympy import Rational, sqrt
 from sympy.combinatorics import Permutation, PermutationGroup
 from sympy.combinatorics.fp_groups import FpGroup
 from sympy.combinatorics.free_groups import free_group
@@ -51,6 +52,18 @@ def test_an_action_listed_as_a_sympy_word_is_known_by_it():
     group = FpGroup(free, [a**2, b**3, (a * b) ** 2])
     graph = Task(group, actions=[a, b**-1], rewards=[Reward(7, action=b**-1)]).expand()
     assert outcomes(graph, "e", "b^-1") == {"b^-1": (1, 7)}
+
+
+def test_a_number_in_text_is_never_silently_the_identity():
+    graph = Task(cayley.functions({"a": lambda n: (n + 1) % 4}, 0)).expand()
+    assert graph.element(graph.vertex("2")) == 2
+    with pytest.raises(ValueError, match="is a state, and also a word"):
+        graph.vertex("1")
+
+
+def test_sympy_numbers():
+    task = Task(C6, slip=Rational(1, 3), step_reward=-sqrt(2))
+    assert (task.slip, task.step_reward) == (Fraction(1, 3), -(2**0.5))
 
 
 def test_matrix_labels_are_states():
