@@ -7,7 +7,7 @@ from solvers.learning.tables import MIX, Record, Records
 from solvers.numbers import Floats, Ints
 
 HALF = 26
-ONE = 2 ** (2 * HALF)
+ONE = 1 << 2 * HALF
 """Draws are made in whole numbers, which is quicker. This one stands for probability 1."""
 
 
@@ -45,13 +45,13 @@ def scramble(number: int) -> int:
 def random_bits(run: Record) -> int:
     """Return the run's next random number in [0, `ONE`)."""
     run.random = np.uint64(run.random) + np.uint64(0x9E3779B97F4A7C15)
-    return int(scramble(run.random)) & (ONE - 1)
+    return scramble(run.random) & (ONE - 1)
 
 
 @bare
 def uniform(run: Record) -> float:
     """Return the run's next random number in [0, 1)."""
-    return float(random_bits(run)) / ONE
+    return random_bits(run) / ONE
 
 
 @bare
