@@ -69,7 +69,8 @@ def mdpsolver(given: Table, discount, accuracy):
     problem.mdp(discount=discount, rewards=rewards, tranMatProbs=chances, tranMatColumns=targets)
 
     def work():
-        problem.solve(algorithm="mpi", tolerance=2 * accuracy, makeFinalCheck=False)
+        # Twenty evaluations to a round were faster than its default of a hundred.
+        problem.solve("mpi", 2 * accuracy, parIterLim=20, makeFinalCheck=False)
         return np.array(problem.getValueVector())
 
     return work

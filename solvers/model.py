@@ -72,6 +72,8 @@ class Model:
     given_reward: Sequence[Number] | None = None
     hidden: int = 0
     """How many states at the end are the reader's own, and are left out of a result's `values`."""
+    direct: bool = False
+    """Whether outcome i is known to lead to `neighbours[i]`, so that slots need not be read."""
 
     def __len__(self) -> int:
         return len(self.rule)

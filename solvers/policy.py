@@ -165,6 +165,7 @@ def follow(model: Model, policy: Policy) -> Model:
     return replace(
         model,
         rule=policy.mixture,
+        direct=False,
         rules=Rules(
             turn,
             offsets(np.where(free, sizes, sizes > 0)),

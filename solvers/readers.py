@@ -300,6 +300,7 @@ def _assemble(
         rules=rules,
         actions=actions,
         states=states,
+        direct=True,
         starts=playing if len(playing) else np.arange(len(turns)),
     )
 

@@ -164,6 +164,7 @@ def _ending_at(model: Model, goals: list[int]) -> Model:
     return replace(
         model,
         rule=rule,
+        direct=False,
         rules=rules._replace(
             turn=np.append(rules.turn, np.int8(TERMINAL)),
             first_choice=np.append(rules.first_choice, rules.first_choice[-1]),

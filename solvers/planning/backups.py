@@ -95,7 +95,9 @@ def weigh(graph: Graph, terms: Terms, worth: Numbers, values: Numbers, state: in
         choice, ahead = np.uint64(first + place), terms.discount * 0
         for signed in range(graph.first_outcome[choice], graph.first_outcome[first + place + 1]):
             outcome = np.uint64(signed)
-            target = graph.neighbours[np.uint64(row + graph.slot[outcome])]
+            target = graph.neighbours[
+                outcome if terms.direct else np.uint64(row + graph.slot[outcome])
+            ]
             ahead += terms.probability[outcome] * values[np.uint32(target)]
         worth[place] = terms.reward[choice] + terms.discount * ahead
     return int(count)

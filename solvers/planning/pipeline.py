@@ -74,8 +74,12 @@ def _from_prizes(process: Process) -> Ints:
     graph, none = process.graph, np.full(len(process), FAR, np.int32)
     if process.exact or not process.leak:
         return none
+    sample = np.linspace(0, len(process) - 1, 201).astype(int)
+    rewards = process.reward[graph.first_choice[graph.rule[sample]]]
+    if np.count_nonzero(rewards == np.median(rewards)) < 20:  # No reward is usual.
+        return none
     best = np.maximum.reduceat(process.reward, graph.first_choice[:-1])[graph.rule]
-    prizes = best > np.median(best[:: 1 + len(best) // 1000])
+    prizes = best > np.median(best[sample])
     return distances(links(process), prizes) if prizes.mean() < 0.1 else none
 
 

@@ -42,6 +42,7 @@ class Terms(NamedTuple):
     probability: Numbers
     terminal: Flags
     discount: Any
+    direct: bool
     common: Numbers
     """By rule and slot, or empty. Under slip, choice i reaches each slot with this chance …"""
     lead: Numbers
@@ -66,6 +67,7 @@ class Process:
     blur: float = 0.0
     """How far rewards may be from the truth, beyond their own rounding."""
     width: int = 0
+    direct: bool = False
     lapses: bool = False
     """Whether the last state stands for the discount, and is no real finish."""
 
@@ -131,7 +133,7 @@ class Process:
     @cached_property
     def terms(self) -> Terms:
         arrays = map(sealed, (self.sense, self.reward, self.probability, self.terminal))
-        return Terms(*arrays, self.discount, *map(sealed, self._slip()))  # type: ignore[call-arg]
+        return Terms(*arrays, self.discount, self.direct, *map(sealed, self._slip()))  # type: ignore[call-arg]
 
     def zeros(self, count: int | None = None) -> Numbers:
         """Return a zero of the right kind for each state, or `count` of them."""

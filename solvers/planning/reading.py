@@ -58,6 +58,7 @@ def move_by_move(model: Model, exact: bool, merge_chance: bool = True) -> Proces
         probability,
         *discounting(discount, exact),
         width=model.width,
+        direct=model.direct,
     )
     if exact:
         return process

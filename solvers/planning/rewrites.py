@@ -79,6 +79,7 @@ def built(like: Process, rows: Rows) -> Process:
         like.discount,
         like.leak,
         like.blur,
+        direct=True,
     )
 
 
@@ -124,7 +125,8 @@ def renumbered(process: Process, order: Ints) -> Process:
         rows = graph.neighbours[spans(graph.first_slot[order], lengths)]
     for low in range(0, len(rows), 1 << 16):  # In pieces, since NumPy widens the indices first.
         rows[low : low + (1 << 16)] = place.take(rows[low : low + (1 << 16)])
-    return replace(process, graph=laid_out(first_slot, rows, graph.rule[order], *graph[3:6]))
+    graph = laid_out(first_slot, rows, graph.rule[order], *graph[3:6])
+    return replace(process, graph=graph, direct=False)
 
 
 def rounded(process: Process) -> Process:

@@ -24,7 +24,9 @@ class Links(NamedTuple):
 def links(process: Process, allowed: Flags | None = None, graph: Graph | None = None) -> Links:
     """Return the slots that some pair, or some `allowed` pair, can lead through."""
     graph = graph or process.graph
-    if allowed is None and process.uses_every_slot:
+    if allowed is None and process.direct:
+        usable = np.ones(len(graph.neighbours), bool)
+    elif allowed is None and process.uses_every_slot:
         usable = np.ones(len(graph.neighbours), bool)
         usable.reshape(-1, process.width)[process.terminal] = False
     else:
