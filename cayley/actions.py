@@ -34,7 +34,7 @@ class Menu:
     """For each action, its slots and their probabilities, with slip included."""
 
 
-def spelled(actions: Any, group: Group) -> Any:
+def spelled(actions: Any, group: Group | Space) -> Any:
     """Return `actions` with text in place of each SymPy word or permutation in it."""
     if is_sympy_word(actions):
         return group.alphabet.spell(group.alphabet.read(actions, "actions"))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cayley.actions import Menu
+from cayley.actions import Menu, spelled
 from cayley.dynamics import Dynamics
 from cayley.orbit import WALL, Orbit
 from cayley.places import Places
@@ -38,9 +38,8 @@ class Vertices(States):
         vertex = self.orbit.vertex(found)
         if vertex is None:
             if isinstance(state, str) and found is state:
-                raise unknown(
-                    "state", state, map(self.label, range(len(self.orbit.first_slot) - 1))
-                )
+                labels = map(self.label, range(len(self.orbit.first_slot) - 1))
+                raise unknown("state", state, labels)
             raise InputError(f"The state {self.places.label(found)} is not in the graph.")
         return vertex
 
@@ -49,6 +48,9 @@ class Vertices(States):
 
     def label(self, index: int) -> str:
         return self.places.label(self.orbit.state(index))
+
+    def action(self, written: object) -> object:
+        return spelled(written, self.places.space)
 
 
 def tabulate(

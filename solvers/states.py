@@ -35,6 +35,10 @@ class States(ABC):
     def label(self, index: int) -> str:
         """Return the state's text in tables and messages."""
 
+    def action(self, written: Any) -> Any:
+        """Return the name of an action that a policy gives in some other form."""
+        return written
+
 
 class Listed(States):
     """States that are listed, such as a graph's nodes. One may also be given by its label."""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -23,11 +23,14 @@ from cayley.groups.given import named
 from cayley.search.arrangements import Form, forms
 from cayley.search.machines import Machine
 from cayley.search.packing import Codec, Packable
-from cayley.words import Alphabet, Word
+from cayley.words import Alphabet, Word, product
 from solvers.errors import InputError, LimitError, listing, shorten
 from solvers.numbers import Ints
 
 __all__ = ["Puzzle", "permutations"]
+
+SEARCHED = 1_000_000
+"""How many entries the permutations may have that are searched for a word."""
 
 
 def permutations(
@@ -100,11 +103,7 @@ class Puzzle(Packable):
 
     def state(self, element: Any) -> State:
         if is_sympy_permutation(element):
-            if max(element.support(), default=0) >= len(self.origin):
-                raise InputError(f"{shorten(element)} needs more than {len(self.origin)} places.")
-            images = np.arange(len(self.origin))
-            images[: element.size] = element.array_form[: len(images)]
-            return _carrier(images)(self.origin)
+            return _carrier(self._padded(element))(self.origin)
         if not isinstance(element, tuple | list | np.ndarray):
             raise InputError(
                 f"{shorten(repr(element))} is not a state. Write a word, a SymPy Permutation, or an"
@@ -130,6 +129,31 @@ class Puzzle(Packable):
         texts = {str(piece) for piece in self.pieces}
         plain = len(texts) == len(self.pieces) and all(text.split() == [text] for text in texts)
         return str if plain else repr
+
+    def word(self, permutation: Any) -> Word:
+        """Return a shortest word for a SymPy permutation, so that it can be a move."""
+        letters = [((g, sign),) for sign in (1, -1) for g in range(len(self.generators))]
+        steps = {letter: self.images(letter) for letter in letters}
+        goal, words = self._padded(permutation).tobytes(), {self.effect(()): cast(Word, ())}
+        queue = [self.images(())]
+        for images in queue:
+            if goal in words:
+                return words[goal]
+            for letter, step in steps.items() if len(queue) * images.size < SEARCHED else ():
+                if (key := step[images].tobytes()) not in words:
+                    words[key] = product([words[images.tobytes()], letter])
+                    queue.append(step[images])
+        raise InputError(
+            f"No short word in {listing(self.alphabet.names)} gives {shorten(permutation)}. Write"
+            " the move as a word, or make it a generator."
+        )
+
+    def _padded(self, permutation: Any) -> Ints:
+        if max(permutation.support(), default=0) >= len(self.origin):
+            raise InputError(f"{shorten(permutation)} needs more than {len(self.origin)} places.")
+        images = self.images(())
+        images[: permutation.size] = permutation.array_form[: len(images)]
+        return images
 
     def effect(self, word: Word) -> Hashable:
         return self.images(word).tobytes()

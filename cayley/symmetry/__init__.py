@@ -38,6 +38,8 @@ def reduce(dynamics: Dynamics, query: Query) -> tuple[Orbit, Tables]:
             raise
         return fold_search(definition)
     least = declared_classes(dynamics, query, orbit, tables) if task.symmetries else None
+    if least is None and orbit.cut_short:  # A ball can have symmetries that the task lacks.
+        return fold_search(definition) if definition else (orbit, tables)
     if least is None:
         least = discovered_classes(dynamics, orbit, tables)
     orbit, tables = quotient(dynamics, orbit, tables, least)

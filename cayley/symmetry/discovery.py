@@ -85,10 +85,9 @@ class _Graph:
             kinds.append(self.kinds.setdefault(kind, len(self.kinds)))
         self.kind = np.array(kinds, np.int32)
 
-        # A radius is measured from the start. And where all states are alike, the start is all
-        # that there is to tell them by, and what a walk from it needs.
+        # Where all states are alike, only the start tells them apart, and a walk needs it kept.
         self.pins: dict[int, Hashable] = {}
-        if orbit.cut_short or len(self.kinds) == 1:
+        if len(self.kinds) == 1:
             starts = (dynamics.starts or {dynamics.space.origin: Fraction(1)}).items()
             self.pins = {orbit.vertex(state) or 0: share for state, share in starts}
 

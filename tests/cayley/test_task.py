@@ -54,6 +54,14 @@ def test_an_action_listed_as_a_sympy_word_is_known_by_it():
     assert outcomes(graph, "e", "b^-1") == {"b^-1": (1, 7)}
 
 
+def test_sympy_permutations_as_actions():
+    p, q = Permutation([1, 0, 2, 3]), Permutation([1, 2, 3, 0])
+    graph = Task(PermutationGroup(p, q), actions={"go": p * q**-1}).expand()
+    assert graph.vertex(p * q**-1) in graph[0]
+    with pytest.raises(ValueError, match="No short word"):
+        Task(PermutationGroup(q), actions=[p])
+
+
 def test_a_number_in_text_is_never_silently_the_identity():
     graph = Task(cayley.functions({"a": lambda n: (n + 1) % 4}, 0)).expand()
     assert graph.element(graph.vertex("2")) == 2

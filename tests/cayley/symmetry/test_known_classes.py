@@ -181,3 +181,8 @@ def test_declared_symmetries_of_python_functions():
 def test_too_many_classes_are_refused(task, limit, message):
     with pytest.raises(LimitError, match=message):
         task.expand(symmetry=True, max_states=limit)
+
+
+def test_a_ball_lends_its_own_symmetries_to_no_task():
+    assert gallery.pancake(6).expand(radius=2, symmetry=True).growth() == [1, 5, 20]
+    assert gallery.hypercube(6).expand(radius=2, symmetry=True).growth() == [1, 1, 1]
