@@ -122,20 +122,6 @@ class CayleyGraph(nx.MultiDiGraph):  # type: ignore[misc]
         return self._edges.colors
 
     @cached_property
-    def move_colors(self) -> list[str]:
-        """By move number: the colour of the action that is likeliest to make the move."""
-        claims: dict[int, tuple[Any, Hashable]] = {}
-        for menu in filter(None, dict.fromkeys(self.menus)):
-            for action, chances in zip(menu.actions, menu.chances, strict=True):
-                for slot, chance in chances:
-                    if chance > claims.get(menu.moves[slot], (0,))[0]:
-                        claims[menu.moves[slot]] = chance, action
-        return [
-            self.action_colors[claims[move][1]] if move in claims else "#808080"
-            for move in range(len(self.dynamics.moves))
-        ]
-
-    @cached_property
     def named(self) -> dict[int, str]:
         """The user's name for each vertex that has one."""
         found = ((self.orbit.vertex(s), name) for s, name in self.dynamics.places.name_of.items())
