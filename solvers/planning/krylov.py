@@ -24,6 +24,8 @@ Operator = Callable[[Floats, Floats], Any]
 DEEP = 60
 """From this depth, elimination saves more iterations than it costs."""
 DEEPEST = 4000
+CHUNK = 1024
+"""Sums are taken over this many states at a time, wherever the threads' shares end."""
 
 
 class Chain(NamedTuple):
@@ -44,8 +46,11 @@ class Chain(NamedTuple):
     def row(self, state: int) -> Ints:
         return self.target[self.first[state] : self.first[state + 1]]
 
-    def multiply(self, vector: Floats, out: Floats) -> None:
-        in_blocks(partial(_multiply, self, vector, out), 0, len(out), self.breadth)
+    def multiply(self, vector: Floats, out: Floats) -> Any:
+        """Write the matrix times `vector` to `out`, and return their dot product."""
+        sums = np.empty(-(-len(out) // CHUNK))
+        in_blocks(partial(_multiply, self, vector, out, sums), 0, len(sums), self.breadth * CHUNK)
+        return sums.sum()
 
 
 def solve_iteratively(
@@ -73,7 +78,8 @@ def solve_iteratively(
             if not left < before / 2:
                 break
             before, enough = left, max(goal * 0.9, left * 1e-10, floor / 8)
-            correction = method(chain, precondition, residual, enough, budget)
+            residual /= left  # So that squares neither overflow nor vanish.
+            correction = left * method(chain, precondition, residual, enough / left, budget)
             if np.isfinite(correction).all():
                 values += correction
         if left <= floor:
@@ -114,8 +120,10 @@ def _is_symmetric(chain: Chain) -> bool:
 def _averaging(chain: Chain) -> Operator:
     """Return a preconditioner for graphs that mix fast: the diagonal, and the best shift."""
     moving, image = np.diff(chain.first) > 0, np.empty(len(chain.reward))
-    chain.multiply(moving.astype(np.float64), image)
-    escape, inverse = max(image.sum(), 1e-12), (1 / chain.diagonal).astype(np.float32)
+    escape, inverse = (
+        max(chain.multiply(moving.astype(np.float64), image), 1e-12),
+        (1 / chain.diagonal).astype(np.float32),
+    )
 
     def precondition(given: Floats, out: Floats) -> None:
         _scale(given, inverse, given.sum() / escape, moving, out)
@@ -147,8 +155,7 @@ def _conjugate_gradients(
         precondition(residual, image)
         before, agreement = agreement, _dot(residual, image)
         _turn(direction, image, agreement / before, 0.0, image)
-        chain.multiply(direction, image)
-        step = agreement / _dot(direction, image)
+        step = agreement / chain.multiply(direction, image)
         if not _advance(solution, residual, step, direction, image, enough):
             break
     return solution
@@ -179,18 +186,22 @@ def _bicgstab(
 
 
 @adaptive
-def _multiply(chain: Chain, vector: Floats, out: Floats, low: int, high: int) -> None:
-    for signed in range(low, high):
-        state, total = np.uint64(signed), 0.0
-        entries = range(chain.first[state], chain.first[np.uint64(signed + 1)])
-        if chain.even:
-            for entry in entries:
-                total += vector[chain.target[np.uint64(entry)]]
-            total *= chain.even
-        else:
-            for entry in entries:
-                total += chain.weight[np.uint64(entry)] * vector[chain.target[np.uint64(entry)]]
-        out[state] = chain.diagonal[state] * vector[state] - total
+def _multiply(chain: Chain, vector: Floats, out: Floats, sums: Floats, low: int, high: int) -> None:
+    for chunk in range(low, high):
+        product = 0.0
+        for signed in range(chunk * CHUNK, min((chunk + 1) * CHUNK, len(out))):
+            state, total = np.uint64(signed), 0.0
+            entries = range(chain.first[state], chain.first[np.uint64(signed + 1)])
+            if chain.even:
+                for entry in entries:
+                    total += vector[chain.target[np.uint64(entry)]]
+                total *= chain.even
+            else:
+                for entry in entries:
+                    total += chain.weight[np.uint64(entry)] * vector[chain.target[np.uint64(entry)]]
+            out[state] = total = chain.diagonal[state] * vector[state] - total
+            product += total * vector[state]
+        sums[chunk] = product
 
 
 @adaptive

@@ -77,7 +77,7 @@ def in_blocks(work: Callable[[int, int], Any], low: int, high: int, breadth: flo
     Each place costs about `breadth` operations. The answers must not depend on where the cuts are.
     """
     blocks = int(min(thread_count(), (high - low) * breadth // BLOCK)) or 1
-    blocks *= 1 + (high - low) // (blocks * STRETCH)
+    blocks *= 1 + int((high - low) * max(breadth, 8) // (blocks * 8 * STRETCH))
     cuts = [low + (high - low) * block // blocks for block in range(blocks + 1)]
     return threaded(lambda ends: work(*ends), pairwise(cuts))
 
