@@ -170,8 +170,8 @@ def _moves(model: Model) -> Any:
     if process.width and len(process.reward) == 1 and not ends.any():  # A walk on a group.
         targets = graph.neighbours.reshape(-1, process.width).take(graph.slot, axis=1).ravel()
         chances = np.tile(process.probability, len(model))
-        first = np.arange(0, len(targets) + 1, len(graph.slot), dtype=np.int32)
-        return sparse.csc_array((chances, targets, first), shape)
+        ranks = np.arange(0, len(targets) + 1, len(graph.slot), dtype=np.int32)
+        return sparse.csc_array((chances, targets, ranks), shape)
     rows = listed(process)
     first = offsets(np.bincount(rows.owner[rows.pair], minlength=len(model)))
     staying = sparse.diags_array(ends * 1.0, format="csc")

@@ -263,7 +263,11 @@ def _from_mapping(model: Model, policy: Mapping[Any, Any]) -> Policy:
             if (known := mixtures.setdefault(index, mixture)) != mixture:
                 _check_alike(model, index, {known, mixture})
     if missing := [i for i in np.flatnonzero(model.turn == AGENT).tolist() if i not in mixtures]:
-        raise InputError(f"The policy has no action for {listing(map(states.label, missing))}.")
+        if not isinstance(policy, defaultdict) or policy.default_factory is None:
+            raise InputError(f"The policy has no action for {listing(map(states.label, missing))}.")
+        if isinstance(states, Classes):
+            raise InputError("A default action does not survive the reduction by symmetry.")
+        mixtures |= {i: _mixture(model, i, policy.default_factory()) for i in missing}
     return _tabulate(model, mixtures.__getitem__)
 
 
@@ -305,6 +309,8 @@ def _mixture(model: Model, index: int, entry: Any, member: Any = None) -> Mixtur
         choices = {own: choices[each] for each, own in model.states.own_actions(member).items()}
 
     def choose(action: Any) -> int:
+        if not isinstance(action, Hashable) or action not in choices:
+            action = model.states.action(action)
         if not isinstance(action, Hashable) or action not in choices:
             where = f"the policy at state {model.states.label(index)}"
             raise unknown("action", action, choices, where)

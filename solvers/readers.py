@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from solvers.assembly import assemble, started
 from solvers.errors import InputError, unknown
-from solvers.model import AGENT, TERMINAL, TURNS, Model, Rules, offsets
-from solvers.numbers import SUM_TOLERANCE, Floats, Ints, Number, distribution, number, proportion
+from solvers.model import AGENT, TERMINAL, TURNS, Model
+from solvers.numbers import number, proportion
 from solvers.states import Listed
 
 __all__ = ["as_model", "from_arrays", "from_gymnasium"]
@@ -44,6 +45,8 @@ def as_model(source: Any, discount: object = None) -> Model:
         model = getattr(source, "model", None) or _from_networkx(source)
     elif hasattr(source, "expand"):
         model = source.expand().model
+    elif hasattr(source, "unwrapped"):
+        model = from_gymnasium(source)
     else:
         raise InputError(
             "A model is a directed graph, or comes from from_gymnasium or from_arrays; "
@@ -67,6 +70,8 @@ def from_gymnasium(env: Any) -> Model:
     <Model of 16 states and 4 actions>
     """
     core = getattr(env, "unwrapped", env)
+    if isinstance(model := getattr(core, "model", None), Model):
+        return model
     if not hasattr(core, "P"):
         raise InputError(f"{core} has no table P of transitions. The learners need none.")
     table = dict(_items(core.P))
@@ -84,7 +89,7 @@ def from_gymnasium(env: Any) -> Model:
         raise unknown("state", error.args[0], table, "the table P") from None
     start = dict(enumerate(getattr(core, "initial_state_distrib", ())))
     model = _from_rows([*rows, {}], [AGENT] * done + [TERMINAL], Listed([*table, _End.DONE]))
-    return replace(_started(model, start), hidden=1)
+    return replace(started(model, start), hidden=1)
 
 
 def from_arrays(
@@ -92,15 +97,17 @@ def from_arrays(
     R: Any,
     *,
     discount: object = 1,
-    terminal: Iterable[Hashable] = (),
-    start: Mapping[Hashable, object] | None = None,
+    terminal: Any = None,
+    start: Any = None,
     states: Sequence[Hashable] | None = None,
     actions: Sequence[Hashable] | None = None,
 ) -> Model:
     """Return the model with probabilities `P[action][state, next]` and rewards `R[state, action]`.
 
     Each `P[action]` is dense or sparse, and sparse stays sparse. A reward of −inf closes that
-    action in that state. `states` and `actions` give names in place of numbers.
+    action in that state. `states` and `actions` give names in place of numbers. `terminal` is
+    a state, a list of them or a mask. `start` is one of those, {state: probability}, or a float
+    for each state.
 
     Examples
     --------
@@ -110,11 +117,11 @@ def from_arrays(
     from scipy import sparse
 
     try:
-        given = np.asarray(R.toarray() if sparse.issparse(R) else R)
+        given = _numbers(R.toarray() if sparse.issparse(R) else R)
         rewards = given.astype(float)
-        tables = [each if sparse.issparse(each) else np.asarray(each) for each in P]
+        tables = [each if sparse.issparse(each) else _numbers(each) for each in P]
         blocks = [sparse.csr_array(each.astype(float, copy=False)) for each in tables]
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"P and R must be arrays of numbers: {error}") from None
     shapes = sorted({block.shape for block in blocks})
     if not rewards.size or rewards.shape[1:] != (len(blocks),) or shapes != [(len(given),) * 2]:
@@ -125,14 +132,17 @@ def from_arrays(
     count, breadth = rewards.shape
     lookup = Listed(_names(states, count, "states"))
     turns = np.full(count, AGENT, np.int8)
-    turns[[lookup.index(state) for state in terminal]] = TERMINAL
+    turns[_several(terminal, lookup)] = TERMINAL
     state, action = np.nonzero((rewards != -np.inf) & (turns == AGENT)[:, None])
     rows = sparse.vstack(blocks, format="csr")[action * count + state]
     if not rows.data.min(initial=1) > 0:
         rows.sum_duplicates()
         rows.eliminate_zeros()
     lengths = np.diff(rows.indptr)
-    model = _assemble(
+    if any(table.dtype == np.float32 for table in tables):  # These add to 1 only to seven digits.
+        totals = rows.sum(axis=1)
+        rows.data /= np.repeat(np.where(abs(totals - 1) < 1e-5, totals, 1), lengths)
+    model = assemble(
         turns,
         np.bincount(state, minlength=count),
         action,
@@ -150,8 +160,36 @@ def from_arrays(
             np.repeat(action, lengths), np.repeat(state, lengths), rows.indices
         ]
         model = replace(model, given_probability=exact.tolist())
-    weights = {lookup.index(state): weight for state, weight in (start or {}).items()}
-    return as_model(_started(model, weights), discount)
+    if isinstance(start, Mapping):
+        weights = {lookup.index(state): weight for state, weight in start.items()}
+    elif _is_row(start, count, (float, np.floating, Fraction)):
+        weights = dict(enumerate(start))
+    else:
+        weights = dict.fromkeys(_several(start, lookup), True)
+    return as_model(started(model, weights), discount)
+
+
+def _numbers(table: Any) -> Any:
+    array = np.asarray(table)
+    if array.dtype.kind != "U":
+        return array
+    return np.vectorize(lambda text: number(text, "Each entry"), [object])(array)
+
+
+def _is_row(given: Any, count: int, kinds: tuple[type, ...]) -> bool:
+    """Return whether `given` has an entry for each state, and some are of these kinds."""
+    listed = isinstance(given, list | np.ndarray) and len(given) == count
+    return listed and any(isinstance(each, kinds) for each in given)
+
+
+def _several(given: Any, lookup: Listed) -> list[int]:
+    """Return the numbers of no state, one, a collection, or those that a mask flags."""
+    if _is_row(given, len(lookup.states), (bool, np.bool_)):
+        return np.flatnonzero(given).tolist()
+    one = isinstance(given, str) or not isinstance(given, Iterable)
+    if one or (isinstance(given, tuple) and given in lookup.states):
+        given = [] if given is None else [given]
+    return [lookup.index(state) for state in given]
 
 
 def _items(table: Any) -> Iterable[tuple[Any, Any]]:
@@ -187,9 +225,12 @@ def _from_networkx(graph: Any) -> Model:
                 # An edge with no action is one of its own, named after where it leads.
                 action = edge.get("action", (target, key) if key else target)
                 outcome = numbers[target], edge.get("probability", 1), edge.get("reward", 0)
-                row.setdefault(action, []).append(outcome)
+                try:
+                    row.setdefault(action, []).append(outcome)
+                except TypeError:
+                    raise InputError(f"{action!r} at state {source} is no action's name.") from None
     start = {numbers[node]: data["start"] for node, data in nodes.items() if "start" in data}
-    model = _started(_from_rows(rows, turns, states), start)
+    model = started(_from_rows(rows, turns, states), start)
     return as_model(model, graph.graph.get("discount"))
 
 
@@ -210,14 +251,18 @@ def _from_rows(
         ]
         targets, probabilities, rewards = _columns(choices)
     lengths = [*map(len, choices)]
-    model = _assemble(
+    try:
+        figures = np.array([probabilities, rewards], float)
+    except OverflowError:
+        raise InputError("A reward or a probability is too large for a float.") from None
+    model = assemble(
         np.array(turns, np.int8),
         np.array([len(row) for row in rows], int),
         np.array(chosen, int),
         np.array(lengths, int),
         np.array(targets, int),
-        np.array(probabilities, float),
-        np.array(rewards, float),
+        figures[0],
+        figures[1],
         list(actions),
         states,
     )
@@ -230,7 +275,7 @@ def _columns(choices: list[list[Outcome]]) -> list[list[Any]]:
 
 
 def _checked(outcomes: list[Outcome], where: str) -> list[Outcome]:
-    """Return the outcomes that can happen, as numbers. `_assemble` checks plain floats in bulk."""
+    """Return the outcomes that can happen, as numbers. `assemble` checks plain floats in bulk."""
 
     def read(value: Any, what: str) -> Any:
         if isinstance(value, np.bool_ | bool):
@@ -239,85 +284,3 @@ def _checked(outcomes: list[Outcome], where: str) -> list[Outcome]:
 
     found = [(to, read(p, "A probability of"), read(r, "The reward at")) for to, p, r in outcomes]
     return [outcome for outcome in found if outcome[1]]
-
-
-def _assemble(
-    turns: Ints,
-    choices_by_state: Ints,
-    action: Ints,
-    outcomes_by_choice: Ints,
-    target: Ints,
-    probability: Floats,
-    reward: Floats,
-    actions: Sequence[Hashable],
-    states: Listed,
-) -> Model:
-    """Check the edges, which are in order of state and choice, and give each state its own rule."""
-    first_choice, first_outcome = offsets(choices_by_state), offsets(outcomes_by_choice)
-
-    def choice_of(outcome: Any) -> int:
-        return int(np.searchsorted(first_outcome, outcome, "right")) - 1
-
-    def place(choice: int) -> str:
-        state = int(np.searchsorted(first_choice, choice, "right")) - 1
-        return f"state {states.label(state)}, action {actions[action[choice]]}"
-
-    for stuck in np.flatnonzero((choices_by_state == 0) & (turns != TERMINAL)):
-        raise InputError(f"State {states.label(int(stuck))} is not terminal, but has no actions.")
-    for bad in np.flatnonzero(~np.isfinite(reward)):
-        amount = "NaN" if np.isnan(reward[bad]) else reward[bad]
-        raise InputError(f"The reward is {amount} at {place(choice_of(bad))}; it must be finite.")
-    for bad in np.flatnonzero(~(probability > 0)):
-        raise InputError(f"A probability of {place(choice_of(bad))} is {probability[bad]}.")
-    totals, some = np.zeros(len(action)), outcomes_by_choice > 0
-    totals[some] = np.add.reduceat(probability, first_outcome[:-1][some])
-    for bad in np.flatnonzero(abs(totals - 1) > SUM_TOLERANCE):
-        raise InputError(
-            f"The probabilities of {place(int(bad))} add to {totals[bad]:.12g}, not 1."
-        )
-
-    first_slot = first_outcome[first_choice]
-    widths = np.diff(first_slot)
-    slot = np.arange(len(target), dtype=np.int32)
-    slot -= np.repeat(first_slot[:-1].astype(np.int32), widths)
-    if abs(totals - 1).max(initial=0) > 2**-51:
-        probability = probability / np.repeat(totals, outcomes_by_choice)
-    rules = Rules(
-        turns,
-        first_choice,
-        action.astype(np.int32),
-        first_outcome,
-        slot,
-        probability,
-        reward,
-    )
-    playing = np.flatnonzero(turns != TERMINAL)
-    return Model(
-        first_slot=first_slot,
-        neighbours=target.astype(np.int32, copy=False),
-        width=int(widths[0]) if (widths == widths[0]).all() else 0,
-        rule=np.arange(len(turns), dtype=np.int32),
-        rules=rules,
-        actions=actions,
-        states=states,
-        direct=True,
-        starts=playing if len(playing) else np.arange(len(turns)),
-    )
-
-
-def _started(model: Model, start: Mapping[int, Any]) -> Model:
-    """Return the model with this start, or as it was if none is given."""
-    if not start:
-        return model
-    weights = {state: weight for state, weight in start.items() if weight != 0}
-    shares: Sequence[Number] | None = None
-    kinds = set(weights.values())
-    # Flags are a uniform start. So is what is left of one when states are cut from its graph.
-    if kinds != {True} and not (len(weights) > 1 and _is_one_share(kinds, len(weights))):
-        shares = distribution(list(weights.values()), "the start")
-    return replace(model, starts=np.array(list(weights)), start_weights=shares)
-
-
-def _is_one_share(weights: set[Any], least: int) -> bool:
-    share = proportion(next(iter(weights)), "A probability of the start")
-    return len(weights) == 1 and round(1 / share) >= least and share == 1 / round(1 / share)

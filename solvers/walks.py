@@ -1,7 +1,8 @@
 """Random walks: how long a policy takes to arrive, and to forget where it began.
 
 A step runs from one turn of the agent to its next; where the agent never has a turn, each move is
-a step. An opponent makes its best replies. Terminal states keep the walk once it arrives.
+a step. An opponent makes its best replies, and `discount` matters only to those. Terminal states
+keep the walk once it arrives.
 """
 
 from collections.abc import Hashable
@@ -35,13 +36,14 @@ def hitting_times(
     policy: Any = "uniform",
     *,
     target: Any = None,
+    discount: object = None,
     tolerance: float = 1e-6,
     exact: bool = False,
 ) -> Solution:
     """Return the expected number of steps to a terminal state, and inf where that is not certain.
 
-    With `target`, a state or a list of them, count the steps to those instead. Rewards and the
-    discount play no part. The result's actions are those that would arrive soonest.
+    With `target`, a state or a list of them, count the steps to those instead. Steps are
+    never discounted. The result's actions are those that would arrive soonest.
 
     Examples
     --------
@@ -49,7 +51,7 @@ def hitting_times(
     >>> hitting_times(gallery.random_walk().expand(), exact=True).value("C")
     Fraction(9, 1)
     """
-    model = as_model(model)
+    model = as_model(model, discount)
     mixtures = read_policy(model, policy)
     goals, timed = _goals(model, target), _timed(model)
     walk = _followed(model, mixtures, timed)
@@ -67,7 +69,12 @@ def hitting_times(
 
 
 def total_variation(
-    model: Any, policy: Any = "uniform", steps: int | None = None, *, start: Any = None
+    model: Any,
+    policy: Any = "uniform",
+    steps: int | None = None,
+    *,
+    start: Any = None,
+    discount: object = None,
 ) -> Floats:
     """Return the walk's distance from its long-run distribution after 0, 1, … `steps` steps.
 
@@ -82,7 +89,7 @@ def total_variation(
     [0.9583, 0.8333, 0.5, 0.3125]
     """
     count = LONGEST_CURVE if steps is None else whole(steps, "steps")
-    walk, curve = _walk(model, policy, start), []
+    walk, curve = _walk(as_model(model, discount), policy, start), []
     for distance, now in islice(walk.curve(), count + 1):
         curve.append(distance)
         if steps is None and distance <= walk.floor(now) + 1e-3:
@@ -93,7 +100,12 @@ def total_variation(
 
 
 def mixing_time(
-    model: Any, policy: Any = "uniform", distance: object = 1 / 4, *, start: Any = None
+    model: Any,
+    policy: Any = "uniform",
+    distance: object = 1 / 4,
+    *,
+    start: Any = None,
+    discount: object = None,
 ) -> int:
     """Return the first step at which `total_variation` is at most `distance`.
 
@@ -110,10 +122,12 @@ def mixing_time(
     """
     if not (within := float(proportion(distance, "distance"))) >= 1e-9:
         raise InputError(f"distance must be at least 1e-9, not {distance}.")
-    return _walk(model, policy, start).first_within(within)
+    return _walk(as_model(model, discount), policy, start).first_within(within)
 
 
-def period(model: Any, policy: Any = "uniform", *, start: Any = None) -> int:
+def period(
+    model: Any, policy: Any = "uniform", *, start: Any = None, discount: object = None
+) -> int:
     """Return the steps after which the walk repeats itself in the long run: 1 if it mixes.
 
     Examples
@@ -122,7 +136,7 @@ def period(model: Any, policy: Any = "uniform", *, start: Any = None) -> int:
     >>> period(gallery.random_swaps(4).expand())
     2
     """
-    return _walk(model, policy, start, any_start=True).period
+    return _walk(as_model(model, discount), policy, start, any_start=True).period
 
 
 class _Times(Solution):
@@ -183,10 +197,9 @@ def _followed(model: Model, policy: Any, timed: Model) -> Model:
     return walk
 
 
-def _walk(model: Any, policy: Any, start: Any, any_start: bool = False) -> "Walk":
+def _walk(model: Model, policy: Any, start: Any, any_start: bool = False) -> "Walk":
     from solvers.mixing import Walk
 
-    model = as_model(model)
     starts, chances = model.starts, model.start_probabilities()
     reduced = model.states if isinstance(model.states, Classes) else None
     everywhere = len(starts) >= max(int(np.count_nonzero(model.turn == AGENT)), 2)

@@ -33,7 +33,7 @@ class Payoffs(NamedTuple):
     """… to within this."""
 
 
-def payoffs(process: Process, distance: Ints) -> Payoffs:
+def payoffs(process: Process, distance: Ints, must_finish: bool = False) -> Payoffs:
     """Find whether going on always costs, and what finishing can pay at most."""
     if (dearest := process.reward.max()) < 0:
         return Payoffs(float(-dearest), 0)
@@ -51,14 +51,14 @@ def payoffs(process: Process, distance: Ints) -> Payoffs:
     if cost < 0 or not ends.any():
         return Payoffs()
     prizes = (rows.reward[ends] + cost) / ending[ends]
-    ceiling = max(prizes.max(), cost * 0)
+    ceiling = prizes.max() if must_finish else max(prizes.max(), cost * 0)
     if process.exact:
         doubt = allowed = 0
     else:
-        doubt = 2 * process.precision * ceiling + process.blur / ending[ends].min()
-        allowed = 8 * process.precision * ceiling
+        doubt = 2 * process.precision * abs(ceiling) + process.blur / ending[ends].min()
+        allowed = 8 * process.precision * abs(ceiling)
     if cost or not (process.silent[far].all() and rows.silent[~ends].all()):
-        return Payoffs(float(cost), ceiling + doubt)
+        return Payoffs(float(cost), max(ceiling, cost * 0) + doubt)
     spread = ceiling - prizes.min() + doubt
     return Payoffs(0, ceiling, bool(spread <= allowed), float(spread))
 
@@ -105,6 +105,8 @@ def _levelled(process: Process, values: Floats, bonus: float, gap: float) -> Flo
     order = np.flatnonzero(~process.terminal)
     order = order[np.argsort(-values[order], kind="stable")]
     leads = np.diff(values[order], prepend=inf) < -gap
+    # The highest plateau can be wider, since jumping there never gains more than once.
+    leads[1:] &= values[order[1:]] < values[order[0]] - min(1000 * gap, 1e-7 * largest(values))
     node = np.arange(len(process))
     node[order] = order[leads][np.cumsum(leads) - 1]
     rows = listed(process)

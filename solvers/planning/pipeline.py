@@ -86,12 +86,13 @@ def _from_prizes(process: Process) -> Ints:
 def _optimise_cyclic(process: Process, distance: Ints, request: Request) -> Optimum:
     known, collapsed, solved = payoffs(process, distance), None, process
     all_finish = distance.max() < FAR
+    if not process.leak and not (all_finish and (known.cost > 0 or known.even)):
+        collapsed = collapse(process, request.label)
+        known = known if collapsed is not None else payoffs(process, distance, must_finish=True)
     if all_finish and known.even:
         values = np.where(process.terminal, process.zeros(), known.ceiling)
         estimate = Estimate(values, "graph search", known.spread, process.noise(values), 0)
         return _lift(process, estimate, None, request)
-    if not process.leak and not (all_finish and known.cost > 0):
-        collapsed = collapse(process, request.label)
     if collapsed is not None:
         if process.contested and collapsed.fate.any():
             raise InputError(

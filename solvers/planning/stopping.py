@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
@@ -119,7 +120,38 @@ def _solve_in_order(process: Process, distance: Ints, known: Payoffs, request: R
         steps = most_steps(process, known, values, 0)
         return allowance(process, values, aim) / (room * max(steps, 1) if steps < inf else 1e7)
 
-    values, method, picks, surveyed = _iterate(process, distance, known, request, goal)
+    iterated = _iterate(process, distance, known, request, goal)
+    try:
+        return _certified(process, iterated, known, request)
+    except Uncertain:
+        if process.leak or known.cost > 0 or process.most_choices == 1 or process.contested:
+            raise
+    return _certified(process, _with_fading_toll(process), known, request)
+
+
+def _with_fading_toll(process: Process) -> "_Iterated":
+    """Iterate policies with a toll on each step, and lower it until it is lost in rounding.
+
+    Without one, improvement can stray to a policy that dawdles too long for floats to evaluate.
+    """
+    picks, values, toll = finishing(process), process.zeros(), largest(process.reward) / 10
+    while toll > (least := 2 * process.noise(values)):
+        toll = max(toll / 100, least)
+        tolled = replace(process, reward=process.reward - toll)
+        values = iterate_policies(tolled, picks, values, partial(_constant, toll / 4))
+        if toll <= 2 * least or not np.isfinite(values).all():
+            break
+    return _Iterated(values, "policy iteration", picks)
+
+
+def _constant(value: float, _: Floats) -> float:
+    return value
+
+
+def _certified(
+    process: Process, iterated: "_Iterated", known: Payoffs, request: Request
+) -> Estimate:
+    (values, method, picks, surveyed), count = iterated, len(process)
     best, residual = surveyed or _surveyed(process, values)
     residual, steps, error = residual + process.noise(values), inf, inf
     allowed = allowance(process, values, request.tolerance)

@@ -94,7 +94,7 @@ def trace(
     last = ending(answer)
     if rounds and np.allclose(rounds[-1].values.astype(float), target, rtol=0, atol=near):
         picks = [likeliest_picks(model, each.policy.mixtures) for each in (rounds[-1], last)]
-        if np.array_equal(*picks):
+        if np.array_equal(picks[0], picks[1]):
             rounds.pop()
     return [*rounds, last]
 

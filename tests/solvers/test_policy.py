@@ -1,3 +1,4 @@
+from collections import defaultdict
 from fractions import Fraction
 
 import pytest
@@ -14,6 +15,7 @@ BIASED = {"left": "1/3", "right": "2/3"}
     [
         (dict.fromkeys("ABCDE", BIASED), None),
         (lambda _: BIASED, None),
+        (defaultdict(lambda: BIASED), None),
         ("right", "2/3"),
         (lambda _: {"left": "1/6", "right": "5/6"}, 0.5),
         (solvers.solve(WALK), "2/3"),

@@ -99,3 +99,21 @@ def test_an_edited_copy_goes_back_in():
 def test_what_is_no_model(model, message):
     with pytest.raises(ValueError, match=message):
         solvers.solve(model)
+
+
+@pytest.mark.parametrize("terminal", [1, [1], {1}, np.array([False, True])], ids=str)
+@pytest.mark.parametrize(("start", "value"), [(0, 3), (1, 0), ([0, 1], 1.5), ([0.25, 0.75], 0.75)])
+def test_every_way_to_give_states(terminal, start, value):
+    model = solvers.from_arrays(
+        [[["1/3", "2/3"], [0, 1]]], [[2], [9]], terminal=terminal, start=start
+    )
+    assert solvers.solve(model, exact=True).start_value == value
+
+
+def test_short_floats_add_to_one_as_well_as_they_can():
+    model = solvers.from_arrays(np.full((2, 3, 3), 1 / 3, np.float32), np.ones((3, 2)))
+    assert solvers.solve(model, discount=0.999).values == pytest.approx([1000] * 3, rel=1e-12)
+
+
+def test_an_environment_is_a_model():
+    assert solvers.solve(gallery.random_walk().env()).start_value == 1

@@ -22,7 +22,7 @@ def cycle(length, actions=("a", "a^-1"), **keywords):
 @pytest.mark.parametrize("length", [6, 7, 12])
 def test_hitting_times_on_a_cycle(length):
     ending = solvers.hitting_times(cycle(length, terminal="e", step_reward=5, discount=0.5))
-    aimed = solvers.hitting_times(cycle(length), target="e", exact=True)
+    aimed = solvers.hitting_times(cycle(length), target="e", exact=True, discount=0.9)
     for times in ending, aimed:
         found = [times.value((place,)) for place in range(1, length)]
         assert found == pytest.approx(TIMES[f"cycle_{length}"]["values"], rel=1e-14)

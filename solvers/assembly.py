@@ -1,0 +1,94 @@
+"""Checking a list of edges, and making a model of it."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from solvers.errors import InputError
+from solvers.model import TERMINAL, Model, Rules, offsets
+from solvers.numbers import SUM_TOLERANCE, Floats, Ints, Number, distribution, proportion
+from solvers.states import Listed
+
+
+def assemble(
+    turns: Ints,
+    choices_by_state: Ints,
+    action: Ints,
+    outcomes_by_choice: Ints,
+    target: Ints,
+    probability: Floats,
+    reward: Floats,
+    actions: Sequence[Hashable],
+    states: Listed,
+) -> Model:
+    """Check the edges, which are in order of state and choice, and give each state its own rule."""
+    first_choice, first_outcome = offsets(choices_by_state), offsets(outcomes_by_choice)
+
+    def choice_of(outcome: Any) -> int:
+        return int(np.searchsorted(first_outcome, outcome, "right")) - 1
+
+    def place(choice: int) -> str:
+        state = int(np.searchsorted(first_choice, choice, "right")) - 1
+        return f"state {states.label(state)}, action {actions[action[choice]]}"
+
+    for stuck in np.flatnonzero((choices_by_state == 0) & (turns != TERMINAL)):
+        raise InputError(f"State {states.label(int(stuck))} is not terminal, but has no actions.")
+    for bad in np.flatnonzero(~np.isfinite(reward)):
+        amount = "NaN" if np.isnan(reward[bad]) else reward[bad]
+        raise InputError(f"The reward is {amount} at {place(choice_of(bad))}; it must be finite.")
+    for bad in np.flatnonzero(~(probability > 0)):
+        raise InputError(f"A probability of {place(choice_of(bad))} is {probability[bad]}.")
+    totals, some = np.zeros(len(action)), outcomes_by_choice > 0
+    totals[some] = np.add.reduceat(probability, first_outcome[:-1][some])
+    for bad in np.flatnonzero(abs(totals - 1) > SUM_TOLERANCE):
+        raise InputError(
+            f"The probabilities of {place(int(bad))} add to {totals[bad]:.12g}, not 1."
+        )
+
+    first_slot = first_outcome[first_choice]
+    widths = np.diff(first_slot)
+    slot = np.arange(len(target), dtype=np.int32)
+    slot -= np.repeat(first_slot[:-1].astype(np.int32), widths)
+    if abs(totals - 1).max(initial=0) > 2**-51:
+        probability = probability / np.repeat(totals, outcomes_by_choice)
+    rules = Rules(
+        turns,
+        first_choice,
+        action.astype(np.int32),
+        first_outcome,
+        slot,
+        probability,
+        reward,
+    )
+    playing = np.flatnonzero(turns != TERMINAL)
+    return Model(
+        first_slot=first_slot,
+        neighbours=target.astype(np.int32, copy=False),
+        width=int(widths[0]) if (widths == widths[0]).all() else 0,
+        rule=np.arange(len(turns), dtype=np.int32),
+        rules=rules,
+        actions=actions,
+        states=states,
+        direct=True,
+        starts=playing if len(playing) else np.arange(len(turns)),
+    )
+
+
+def started(model: Model, start: Mapping[int, Any]) -> Model:
+    """Return the model with this start, or as it was if none is given."""
+    if not start:
+        return model
+    weights = {state: weight for state, weight in start.items() if weight != 0}
+    shares: Sequence[Number] | None = None
+    kinds = set(weights.values())
+    # Flags are a uniform start. So is what is left of one when states are cut from its graph.
+    if kinds != {True} and not (len(weights) > 1 and _is_one_share(kinds, len(weights))):
+        shares = distribution(list(weights.values()), "the start")
+    return replace(model, starts=np.array(list(weights)), start_weights=shares)
+
+
+def _is_one_share(weights: set[Any], least: int) -> bool:
+    share = proportion(next(iter(weights)), "A probability of the start")
+    return len(weights) == 1 and round(1 / share) >= least and share == 1 / round(1 / share)
