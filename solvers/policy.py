@@ -1,15 +1,15 @@
 """Policies: reading one in any form that users give, and the process that following it makes."""
 
-from collections import UserList, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from solvers.errors import InputError, listing, shorten, unknown
+from solvers.later import Later
 from solvers.model import AGENT, CHANCE, OPPONENT, Model, Rules, offsets, spans
 from solvers.numbers import Floats, Ints, Number, distribution, fraction
 from solvers.result import Result
@@ -178,23 +178,9 @@ def follow(model: Model, policy: Policy) -> Model:
             ),
             rules.reward[kept],
         ),
-        given_probability=_Later(lambda: total(exact_shares())),
-        given_reward=_Later(exact_rewards),
+        given_probability=Later(lambda: total(exact_shares())),
+        given_reward=Later(exact_rewards),
     )
-
-
-class _Later(UserList[Any]):
-    """A list that is worked out when first read, since only exact work needs fractions."""
-
-    def __init__(self, work: Callable[[], Any]) -> None:
-        self.work = work
-
-    @cached_property
-    def data(self) -> list[Any]:  # type: ignore[override]
-        return list(self.work())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return list, (self.data,)
 
 
 def _mixed(model: Model, mixture: Ints, rule: Ints, pick: Ints | None, epsilon: Number) -> Policy:
@@ -213,7 +199,7 @@ def _mixed(model: Model, mixture: Ints, rule: Ints, pick: Ints | None, epsilon: 
     for each in np.flatnonzero(np.bincount(code)).tolist():
         share = Fraction(1, each // 3)
         exact[each] = (share, soft * share, soft * share + 1 - soft)[each % 3]
-    weight, given = exact.astype(float)[code], _Later(lambda: exact[code])
+    weight, given = exact.astype(float)[code], Later(lambda: exact[code])
     return Policy(mixture, rule.astype(np.int32), offsets(sizes), choice, weight, given)
 
 
@@ -229,7 +215,7 @@ def _softer(model: Model, policy: Policy, epsilon: Fraction) -> Policy:
         shares[places] += _exact_weights(policy) * (1 - epsilon)
         return shares
 
-    return uniform._replace(weight=weight, given=_Later(exact))
+    return uniform._replace(weight=weight, given=Later(exact))
 
 
 def _exact_weights(policy: Policy) -> Any:

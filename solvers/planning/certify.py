@@ -63,6 +63,11 @@ def payoffs(process: Process, distance: Ints, must_finish: bool = False) -> Payo
     return Payoffs(0, ceiling, bool(spread <= allowed), float(spread))
 
 
+def counts_steps(process: Process, known: Payoffs) -> bool:
+    """Return whether all steps cost about the same, so that `most_steps` is nearly tight."""
+    return 10 * known.cost > largest(process.reward)
+
+
 def most_steps(process: Process, known: Payoffs, values: Floats, residual: float) -> float:
     """Return the factor that turns a residual into an error, or inf where rewards do not tell it.
 
@@ -136,17 +141,12 @@ def refine(process: Process, values: Floats, picks: Ints, known: Payoffs) -> tup
             break
         before = size
     values, zeros = values + correction, rest.zeros()
-    # The rounding of a choice that is far worse than the best does not matter.
-    hopeless = abs(rest.reward) > 1e7 * doubt + 1e-8 * largest(values)
-    rest = replace(rest, blur=rest.blur + doubt[~hopeless].max(initial=0))
-    residual = survey(rest, zeros) * (1 + 1e-6) + rest.blur
-    steps = most_steps(process, known, values, residual)
-    error = residual * steps if steps < inf else _tilted_error(rest, picks, residual)
-    if steps == inf and 4 * error > abs(rest.reward[hopeless]).min(initial=inf):
-        error = _tilted_error(rest, picks, residual + doubt.max())
+    # The truth lies between the processes with each reward's rounding added, and taken away.
+    sides = {sign: replace(rest, reward=rest.reward + sign * doubt) for sign in (1, -1)}
+    residual = max(survey(side, zeros) for side in sides.values()) * (1 + 1e-9) + rest.blur
+    error = residual * most_steps(process, known, values, residual) if residual else 0
+    if error > 1e-12 * largest(values) and (error == inf or not counts_steps(process, known)):
+        bonus = 4 * (survey(rest, zeros) + rest.blur) + 1e-20 * largest(values)
+        bounds = (_tilted(side, zeros, picks.copy(), sign * bonus) for sign, side in sides.items())
+        error = min(error, max(map(largest, bounds)))
     return values, error + ROUNDING * (largest(values) + 64 * largest(correction))
-
-
-def _tilted_error(rest: Process, picks: Ints, residual: float) -> float:
-    bonuses = 4 * residual, -4 * residual
-    return max(largest(_tilted(rest, rest.zeros(), picks.copy(), bonus)) for bonus in bonuses)

@@ -11,7 +11,7 @@ import numpy as np
 from solvers.model import offsets
 from solvers.numbers import Floats, Ints
 from solvers.planning.backups import survey
-from solvers.planning.certify import Payoffs, Uncertain, bracket, most_steps, refine
+from solvers.planning.certify import Payoffs, Uncertain, bracket, counts_steps, most_steps, refine
 from solvers.planning.chains import evaluate
 from solvers.planning.iterate import (
     Goal,
@@ -60,6 +60,15 @@ class Estimate(NamedTuple):
     """The factor from a residual to an error, as from `most_steps`."""
     picks: Ints | None = None
     """The first best choices, where they were found on the way."""
+
+
+class _Iterated(NamedTuple):
+    values: Floats
+    method: str
+    picks: Ints | None = None
+    """A policy that finishes, and has these values."""
+    surveyed: tuple[Ints, float] | None = None
+    """The best picks and the residual, where the iteration has found them."""
 
 
 def allowance(process: Process, values: Numbers, tolerance: float) -> float:
@@ -129,7 +138,7 @@ def _solve_in_order(process: Process, distance: Ints, known: Payoffs, request: R
     return _certified(process, _with_fading_toll(process), known, request)
 
 
-def _with_fading_toll(process: Process) -> "_Iterated":
+def _with_fading_toll(process: Process) -> _Iterated:
     """Iterate policies with a toll on each step, and lower it until it is lost in rounding.
 
     Without one, improvement can stray to a policy that dawdles too long for floats to evaluate.
@@ -148,9 +157,7 @@ def _constant(value: float, _: Floats) -> float:
     return value
 
 
-def _certified(
-    process: Process, iterated: "_Iterated", known: Payoffs, request: Request
-) -> Estimate:
+def _certified(process: Process, iterated: _Iterated, known: Payoffs, request: Request) -> Estimate:
     (values, method, picks, surveyed), count = iterated, len(process)
     best, residual = surveyed or _surveyed(process, values)
     residual, steps, error = residual + process.noise(values), inf, inf
@@ -163,8 +170,7 @@ def _certified(
     picks = finishing(process, best) if picks is None else picks
     if not np.isfinite(values).all():
         raise Uncertain(inf)
-    # Where all steps cost about the same, their number is known too well for this to help.
-    if count > SMALL and not 10 * known.cost > largest(process.reward):
+    if count > SMALL and not counts_steps(process, known):
         error = min(error, bracket(process, values, picks, residual))
     if count <= SMALL or error > allowed:
         refined, less = refine(process, values, picks, known)
@@ -176,15 +182,6 @@ def _certified(
     if not error <= allowance(process, values, request.tolerance) < inf:
         raise Uncertain(error / max(largest(values), ROUNDING))
     return Estimate(values, method, error, residual, steps, best)
-
-
-class _Iterated(NamedTuple):
-    values: Floats
-    method: str
-    picks: Ints | None = None
-    """A policy that finishes, and has these values."""
-    surveyed: tuple[Ints, float] | None = None
-    """The best picks and the residual, where the iteration has found them."""
 
 
 def _surveyed(process: Process, values: Floats) -> tuple[Ints, float]:

@@ -205,7 +205,7 @@ def test_a_long_soft_walk(planner):
     assert solution.action("e") == "right"
 
 
-@pytest.mark.parametrize(("size", "frozen"), [(12, 0.9), (30, 0.8), (30, 0.9)])
+@pytest.mark.parametrize(("size", "frozen"), [(12, 0.9), (30, 0.9), (50, 0.9)])
 def test_the_chance_of_crossing_a_large_lake(size, frozen):
     lake = gymnasium.make("FrozenLake-v1", desc=generate_random_map(size, frozen, seed=1))
     model = solvers.from_gymnasium(lake)
@@ -223,6 +223,24 @@ def test_infinities_and_free_loops_on_a_large_graph(planner):
     assert set(planner(task.replace(terminal=None).expand()).values) == {-inf}
     toll = task.replace(step_reward=0, slip=0, rewards=[cayley.Reward(-1, entering="e")])
     assert set(planner(toll.expand()).values) == {0}
+
+
+@every_planner
+def test_where_dawdling_is_nearly_free(planner):
+    task = gallery.torus(40, slip=0.2).replace(step_reward=0)
+    loss = planner(task.replace(rewards=[cayley.Reward(-1, entering="e")]).expand())
+    assert loss.values[1:] == pytest.approx(-1)  # Slips bring every policy home in the end.
+    rewards = [cayley.Reward(1, entering="e"), cayley.Reward(-1, entering="x")]
+    graph = task.replace(rewards=rewards).expand()
+    solution, P, R = planner(graph), *arrays(graph)
+    backed = (R.T + [each @ solution.values for each in P]).max(axis=0)
+    assert backed == pytest.approx(solution.values, abs=1e-9)
+    assert solvers.regret(graph, solution) <= 2e-6
+
+
+def test_a_long_fair_walk_in_which_every_action_ties():
+    solution = solvers.solve(gallery.random_walk(40_001).replace(slip=1).expand())
+    assert abs(solution.start_value - 1 / 2) <= solution.error_bound <= 1e-6
 
 
 def test_shaping_by_a_potential_shifts_the_values():
