@@ -5,7 +5,6 @@ import math
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
-from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +18,14 @@ from solvers.states import Classes
 if TYPE_CHECKING:
     from cayley.graph import CayleyGraph
     from cayley.task import Task
+
+
+class Entries(list[str]):
+    """A large JSON object, kept as stretches of text, which take far less room than a dict."""
+
+    def add(self, entries: dict[str, Any]) -> None:
+        if entries:
+            self.append(", " * bool(self) + _dumps(entries)[1:-1])
 
 
 class Job:
@@ -94,15 +101,24 @@ def running(source: str, settings: list[str] | None, as_json: bool) -> Iterator[
         sys.set_int_max_str_digits(0)  # Exact values can be long.
         yield job
     if as_json:
-        print(json.dumps(job.fields, default=plain, allow_nan=False))
+        sys.stdout.writelines(_pieces(job.fields))
     elif job.lines:
         print(*job.lines, *(f"Wrote {path}" for path in job.written), sep="\n")
 
 
+def _pieces(fields: dict[str, Any]) -> Iterator[str]:
+    for place, (key, value) in enumerate(fields.items()):
+        yield f"{', ' if place else '{'}{_dumps(key)}: "
+        yield from ["{", *value, "}"] if isinstance(value, Entries) else [_dumps(value)]
+    yield "}\n"
+
+
+def _dumps(value: Any) -> str:
+    return json.dumps(value, default=plain, allow_nan=False)
+
+
 def plain(value: Any) -> Any:
     """Return a value as JSON can hold it: unknown is null; fractions and infinities are text."""
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else str(value)
-    if isinstance(value, Fraction) or not isinstance(value, int | float | str | None):
-        return str(value)
-    return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+    return value if isinstance(value, int | str | None) else str(value)

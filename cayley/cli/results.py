@@ -3,24 +3,26 @@
 import decimal
 import math
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cayley.cli.job import Job, plain
+from cayley.cli.job import Entries, Job, plain
 from cayley.cli.terminal import count, show, table
 from cayley.expand import covers_the_group
 from cayley.graph import CayleyGraph
 from solvers.errors import InputError, listing
 from solvers.model import AGENT, TERMINAL, offsets
+from solvers.progress import report
 from solvers.result import Result
 from solvers.states import Classes
 
 MOST_ROWS = 200
 """Past this many of the agent's states, a summary takes the place of the table."""
 MOST_LAYERS = 25
+STRETCH = 20_000
 ROUND_UP = decimal.Context(prec=1, rounding=decimal.ROUND_UP)
 
 
@@ -56,16 +58,7 @@ def report_values(
 ) -> None:
     """Report the value and action of each state."""
     if job.as_json:
-        values: dict[str, Any] = {}
-        policy = {}
-        for index, row in enumerate(result.rows()):
-            # The user's own objects may share a text.
-            label = f"{row['state']} #{index}" if row["state"] in values else row["state"]
-            values[label] = plain(row["value"])
-            agents = graph is None or graph.model.turn[index] == AGENT
-            if agents and row["action"] is not None and row["value"] == row["value"]:
-                policy[label] = row["action"]
-        job.say(values=values, policy=policy)
+        job.say(**_by_label(result, graph))
         return
     listed = np.arange(len(result.values))
     if graph is not None and not every:
@@ -126,6 +119,29 @@ def report_shape(job: Job, graph: CayleyGraph) -> None:
         growth=growth,
         diameter=diameter,
     )
+
+
+def _by_label(result: Result, graph: CayleyGraph | None) -> dict[str, Any]:
+    """Return the values of all states, and the actions at the agent's that have a value."""
+    total, rows = len(result.values), enumerate(result.rows())
+    agents = [True] * total if graph is None else (graph.model.turn == AGENT).data
+    # The user's own objects may share a text. Other labels differ, and are too many to keep.
+    seen = set[str]() if graph is None or graph.dynamics.space.text_states else None
+    found = {"values": Entries(), "policy": Entries()}
+    for done in range(0, total, STRETCH):
+        values, policy = {}, {}
+        for index, row in islice(rows, STRETCH):
+            label = row["state"]
+            if seen is not None:
+                label = f"{label} #{index}" if label in seen else label
+                seen.add(label)
+            values[label] = value = plain(row["value"])
+            if agents[index] and value is not None and row["action"] is not None:
+                policy[label] = row["action"]
+        found["values"].add(values)
+        found["policy"].add(policy)
+        report("Writing", done, total)
+    return found
 
 
 def _by_state(result: Result, graph: CayleyGraph | None, listed: list[int], title: str) -> str:

@@ -85,6 +85,12 @@ def test_a_saved_policy_is_evaluated(answer):
     assert answer("evaluate gridworld --policy best.json")["values"]["c^3"] == -3
 
 
+def test_json_holds_every_state_of_a_large_graph(answer):
+    found = answer("solve torus n=210")
+    assert (len(found["values"]), len(found["policy"])) == (210**2, 210**2 - 1)
+    assert found["values"]["x^105y^106"] == -209
+
+
 def test_a_large_graph_gets_a_summary(command):
     lines = command("cayley solve pancake n=7").out.splitlines()
     assert len(lines) < 20
