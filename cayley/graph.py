@@ -14,7 +14,7 @@ from cayley.orbit import Orbit
 from cayley.served import ByVertex, Frozen, refuse
 from cayley.tabulate import Tables
 from solvers.errors import InputError
-from solvers.model import AGENT, TERMINAL, TURNS, offsets, spans
+from solvers.model import AGENT, TERMINAL, TURNS, offsets
 from solvers.numbers import Ints
 from solvers.states import Classes
 
@@ -212,11 +212,13 @@ class _Edges:
 
     def successors(self) -> Callable[[int], dict[int, Frozen]]:
         """Return the function that makes a vertex's row. It is the inner loop of NetworkX."""
-        model, known, by_slot = self.model, self.bundles.get, self.by_slot
+        model, by_slot = self.model, self.by_slot
+        known: list[Any] = [None] * len(self.menus)
         first, neighbours, rule = model.first_slot.data, model.neighbours.data, model.rule.data
 
         def row(vertex: int) -> dict[int, Frozen]:
-            bundles = known(rule[vertex]) or by_slot(rule[vertex])
+            if (bundles := known[rule[vertex]]) is None:
+                bundles = known[rule[vertex]] = by_slot(rule[vertex])
             targets = neighbours[first[vertex] : first[vertex + 1]]
             found = dict(zip(targets, bundles))  # noqa: B905 (a terminal row has no bundles)
             if len(found) < len(bundles) or -1 in found:
@@ -228,16 +230,11 @@ class _Edges:
     def arrows(self) -> tuple[Ints, Ints, Ints]:
         """Return the source, slot and target of every slot that is an edge."""
         model = self.model
-        widths = np.where(model.turn == TERMINAL, 0, np.diff(model.first_slot))
+        widths = np.diff(model.first_slot)
+        is_edge = np.repeat(model.turn != TERMINAL, widths) & (model.neighbours >= 0)
         sources = np.repeat(np.arange(len(model), dtype=np.int32), widths)
-        places = spans(model.first_slot[:-1], widths)
-        inside = model.neighbours[places] >= 0
-        sources, places = sources[inside], places[inside]
-        return (
-            sources,
-            (places - model.first_slot[sources]).astype(np.int32),
-            model.neighbours[places],
-        )
+        slots = np.arange(len(sources)) - np.repeat(model.first_slot[:-1], widths)
+        return sources[is_edge], slots[is_edge].astype(np.int32), model.neighbours[is_edge]
 
     def predecessors(self) -> Callable[[int], dict[int, Frozen]]:
         """Return the function that makes a vertex's row of edges in."""

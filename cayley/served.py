@@ -5,7 +5,6 @@ from numbers import Integral
 from typing import Any, NoReturn
 
 import networkx as nx
-import numpy as np
 
 KEPT_ROWS = 1 << 19
 """A row is kept when it is asked for again, up to this many, so that repeated passes run at a
@@ -43,18 +42,23 @@ class ByVertex(Frozen):
         """`prepare` is called on first use, and returns the function that makes a value."""
         self.count, self.prepare, self.room = count, prepare, KEPT_ROWS
         self.make: Any = None
-        self.asked = np.zeros(count, bool).data  # Takes no memory until it is written to.
+        self.asked = bytearray()
 
     def __missing__(self, vertex: Any) -> Any:
-        if not (0 <= vertex < self.count if type(vertex) is int else vertex in self):
+        try:  # This is the inner loop of NetworkX, so the usual case comes first.
+            if vertex >= 0 and not self.asked[vertex]:
+                self.asked[vertex] = True
+                return self.make(vertex)
+        except (IndexError, TypeError):
+            pass
+        if vertex not in self:
             raise KeyError(vertex)
-        if self.asked[vertex] and self.room:
-            self.room -= 1
-            return dict.setdefault(self, vertex, self.make(vertex))
         if self.make is None:
-            self.make = self.prepare()
-        self.asked[vertex] = True
-        return self.make(vertex)
+            self.make, self.asked = self.prepare(), bytearray(self.count)
+        if not self.room:
+            return self.make(vertex)
+        self.room -= 1
+        return dict.setdefault(self, vertex, self.make(vertex))
 
     def __contains__(self, vertex: Any) -> bool:
         whole = type(vertex) is int or isinstance(vertex, Integral)
