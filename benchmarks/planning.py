@@ -61,8 +61,8 @@ MODELS = {
 NAMESAKES = [
     ("value_iteration", "pancake", 9, 0.99),
     ("value_iteration", "torus", 300, 0.999),
-    ("policy_iteration", "pancake", 7, 0.99),
-    ("policy_iteration", "torus", 100, 0.999),
+    ("policy_iteration", "pancake", 6, 0.99),
+    ("policy_iteration", "torus", 60, 0.999),
 ]
 
 

@@ -50,8 +50,9 @@ def quantecon(given: Table, discount, accuracy, method="modified_policy_iteratio
 
     action = np.arange(len(given.state)) - given.firsts[given.state]
     problem = DiscreteDP(given.reward, given.moves, discount, given.state, action)
-    # Its values are within half of epsilon.
-    return lambda: problem.solve(method, epsilon=2 * accuracy, max_iter=10**6).v
+    # Its values are within half of epsilon. Its policy iteration can swap tied actions for ever.
+    most = None if method == "policy_iteration" else 10**6
+    return lambda: problem.solve(method, epsilon=2 * accuracy, max_iter=most).v
 
 
 def mdpsolver(given: Table, discount, accuracy):
