@@ -104,11 +104,12 @@ class Solution(Result):
     def best_actions_at(self, index: int) -> list[Hashable]:
         if (chosen := self.action_at(index)) is None:
             return []
-        worth = self._worth(index) * (-1 if self.model.turn[index] == OPPONENT else 1)
-        best = max((each for each in worth.tolist() if each == each), default=math.inf)
+        sense = -1 if self.model.turn[index] == OPPONENT else 1
+        worth = [sense * each for each in self._worth(index).tolist()]
+        least = max((each for each in worth if each == each), default=math.inf) - self._slack
         names = map(self.model.action, self.model.choices(index))
-        flagged = zip(names, worth >= best - self._slack, strict=True)
-        return [name for name, is_tied in flagged if is_tied or name == chosen]
+        pairs = zip(names, worth, strict=True)
+        return [name for name, value in pairs if value >= least or name == chosen]
 
     def action_at(self, index: int) -> Hashable | None:
         pick = self.picks()[index]

@@ -137,6 +137,19 @@ def test_a_game_with_cycles_needs_a_discount_or_a_horizon():
     assert (solution.action("them"), solution.replies()[1]) == ("stop", 1)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("exact", [False, True])
+def test_an_action_with_no_total_is_passed_over(exact):
+    model = {
+        "a": ("agent", {"gamble": [("up", 0.5, 0), ("down", 0.5, 0)], "safe": [("up", 1, 0)]}),
+        "up": ("agent", {"stay": [("up", 1, 1)]}),
+        "down": ("agent", {"stay": [("down", 1, -1)]}),
+    }
+    solution = solvers.solve(graph_of(model), exact=exact)
+    assert (solution.value("a"), solution.best_actions("a")) == (inf, ["safe"])
+    assert np.isnan(solution.action_values("a")["gamble"])
+
+
 def test_a_solution_can_be_pickled():
     for keywords in {}, {"exact": True}, {"horizon": 3}:
         solution = solvers.solve(graph_of(GAME), discount=0.5, **keywords)
