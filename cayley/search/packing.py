@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -73,11 +74,13 @@ class Codec:
             values = np.asarray(coordinates, dtype=np.int64)
         except OverflowError:
             return None
-        if (values & ~self.fields.mask).any():
+        if np.count_nonzero(values & ~self.fields.mask):
             return None
-        key = np.zeros(self.width, dtype=np.int64)
-        np.add.at(key, self.fields.word, values << self.fields.shift)
-        return key
+        return np.add.reduceat(values << self.fields.shift, self._first_fields)
+
+    @cached_property
+    def _first_fields(self) -> Ints:
+        return np.searchsorted(self.fields.word, np.arange(self.width))
 
     def unpack(self, key: Ints) -> State:
         """Return the state that has this key."""

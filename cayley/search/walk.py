@@ -58,7 +58,7 @@ def _pack(codec: Codec, states: Iterable[State]) -> list[Ints] | None:
 
 
 def _least(keys: list[Ints]) -> Ints:
-    return min(keys, key=lambda key: key.tolist())
+    return keys[0] if len(keys) == 1 else min(keys, key=lambda key: key.tolist())
 
 
 class Walk:

@@ -52,7 +52,7 @@ def against(model: Model, solution: "Solution") -> Model:
         rules.probability[outcomes],
         rules.reward[outcomes],
     )
-    return replace(model, rule=rule, rules=rules)
+    return replace(model, rule=rule, rules=rules, direct=False)
 
 
 def _after_the_agent(model: Model) -> Flags:
