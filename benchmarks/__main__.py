@@ -10,20 +10,25 @@ SUITES = ["presentations", "puzzles", "planning", "learning", "symmetry", "pictu
 SUITES += ["scaling", "commands", "startup"]
 
 
+def figure(number: float) -> str:
+    """Return a number to three digits."""
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
 def line(row: Row) -> str:
     compared = not math.isnan(row.peer_seconds)
-    targets = [f"{row.target:.3g}×"] if row.target else []
+    targets = [f"{figure(row.target)}×"] if row.target else []
     targets += [f"{row.megabytes_limit:,.0f} MB"] if row.megabytes_limit else []
     cells = [
         row.work,
-        f"{row.seconds:.3g}",
+        figure(row.seconds),
         row.peer,
-        f"{row.peer_seconds:.3g}" if compared else "",
+        figure(row.peer_seconds) if compared else "",
         f"{row.ratio:,.{0 if row.ratio >= 100 else 1 if row.ratio >= 2 else 2}f}×"
         if compared
         else "",
         ", ".join(targets) + (" **missed**" if row.missed else ""),
-        f"{row.megabytes:,.0f}" if row.megabytes else "",
+        "" if row.megabytes is None else f"{max(row.megabytes, 0):,.0f}",
     ]
     return f"| {' | '.join(cells)} |"
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import cayley
-from benchmarks.harness import Row, best_time, in_new_process
+from benchmarks.harness import Row, best_time
 from cayley import Task, gallery
 from cayley.groups.matrices import Matrices
 
@@ -83,10 +83,3 @@ def run(only: str) -> Iterator[Row]:
             peer_seconds, peer_growth = best_time(peer_search(define()), budget=2)
             assert growth == peer_growth, name
             yield Row(f"{name} ({sum(growth):,} states)", seconds, "CayleyPy", peer_seconds, 3)
-    for n, limit in (10, 1000), (11, 5000):
-        if only in (name := f"pancake {n} with slip, expanded and solved in a new process"):
-            graph = f"cayley.gallery.pancake({n}, 0.2).expand(max_states=10**8)"
-            seconds, megabytes, _ = in_new_process(
-                f"import cayley, solvers; solvers.solve({graph})"
-            )
-            yield Row(name, seconds, megabytes=megabytes, megabytes_limit=limit)

@@ -22,5 +22,5 @@ from .readers import from_gymnasium as from_gymnasium
 from .result import Result as Result
 from .walks import hitting_times as hitting_times
 from .walks import mixing_time as mixing_time
-from .walks import total_variation as total_variation
 from .walks import period as period
+from .walks import total_variation as total_variation

@@ -44,18 +44,27 @@ class Walk:
         if not resting.all():
             onward = _arrivals(moves, resting)
             moves, first = sparse.csr_array(onward @ moves[:, resting]), onward @ first
-        moves.sum_duplicates()  # SciPy's search for components can loop for ever on repeats.
         self.moves, self.first = moves, first
         """`moves[next, state]` is the chance of that step."""
         sizes = model.states.sizes[resting] if isinstance(model.states, Classes) else None
         even = np.ones(len(first)) if sizes is None else (sizes / sizes.max()).astype(float)
         # The parts are the strong components. Those that the walk cannot leave are closed.
+        self.part, self.closed = np.zeros(len(first), np.int32), np.ones(len(first), bool)
+        # A walk that keeps an even spread, as on a group, can always come back: unless it leaks
+        # so slowly that rounding hides it.
+        returns = moves.data.min() * even.min() > 1e-12 * len(even) and self._keeps(even)
+        if returns and len(csgraph.breadth_first_order(moves.T, 0)[0]) == len(first):
+            self.limit = even[:, None] / even.sum()
+            return
+        moves.sum_duplicates()  # SciPy's search for components can loop for ever on repeats.
         parts, self.part = csgraph.connected_components(moves.T, connection="strong")
-        self.closed = np.ones(len(first), bool)
         if parts > 1:
             target, source = (self.part[ends] for ends in moves.tocoo().coords)
             self.closed = ~np.isin(self.part, source[source != target])
         self.limit = self._stationary(even)[:, None] * self._absorbed()[self.part]
+
+    def _keeps(self, weights: Floats) -> bool:
+        return bool((abs(self.moves @ weights - weights) <= 1e-13 * weights).all())
 
     def curve(self) -> Iterator[tuple[float, Floats]]:
         """Yield the distance and the distributions at each step."""
@@ -150,7 +159,7 @@ class Walk:
     def _stationary(self, even: Floats) -> Floats:
         """Return the stationary distribution of each closed part. On a group it is `even`."""
         weights = even * self.closed
-        if not np.allclose(self.moves @ weights, weights, rtol=1e-13, atol=0):
+        if not self._keeps(weights):
             # Count the visits between two returns to one state, which had better be a likely one.
             for _ in range(200):
                 weights = (weights + self.moves @ weights) / 2

@@ -1,5 +1,6 @@
 """Models from NetworkX graphs, Gymnasium's tables and arrays."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
@@ -215,20 +216,22 @@ def _from_networkx(graph: Any) -> Model:
         if (turn := data.get("turn", "agent")) not in TURNS:
             raise unknown("turn", turn, TURNS, f"state {node}")
         turns.append(TERMINAL if data.get("terminal") else TURNS.index(turn))
-    rows: list[dict[Hashable, list[Outcome]]] = [{} for _ in nodes]
+    rows: list[dict[Hashable, list[Outcome]]] = [defaultdict(list) for _ in nodes]
+    is_multigraph = graph.is_multigraph()
     for source, targets in graph.adjacency():
         if turns[numbers[source]] == TERMINAL:
             continue
         row = rows[numbers[source]]
         for target, edges in targets.items():
-            for key, edge in edges.items() if graph.is_multigraph() else [(0, edges)]:
+            place = numbers[target]
+            for key, edge in edges.items() if is_multigraph else [(0, edges)]:
                 # An edge with no action is one of its own, named after where it leads.
                 action = edge.get("action", (target, key) if key else target)
-                outcome = numbers[target], edge.get("probability", 1), edge.get("reward", 0)
                 try:
-                    row.setdefault(action, []).append(outcome)
+                    outcomes = row[action]
                 except TypeError:
                     raise InputError(f"{action!r} at state {source} is no action's name.") from None
+                outcomes.append((place, edge.get("probability", 1), edge.get("reward", 0)))
     start = {numbers[node]: data["start"] for node, data in nodes.items() if "start" in data}
     model = started(_from_rows(rows, turns, states), start)
     return as_model(model, graph.graph.get("discount"))

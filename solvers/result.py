@@ -6,7 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from html import escape
 from itertools import islice
 from os import PathLike
@@ -122,10 +122,10 @@ class Result(ABC):
         Text that a spreadsheet would take for a formula, number or date gets an apostrophe first.
         """
         with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file)
+            writer, name = csv.writer(file), lru_cache(None, typed=True)(_text)
             writer.writerow(next(self.rows(), ()))
             writer.writerows(
-                (_text(state), _figure(value), _text(action), *map(_figure, more))
+                (_text(state), _figure(value), name(action), *map(_figure, more))
                 for state, value, action, *more in map(dict.values, self.rows())
             )
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property, partial
-from itertools import combinations, islice
+from itertools import chain, combinations, islice
 from typing import Any
 
 from cayley.groups.base import State
@@ -151,7 +151,11 @@ class Matrices(Packable):
         return matrix
 
     def label(self, state: State) -> str:
-        return f"[{'; '.join(' '.join(map(str, row)) for row in state)}]"
+        return self._blanks % tuple(chain.from_iterable(state))
+
+    @cached_property
+    def _blanks(self) -> str:
+        return f"[{'; '.join(' '.join(['%d'] * len(row)) for row in self.origin)}]"
 
     def effect(self, word: Word) -> Hashable:
         return self.matrix(word)

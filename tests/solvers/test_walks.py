@@ -183,3 +183,8 @@ def test_the_worst_of_too_many_starts_is_refused():
     with pytest.raises(RuntimeError, match="Give start="):
         solvers.mixing_time(graph)
     assert solvers.total_variation(graph, steps=0, start=0) == pytest.approx([3000 / 3001])
+
+
+def test_a_leak_too_slow_for_rounding_still_decides_the_limit():
+    leaking = solvers.from_arrays([[[1 - 1e-14, 1e-14], [0, 1]]], [[0], [0]], start=0)
+    assert solvers.total_variation(leaking, steps=0).tolist() == [1]
