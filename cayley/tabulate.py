@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -221,7 +221,7 @@ def _assemble(
     rewards: Sequence[Sequence[Number]],
 ) -> Model:
     actions: dict[Hashable, int] = {}
-    parts = {}
+    parts: dict[Menu | None, tuple[list[Any], ...]] = {}
     for menu in dict.fromkeys(menus):
         outcomes = _outcomes(menu)
         parts[menu] = (

@@ -63,7 +63,8 @@ def below(bound: int, rng: np.random.Generator) -> int:
 
 def _then(first: Ints, table: Ints, rows: Ints) -> Ints:
     """Return each row of `first` followed by the matching row of `table`."""
-    return table.ravel()[rows[:, None] * table.shape[1] + first]
+    images: Ints = table.ravel()[rows[:, None] * table.shape[1] + first]
+    return images
 
 
 class Level(NamedTuple):
@@ -212,7 +213,7 @@ def _shake(pool: Ints, rounds: int, rng: np.random.Generator) -> None:
 def _level(point: int, generators: Ints) -> Level:
     row = np.full(generators.shape[1], -1)
     row[point], size = 0, 1
-    layers = [np.arange(len(row), dtype=np.int32)[None]]
+    layers: list[Ints] = [np.arange(len(row), dtype=np.int32)[None]]
     while len(last := layers[-1]):
         points, firsts = np.unique(generators[:, last[:, point]], return_index=True)
         new = row[points] < 0

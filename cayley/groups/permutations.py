@@ -177,7 +177,9 @@ class Puzzle(Packable):
 
     def carrying(self, state: State, other: State) -> Ints | None:
         """Return the permutations in the group that turn `state` into `other`, if they are few."""
-        return self.chain and self.chain.carrying(self.colours(state), self.colours(other))
+        if self.chain is None:
+            return None
+        return self.chain.carrying(self.colours(state), self.colours(other))
 
     @cached_property
     def _shuffles(self) -> tuple[int, int]:

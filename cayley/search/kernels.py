@@ -79,7 +79,7 @@ def difference(index: Index, entry: int, keys: Ints, start: int, width: int) -> 
 
 
 @inline
-def probe(index: Index, keys: Ints, start: int, width: int, hashed: int) -> tuple[int, int]:
+def probe(index: Index, keys: Ints, start: int, width: int, hashed: int) -> tuple[int, Any]:
     """Return the slot for the key at `start`, and the entry there: −1 if the key is new."""
     slots, mask = index.slots, len(index.slots) - 1
     if index.direct:

@@ -84,16 +84,18 @@ def combine(machine, keys, first, last, width, moves, out, scratch):  # type: ig
             for word in range(1, width):
                 out[at(to + word)] = keys[at(key * width + word)]
             for change in range(machine.first_change[move], machine.first_change[move + 1]):
-                field, value = at(changes[at(change), 0]), changes[at(change), 1]
+                changed, value = at(changes[at(change), 0]), changes[at(change), 1]
                 for term in range(changes[at(change), 2], changes[at(change), 3]):
                     value += scratch[at(terms[at(term), 0])] * terms[at(term), 1]
-                modulus = at(machine.modulus[field])
+                modulus = at(machine.modulus[changed])
                 # Division is slow, and most sums are less than twice the modulus.
                 if machine.divide and modulus:
                     value = np.int64(at(value) % modulus)
                 value = np.int64(min(at(value), at(value) - modulus))
-                spilled |= value & ~fields.mask[field]
-                out[at(to + fields.word[field])] ^= (value ^ scratch[field]) << fields.shift[field]
+                spilled |= value & ~fields.mask[changed]
+                out[at(to + fields.word[changed])] ^= (value ^ scratch[changed]) << fields.shift[
+                    changed
+                ]
     return spilled == 0
 
 
@@ -114,6 +116,6 @@ def step(
 STEPS.update({Lookup: look_up, Tracks: follow, Cosets: multiply, Affine: combine})
 
 
-@overload(step, strict=False, jit_options={"_nrt": False, "error_model": "numpy"})  # type: ignore[untyped-decorator]
+@overload(step, strict=False, jit_options={"_nrt": False, "error_model": "numpy"})
 def _choose_step(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
     return STEPS[machine.instance_class]
