@@ -79,11 +79,11 @@ def difference(index: Index, entry: int, keys: Ints, start: int, width: int) -> 
 
 
 @inline
-def probe(index: Index, keys: Ints, start: int, width: int, hashed: int) -> tuple[int, Any]:
+def probe(index: Index, keys: Ints, start: int, width: int, hashed: int) -> tuple[int, int]:
     """Return the slot for the key at `start`, and the entry there: −1 if the key is new."""
     slots, mask = index.slots, len(index.slots) - 1
     if index.direct:
-        return hashed, np.int64(slots[at(hashed)]) - 1
+        return hashed, np.int64(slots[at(hashed)]) - 1  # type: ignore[return-value]
     bucket = hashed & mask & -BUCKET
     while True:
         empty = alike(slots, bucket, 0, 0)
