@@ -59,6 +59,24 @@ Learner = Literal[
 ]
 
 
+def show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("cayley-mdp"))
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool, typer.Option("--version", help="Show the version.", callback=show_version)
+]
+
+
+@app.callback()
+def shared(version: Version = False) -> None:
+    pass
+
+
 @app.command()
 def solve(
     task: Source,
@@ -206,7 +224,7 @@ def walk(
     distance: Annotated[float, option("--distance", "How near counts as mixed.")] = 0.25,
     steps: Annotated[int | None, option("--steps", "How far to follow the curve.")] = None,
 ) -> None:
-    """Give a random walk's hitting times and mixing time; --png plots its curve."""
+    """Give a random walk's hitting and mixing times."""
     from cayley.cli import choosing, job, walking
 
     with job.running(task, settings, as_json) as run:

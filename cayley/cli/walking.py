@@ -23,8 +23,9 @@ def report_hitting(job: Job, policy: Any, exact: bool, symmetry: bool, every: bo
     graph = job.graph(symmetry, task)
     times = solvers.hitting_times(graph, policy, exact=exact)
     report_values(job, times, graph, every, "steps")
+    start = "the start" if len(graph.dynamics.starts or ()) == 1 else "a random start"
     job.say(
-        f"Expected steps from the start to {goal}: {show(times.start_value)}",
+        f"Expected steps from {start} to {goal}: {show(times.start_value)}",
         hitting_time=plain(times.start_value),
         hitting_times=job.fields.pop("values", None),
     )

@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+import tomllib
 from math import comb
 from pathlib import Path
 
@@ -108,6 +109,11 @@ def test_learn_a_policy(answer, method):
 def test_learn_values(answer, options):
     found = answer(f"learn random-walk --episodes 2e4 --method {options}")
     assert found["values"]["B"] == pytest.approx(1 / 3, abs=0.03)
+
+
+def test_version(command):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert command("cayley --version").out.strip() == project["version"]
 
 
 def test_info(answer):
