@@ -38,11 +38,12 @@ def reduce(dynamics: Dynamics, query: Query) -> tuple[Orbit, Tables]:
             raise
         return fold_search(definition)
     least = declared_classes(dynamics, query, orbit, tables) if task.symmetries else None
-    if least is None and orbit.cut_short:  # A ball can have symmetries that the task lacks.
-        return fold_search(definition) if definition else (orbit, tables)
-    if least is None:
+    if least is None and not orbit.cut_short:  # A ball can have symmetries that the task lacks.
         least = discovered_classes(dynamics, orbit, tables)
-    orbit, tables = quotient(dynamics, orbit, tables, least)
+    if least is not None:
+        orbit, tables = quotient(dynamics, orbit, tables, least)
+    elif definition:
+        return fold_search(definition)
     if len(tables.model) > query.max_states:
         raise TooManyStates(query.max_states)
     return orbit, tables

@@ -186,3 +186,10 @@ def test_too_many_classes_are_refused(task, limit, message):
 def test_a_ball_lends_its_own_symmetries_to_no_task():
     assert gallery.pancake(6).expand(radius=2, symmetry=True).growth() == [1, 5, 20]
     assert gallery.hypercube(6).expand(radius=2, symmetry=True).growth() == [1, 1, 1]
+
+
+def test_max_states_holds_for_a_ball_that_is_not_reduced():
+    free, ball = Task("<a, b | >"), 1 + 4 + 4 * 3 + 4 * 3**2
+    assert len(free.expand(radius=3, max_states=ball, symmetry=True)) == ball
+    with pytest.raises(LimitError, match=f"{ball - 1} states"):
+        free.expand(radius=3, max_states=ball - 1, symmetry=True)
