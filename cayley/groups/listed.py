@@ -24,7 +24,8 @@ class Listed(WordTable):
         self, alphabet: Alphabet, cosets: Cosets, columns: Sequence[int], regular: bool
     ) -> None:
         self.alphabet, self.cosets, self.columns, self.regular = alphabet, cosets, columns, regular
-        self._maps, self.max_states = cosets.twist_maps(), max(self.max_states, self.size())
+        self._maps = cosets.twist_maps()
+        self.allow(self.size())
 
     @cached_property
     def table(self) -> Ints:  # type: ignore[override]

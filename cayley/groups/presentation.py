@@ -123,7 +123,7 @@ class _Presented(Group):
         unlisted = isinstance(self._space, Twisted) and self._space.size() <= max_states
         if self._space is None or unlisted:
             self._space = self._find(max_states, max(1, max_states / USUAL_STATES), partial)
-        self._space.max_states = max(self._space.max_states, max_states)
+        self._space.allow(max_states)
         return self._space
 
     @abstractmethod

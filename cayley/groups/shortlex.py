@@ -26,8 +26,15 @@ class Worded(Space):
 
     max_states = 10_000_000
     _radius: int | None = 0
+    """How far `_tree` reaches. None is the whole space, which is then searched in one go."""
     _tree: "_Tree | None" = None
     _too_far = math.inf
+    """The least radius at which a search has passed `max_states`."""
+
+    def allow(self, max_states: int) -> None:
+        """Raise the limit on searches to `max_states`, if it is lower."""
+        if max_states > self.max_states:
+            self.max_states, self._too_far = max_states, math.inf
 
     def rough_label(self, state: State) -> str:
         """Return a label for a state that lies too far out for its least word to be found."""
@@ -133,7 +140,7 @@ class WordTable(Worded, Table):
 
     def __init__(self, alphabet: Alphabet, table: Any, columns: Sequence[int]) -> None:
         super().__init__(alphabet, table, columns)
-        self.max_states = max(self.max_states, len(table))
+        self.allow(len(table))
 
     def random_state(self, rng: np.random.Generator) -> State:
         # The table's own numbering depends on which enumeration closed first. This one does not.

@@ -334,6 +334,16 @@ def test_a_search_whose_words_grow_is_stopped(terminal, monkeypatch):
         Task("<a, b | a^2, b^2>", terminal=terminal).expand(max_states=100_000)
 
 
+def test_a_higher_limit_finds_least_words_that_were_too_far(monkeypatch):
+    monkeypatch.setattr("cayley.groups.shortlex.Worded.max_states", 1)
+    heisenberg = presentation("<a, b | [a, [a, b]], [b, [a, b]]>")
+    space = heisenberg.space(200, partial=True)
+    with pytest.raises(LimitError, match="Raise max_states"):
+        space.word(space.state("a^7"))
+    space = heisenberg.space(100_000, partial=True)
+    assert space.word(space.state("a^7")) == ((0, 7),)  # The relators keep each exponent sum.
+
+
 def test_without_libsemigroups(monkeypatch, impatient):
     monkeypatch.setitem(sys.modules, "libsemigroups_pybind11", None)
     assert Task("<a, b | abab^-1>").expand(radius=3).growth() == [1, 4, 8, 12]
