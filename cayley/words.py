@@ -63,6 +63,11 @@ class Alphabet:
         parts = [names[g] if n == 1 else raised.format(names[g], n) for g, n in word]
         return between.join(parts) or identity
 
+    def letters(self) -> list[Word]:
+        """Return the words of one letter, in the order a, a⁻¹, b, b⁻¹, …."""
+        signs = (1, -1) if self.invertible else (1,)
+        return [((generator, sign),) for generator in range(len(self.names)) for sign in signs]
+
     def to_sympy(self, word: Word) -> Any:
         """Return `word` as an element of SymPy's free group on these names.
 

@@ -73,12 +73,19 @@ class Worded(Space):
             growth = self._tree.growth if self._tree else [1, 2]
             rate = math.log1p(growth[-1] / (sum(growth) - growth[-1]))
             radius += max(1, int(min(1.4 / rate, (self._too_far - radius) / 2)))
-        signs = (1, -1) if self.alphabet.invertible else (1,)
         letters: dict[Hashable, Word] = {}
-        for letter in [((g, n),) for g in range(len(self.alphabet.names)) for n in signs]:
+        for letter in self.alphabet.letters():
             letters.setdefault(self.effect(letter), letter)
-        moves, none = list(letters.values()), frozenset[State]()
-        query = Query([self.origin], moves, none, none, False, radius, self.max_states)
+        moves = list(letters.values())
+        query = Query(
+            roots=[self.origin],
+            moves=moves,
+            terminal=frozenset(),
+            blocked=frozenset(),
+            leave_roots=False,
+            radius=radius,
+            max_states=self.max_states,
+        )
         try:
             orbit = search(self, query) or _walk(self, query)
             self._tree, self._radius = _Tree(orbit, moves), radius
@@ -89,22 +96,25 @@ class Worded(Space):
 
 def _walk(space: Space, query: Query) -> Orbit:
     """Search from the origin in plain Python, where `search` will not."""
-    movers = list(map(space.mover, query.moves))
-    states, vertex, rows, growth = [space.origin], {space.origin: 0}, [], list[int]()
-    while layer := states[sum(growth) :] if len(growth) != query.radius else []:
+    movers, most = list(map(space.mover, query.moves)), min(query.max_states, _PYTHON_STATES)
+    states, vertex = [space.origin], {space.origin: 0}
+    neighbours: list[int] = []
+    growth: list[int] = []
+    done = 0
+    while layer := states[done:]:
+        done += len(layer)
         growth.append(len(layer))
+        if len(growth) - 1 == query.radius:  # No least word runs on from the rim.
+            neighbours += [OUTSIDE] * (len(layer) * len(movers))
+            break
         for after in (move(state) for state in layer for move in movers):
-            rows.append(vertex.setdefault(after, len(states)))
-            if rows[-1] == len(states):
+            neighbours.append(vertex.setdefault(after, len(states)))
+            if neighbours[-1] == len(states):
                 states.append(after)
-                if len(states) > min(query.max_states, _PYTHON_STATES):
-                    raise TooManyStates
-    rim = len(states) - sum(growth)
-    neighbours = np.array(rows + [OUTSIDE] * (rim * len(movers)), dtype=np.int32)
-    first = np.arange(len(states) + 1) * len(movers)
-    return Orbit(
-        first, neighbours, np.array(growth + [rim] * (rim > 0)), states.__getitem__, vertex.get
-    )
+                if len(states) > most:
+                    raise TooManyStates(most)
+    rows = np.arange(len(states) + 1) * len(movers), np.array(neighbours, dtype=np.int32)
+    return Orbit(*rows, np.array(growth), states.__getitem__, vertex.get)
 
 
 class _Tree:

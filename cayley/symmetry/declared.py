@@ -95,9 +95,7 @@ def _words_of_roots(dynamics: Dynamics, query: Query) -> dict[State, Word]:
             if is_word(written):
                 word = alphabet.read(written)
                 words.setdefault(space.mover(word)(space.origin), word)
-    signs = (1, -1) if alphabet.invertible else (1,)
-    letters = [((letter, sign),) for letter in range(len(alphabet.names)) for sign in signs]
-    movers = [(letter, space.mover(letter)) for letter in letters]
+    movers = [(letter, space.mover(letter)) for letter in alphabet.letters()]
     queue, missing = list(words), set(query.roots).difference(words)
     for state in queue:
         if not missing or len(queue) > _NEARBY:
