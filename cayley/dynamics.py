@@ -43,10 +43,7 @@ class Dynamics:
         self.payments = Payments(task.step_reward, task.rewards, self.places, self.moves)
         self.starts = self._read_start(task.start)
         """Each start with its probability, or None for "any"."""
-        if self.places.doubtful and isinstance(space.origin, str):
-            doubtful = dict(self.places.doubtful)
-            self.places.settle_doubts(self.places.near_origin().__contains__)
-            self.places.doubtful = doubtful
+        self.places.check_doubts_early()
 
     def menu(self, state: State) -> Menu:
         """Return whose turn it is and the open actions, in a state that is not terminal."""

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from cayley.groups.abelian import Lattice
 from cayley.groups.base import Space, State
 from cayley.groups.permutations import Puzzle
+from cayley.orbit import reachable
 from cayley.sampling import TaskSimulator
 from solvers.errors import InputError
 from solvers.learning.observed import Observed
@@ -19,6 +20,7 @@ from solvers.policy import Policy
 from solvers.result import Result
 
 PROBED = 5000
+"""How many states are searched for actions, where those vary from state to state."""
 ROUNDING = 1e-5
 """How far probabilities may add up from 1: a network gives them in single precision."""
 
@@ -27,15 +29,12 @@ def nearby(world: TaskSimulator) -> list[State]:
     """Return some states that the task can reach: enough to meet its actions, where they vary."""
     enough = 100 if world.dynamics.fixed_menu else PROBED
     slots = [0] * 100 if world.draws_starts else range(min(world.start.width, enough))
-    found = dict.fromkeys(world.start.step(None, slot)[0] for slot in slots)
-    queue = list(found)
-    for state in queue:
+
+    def following(state: State) -> list[State]:
         menu = world.menu(state)
-        for slot in range(menu.width if len(queue) < enough else 0):
-            if (after := menu.step(state, slot)[0]) not in found:
-                found[after] = None
-                queue.append(after)
-    return queue
+        return [menu.step(state, slot)[0] for slot in range(menu.width)]
+
+    return reachable((world.start.step(None, slot)[0] for slot in slots), following, enough)
 
 
 def element_space(space: Space, examples: Sequence[State]) -> spaces.Space[Any]:

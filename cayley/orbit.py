@@ -1,6 +1,7 @@
 """What a search is asked, and what it finds."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cayley.groups.base import State
@@ -60,6 +61,11 @@ class Orbit:
     vertex: Callable[[State], int | None]
 
     @property
+    def count(self) -> int:
+        """How many vertices there are."""
+        return len(self.first_slot) - 1
+
+    @property
     def cut_short(self) -> bool:
         """Whether some move leads beyond the radius."""
         return OUTSIDE in self.neighbours
@@ -70,3 +76,27 @@ class TooManyStates(Exception):
 
     def __init__(self, limit: int = 0) -> None:
         self.limit = limit
+
+
+def reachable(
+    roots: Iterable[State], following: Callable[[State], Iterable[State]], enough: float = math.inf
+) -> list[State]:
+    """Return the roots and what follows from them, nearest first, for those who need no rows.
+
+    No further state is left once `enough` have been found.
+
+    >>> reachable([1], lambda n: [2 * n % 7])
+    [1, 2, 4]
+    >>> reachable([0], lambda n: [n + 1, n - 1], enough=4)
+    [0, 1, -1, 2]
+    """
+    queue = list(dict.fromkeys(roots))
+    seen = set(queue)
+    for state in queue:
+        if len(queue) >= enough:
+            break
+        for after in following(state):
+            if after not in seen:
+                seen.add(after)
+                queue.append(after)
+    return queue

@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import Any
 
 from cayley.groups.base import Space, State
+from cayley.orbit import reachable
 from cayley.words import is_sympy_word
 from solvers.errors import InputError, shorten, unknown
 
@@ -55,7 +56,7 @@ class Places:
         self.space = space
         self.doubtful: dict[Any, State] = {}
         """Text that was read as a word, which is wrong if it proves to name a state as well."""
-        self.named: dict[str, State] = {}
+        self.named: dict[str, State] = {}  # Empty while the names are read: none refers to another.
         self.named = {name: self.one(each, f"names.{name}") for name, each in names.items()}
         self.name_of = {state: name for name, state in reversed(self.named.items())}
         self._predicates: dict[int, StateSet] = {}
@@ -112,25 +113,23 @@ class Places:
     def settle_doubts(self, is_state: Callable[[State], bool]) -> None:
         """Raise if text that was read as a word is also one of the user's own states."""
         doubtful, self.doubtful = self.doubtful, {}
-        for text, state in doubtful.items():
-            if is_state(text):
-                raise InputError(
-                    f"{text!r} is a state, and also a word that leads to {state!r}. "
-                    f"Write {{'element': {text!r}}} for the one, or {state!r} for the other."
-                )
+        _refuse_states(doubtful, is_state)
 
-    def near_origin(self) -> set[State]:
-        """Return some states, to settle doubts by before any search."""
-        space = self.space
-        movers = [space.mover(((letter, 1),)) for letter in range(len(space.alphabet.names))]
-        found, queue = {space.origin}, [space.origin]
-        for state in queue:
-            for move in movers if len(queue) < PROBED_STATES else ():
+    def check_doubts_early(self) -> None:
+        """Do as `settle_doubts` among the states near the origin, and keep the doubts for later."""
+        if not self.doubtful or not isinstance(self.space.origin, str):
+            return
+        movers = list(map(self.space.mover, self.space.alphabet.letters()))
+
+        def following(state: State) -> Iterable[State]:
+            found: dict[State, None] = {}
+            for move in movers:
                 with suppress(Exception):  # The task may forbid this move here.
-                    if (after := move(state)) not in found:
-                        found.add(after)
-                        queue.append(after)
-        return found
+                    found[move(state)] = None
+            return found
+
+        near = set(reachable([self.space.origin], following, PROBED_STATES))
+        _refuse_states(self.doubtful, near.__contains__)
 
     def _is_element(self, written: list[Any]) -> bool:
         """Return whether a list spells one element, and cannot be a list of states."""
@@ -188,13 +187,24 @@ class Places:
         return state
 
 
+def _refuse_states(doubtful: Mapping[Any, State], is_state: Callable[[State], bool]) -> None:
+    for text, state in doubtful.items():
+        if is_state(text):
+            raise InputError(
+                f"{text!r} is a state, and also a word that leads to {state!r}. "
+                f"Write {{'element': {text!r}}} for the one, or {state!r} for the other."
+            )
+
+
 def _literals(text: str) -> list[Any]:
     """Return the elements that `text` may spell, such as "(2, 0, 1)", "[2 0 1]" or "[1 1; 0 1]"."""
     text, found = text.strip(), []
     if text[:1] + text[-1:] == "[]" and "," not in text:
         rows = [row.split() for row in text[1:-1].split(";")]
         lists = [f"[{', '.join(row)}]" for row in rows]
-        spellings, found = [*lists[: len(rows) == 1], f"[{', '.join(lists)}]"], [text[1:-1].split()]
+        matrix = f"[{', '.join(lists)}]"
+        spellings = [lists[0], matrix] if len(rows) == 1 else [matrix]
+        found = [text[1:-1].split()]  # Pieces that are text, as in [R G B].
     else:
         spellings = [text] if text.startswith(("[", "(")) and "," in text else []
     for spelling in reversed(spellings):

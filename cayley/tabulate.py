@@ -38,7 +38,7 @@ class Vertices(States):
         vertex = self.orbit.vertex(found)
         if vertex is None:
             if isinstance(state, str) and found is state:
-                labels = map(self.label, range(len(self.orbit.first_slot) - 1))
+                labels = map(self.label, range(self.orbit.count))
                 raise unknown("state", state, labels)
             raise InputError(f"The state {self.places.label(found)} is not in the graph.")
         return vertex
@@ -67,10 +67,9 @@ def tabulate(
     Where the vertices are classes, `twins` has a mask for each set of rewards that the symmetries
     exchange, and every reward is in one.
     """
-    count = len(orbit.first_slot) - 1
     if menu_of is None:
         menus = [dynamics.fixed_menu, None]
-        rule = np.zeros(count, np.int32)
+        rule = np.zeros(orbit.count, np.int32)
         ends = [orbit.vertex(state) for state in dynamics.terminal.states]
         rule[[vertex for vertex in ends if vertex is not None]] = 1
     else:
@@ -92,11 +91,10 @@ def tabulate(
 
 def _classes(condition: Condition, orbit: Orbit) -> tuple[Ints, list[int]]:
     """Return a class for each vertex, and each class's mask. Class 0 meets no condition."""
-    count = len(orbit.first_slot) - 1
     numbers = {condition.free: 0}
-    vertices = range(count) if condition.tests else map(orbit.vertex, condition.listed)
+    vertices = range(orbit.count) if condition.tests else map(orbit.vertex, condition.listed)
     # Two more at the end are where WALL and OUTSIDE point: they enter nothing.
-    classes = np.zeros(count + 2, np.int32)
+    classes = np.zeros(orbit.count + 2, np.int32)
     for vertex in vertices:
         if vertex is not None:
             classes[vertex] = numbers.setdefault(condition(orbit.state(vertex)), len(numbers))

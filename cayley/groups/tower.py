@@ -12,6 +12,7 @@ from functools import cache
 
 import numpy as np
 
+from cayley.groups.chain import invert
 from cayley.groups.cosets import Cosets, Enumeration, Spelling
 from cayley.groups.race import plans
 from solvers.numbers import Ints
@@ -86,9 +87,7 @@ class _Maps:
         return self.numbers[key]
 
     def _inverse(self, number: int) -> int:
-        images = np.empty_like(self.images[0])
-        images[self.images[number]] = self.images[0]
-        return self.number(images)
+        return self.number(invert(self.images[number]))
 
     def _product(self, numbers: tuple[int, ...]) -> int:
         if len(numbers) < 2:

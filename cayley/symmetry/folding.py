@@ -9,7 +9,7 @@ import numpy as np
 from cayley.explore import checked_tables, explore, walk
 from cayley.groups.base import State
 from cayley.groups.chain import orbit_numbers
-from cayley.orbit import Folding, Orbit, Query, TooManyStates
+from cayley.orbit import Folding, Orbit, Query, TooManyStates, reachable
 from cayley.search import fold
 from cayley.search.packing import Packable
 from cayley.symmetry.classes import MOST_MEMBERS, with_classes
@@ -40,13 +40,8 @@ def fold_search(definition: Definition) -> tuple[Orbit, Tables]:
                 f"The class of {dynamics.label(orbit.state(vertex))} has {sizes[vertex]:,} states,"
                 " too many to go through. Give the policy as a mapping, with one state of each."
             )
-        queue = [orbit.state(vertex)]
-        seen = set(queue)
-        for state in queue:
-            images = dict.fromkeys(definition.shape.images(definition.generators, state))
-            queue += [image for image in images if image not in seen]
-            seen.update(images)
-        return queue
+        images = partial(definition.shape.images, definition.generators)
+        return reachable([orbit.state(vertex)], images)
 
     return orbit, with_classes(dynamics, orbit, tables, sizes, members)
 
