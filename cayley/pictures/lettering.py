@@ -23,17 +23,14 @@ class Lettering:
         free &= ~_within(spots[:, None] - self.centres, self.halves + half + 1).any(axis=1)
         if not free.any():
             return None
-        near = self.ink[
-            abs(self.ink - spots.mean()) < abs(spots - spots.mean()).max() + abs(half) + 2
-        ]
+        reach = abs(spots - spots.mean()).max() + abs(half) + 2
+        near = self.ink[abs(self.ink - spots.mean()) < reach]
         covered = _within(spots[:, None] - near, half + 1.5 + 0.5j).sum(axis=1)
         crowding = np.exp(-clear.clip(0) / 5).sum(axis=1)
         costs = costs + 2 * (covered > 0) + 0.1 * covered + crowding
         best = np.where(free, costs.round(6), np.inf).argmin()
-        self.centres, self.halves = (
-            np.append(self.centres, spots[best]),
-            np.append(self.halves, half),
-        )
+        self.centres = np.append(self.centres, spots[best])
+        self.halves = np.append(self.halves, half)
         return complex(spots[best]), bool(covered[best])
 
     def by_vertex(self, vertex: int, half: Points) -> tuple[complex, bool] | None:

@@ -63,9 +63,8 @@ class Links:
         made = {(source, target, use.kind) for source, target, use in self.arrows}
         ends = (self.diagram.turns == TERMINAL).tolist()
         undone = {move for one, other, move in made if one != other and (other, one, move) in made}
-        return undone - {
-            m for one, other, m in made if not (ends[other] or (other, one, m) in made)
-        }
+        one_way = {m for one, other, m in made if not (ends[other] or (other, one, m) in made)}
+        return undone - one_way
 
     def _key(self, link: Link) -> tuple[int, int, str]:
         source, target, move = link[:3]
@@ -143,9 +142,8 @@ class Links:
             head = HOLLOW if move in self.inverses else FILLED
             caption = fitted(caption, 48, 1) + (f" pays {_signed(cost)}" if cost else "")
             if action:
-                keys.append(
-                    (caption, uses[0].color, NO_HEAD if uses[0].kind in self.involutions else head)
-                )
+                head = NO_HEAD if uses[0].kind in self.involutions else head
+                keys.append((caption, uses[0].color, head))
         return keys
 
 

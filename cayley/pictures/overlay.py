@@ -70,7 +70,7 @@ class Overlay:
             passed = PASSED if ties.isdisjoint(meant) else TIED
             emphasis = PLAIN if action is None else CHOSEN if action in meant else passed
             # A learner's choice where it has never been is no finding.
-            unknown = self.values[source] != self.values[source] and diagram.turns[source] == AGENT
+            unknown = math.isnan(self.values[source]) and diagram.turns[source] == AGENT
             found.append(PASSED if unknown else emphasis)
         return found
 

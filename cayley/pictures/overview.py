@@ -38,10 +38,10 @@ def overview(graph: Any, solution: Result | None, route: Any, ax: Axes | None) -
     ax.xaxis.set_major_locator(MaxNLocator(16, integer=True, steps=[1, 2, 5, 10]))
     bars = ax if solution is None else ax.twinx()
     few = len(counts) <= 24
-    widths, color = np.diff(cuts) * (0.8 if few else 1), BLUE if solution is None else "#e2e2e2"
-    drawn = bars.bar(
-        middles, counts, widths, color=color, log=counts.max() > 300 * counts.min() and few
-    )
+    widths = np.diff(cuts) * (0.8 if few else 1)
+    color = BLUE if solution is None else "#e2e2e2"
+    log = few and counts.max() > 300 * counts.min()
+    drawn = bars.bar(middles, counts, widths, color=color, log=log)
     bars.set_ylabel(f"{what} at that distance", color=INK if solution is None else GREY)
     if bars.get_yscale() == "log":
         bars.set_ylim(bottom=0.5)

@@ -123,9 +123,8 @@ class Page:
             if line.note:
                 find = partial(lettering.by_line, tracks[curve])
                 write(line.note, fonts[ends[curve]].min(), find, line.color)
-        for vertex in sorted(
-            np.flatnonzero(beside).tolist(), key=lambda vertex: vertex not in diagram.named
-        ):
+        captioned = np.flatnonzero(beside).tolist()
+        for vertex in sorted(captioned, key=lambda vertex: vertex not in diagram.named):
             size = max(fonts[vertex], 12 if vertex in diagram.named else 0)
             write(beside[vertex], size, partial(lettering.by_vertex, vertex))
 

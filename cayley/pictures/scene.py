@@ -78,9 +78,8 @@ class Scene(Artist):
         rows, text = text.split("\n"), text.replace(OVER, "")
         for place in (place for place, row in enumerate(rows) if row.endswith(OVER)):
             reach = extent("\n".join(rows[place : place + 2])).real / 2
-            bar = at + size * (
-                np.array([[-reach, reach]]) + 1j * LINE * (len(rows) / 2 - place - 0.94)
-            )
+            height = LINE * (len(rows) / 2 - place - 0.94)
+            bar = at + size * (np.array([[-reach, reach]]) + 1j * height)
             self._add(LineCollection, bar, np.array([size / 15]), "bar", colors=color, zorder=6)
         placing: dict[str, Any] = {"ha": "center", "va": "center", "linespacing": LINE, "zorder": 6}
         x, y = at.real / self.scale, at.imag / self.scale

@@ -74,9 +74,8 @@ def plot_values(
             ax.plot(places[:, 0], heights, color=palette(1)[0], marker="." * (len(indices) < 200))
         else:
             bars = ax.bar(range(len(indices)), np.nan_to_num(heights), color=palette(1)[0])
-            ax.bar_label(
-                bars, numerals(values.tolist()), padding=2, size=10 if len(indices) <= 12 else 7
-            )
+            size = 10 if len(indices) <= 12 else 7
+            ax.bar_label(bars, numerals(values.tolist()), padding=2, size=size)
             name_ticks(ax, state_names(solution, indices.tolist()))
         ax.set_ylim(*limits)
     return _finish(ax, axis_names, title, path)
@@ -134,8 +133,8 @@ def plot_policy(
     style: dict[str, Any] = {"color": palette(1)[0], "ms": 7 if len(x) <= 40 else 4}
     handles = ax.plot(*np.transpose(ties), "o", mfc="white", **style)
     handles += ax.plot(x[picks >= 0], picks[picks >= 0], "o", **style)
-    above = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "ncols": 2}
-    legend(ax, handles[::-1], ["best action", "equally good"], **above)
+    below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "ncols": 2}
+    legend(ax, handles[::-1], ["best action", "equally good"], **below)
     rows = range(0, len(actions), -(-len(actions) // 12))
     names = [fitted(actions[row], lines=1) for row in rows]
     ax.set_yticks(rows, names, **literal("".join(names)))

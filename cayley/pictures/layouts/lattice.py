@@ -117,9 +117,8 @@ def _laps(cells: Ints, rounds: Ints, *, closest: bool = False) -> Ints:
     for axis in np.argsort(-np.count_nonzero(rounds, axis=1), kind="stable"):
         if period := rounds[axis, axis]:
             times = (cells - laps)[:, axis] / period
-            laps += np.outer(np.round(times) if closest else np.floor(times), rounds[axis]).astype(
-                int
-            )
+            whole = np.round(times) if closest else np.floor(times)
+            laps += np.outer(whole, rounds[axis]).astype(int)
     return laps
 
 
