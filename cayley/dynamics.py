@@ -134,14 +134,16 @@ class Dynamics:
         origin = self.space.origin
         if start is None and not self.terminal(origin):
             return self._unblocked({origin: Fraction(1)})
-        if start is None or (isinstance(start, str) and start == "any" not in self.task.names):
+        anywhere = isinstance(start, str) and start == "any" and "any" not in self.task.names
+        if start is None or anywhere:
             self._unblocked({origin: Fraction(1)})
             return None
         if is_function(start):
             raise InputError('start is a state, a list, {state: probability} or "any".')
-        if not isinstance(start, Mapping) or (
-            "element" in start and "element" not in self.task.names
-        ):
+        weighted = isinstance(start, Mapping)
+        if weighted and "element" in start:  # {"element": …} is one state, unless that is a name.
+            weighted = "element" in self.task.names
+        if not weighted:
             states = dict.fromkeys(
                 self._start_state(each) for each in self.places.listed(start, "start")
             )

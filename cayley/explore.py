@@ -20,6 +20,7 @@ from solvers.progress import report
 _STATE_BYTES = 1_300
 """The memory that Python's states may take for each that `max_states` allows, and for a million."""
 _DEPTH = 4
+"""How many levels of the objects inside a state are weighed."""
 
 
 def explore(dynamics: Dynamics, query: Query) -> tuple[Orbit, Tables]:

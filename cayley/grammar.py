@@ -37,7 +37,10 @@ class _Parser:
         self.tokens = lexicon.tokens(text.text, span.start, span.stop)
         self.at = self.depth = 0
         self.room = MAX_SYLLABLES
-        self.flattened = self.lines_part = False
+        self.flattened = False
+        """Whether these are relations with no ^ at all, whose exponents pasting has lowered."""
+        self.in_relations = False
+        """Whether relations are being read, which a new line can part."""
         self.line_break: Token | None = None
 
     @property
@@ -79,9 +82,9 @@ class _Parser:
 
     def relations(self) -> list[list[Word]]:
         self.flattened = "^" not in self.text
-        self.lines_part = True
+        self.in_relations = True
         chains, commas, lines = [], False, None
-        if self.tokens[1:2] == self.tokens[-1:]:
+        if self.tokens[1:2] == self.tokens[-1:]:  # A lone ∅ or dash says that there are none.
             self.take("∅", "-")
         while self.next.kind != "end":
             start, self.line_break = self.next.place, None
@@ -128,7 +131,7 @@ class _Parser:
 
     def on_new_line(self) -> bool:
         gap = self.text[self.tokens[self.at - 1].place : self.next.place]
-        return self.lines_part and not self.depth and "\n" in gap
+        return self.in_relations and not self.depth and "\n" in gap
 
     def factor(self) -> Word:
         first = self.next
@@ -169,7 +172,7 @@ class _Parser:
         text = token.text
         if token.kind == "-":
             text += (self.take("number") or self.unexpected("an exponent")).text
-        if "∞" in text and self.lines_part:  # As in a Coxeter matrix: no relation at all.
+        if "∞" in text and self.in_relations:  # As in a Coxeter matrix: no relation at all.
             return 0
         if len(text) > 2 * MAX_DIGITS:
             self.too_high(token.place)

@@ -116,11 +116,6 @@ class CayleyGraph(nx.MultiDiGraph):  # type: ignore[misc]
         flat = np.array([move for row in moves for move in row], np.int32)
         return sources, targets, flat[first[self.model.rule[sources]] + slots]
 
-    @property
-    def action_colors(self) -> dict[Hashable, str]:
-        """The colour of each action."""
-        return self._edges.colors
-
     @cached_property
     def named(self) -> dict[int, str]:
         """The user's name for each vertex that has one."""

@@ -153,7 +153,7 @@ class Payments:
             self._functions[mask] = [self.rewards[bit].value for bit in bits(mask & self.computed)]
         for work in self._functions[mask]:
             value = work(self.space.element(state), action, self.space.element(after))
-            if type(value) not in (int, float) or value - value:
+            if type(value) not in (int, float) or value - value:  # Only inf and nan leave any.
                 where = f"state {self.space.label(state)}, action {action}"
                 value = int(value) if isinstance(value, bool | np.bool_) else value
                 value = number(value, f"The reward at {where}")

@@ -153,10 +153,7 @@ class TaskSimulator(Simulator):
             after = applies[slot](state)
             return careful(state, slot) if after in unusual else (after, usual[slot])
 
-        if (
-            blocked.predicate
-            or entering.tests
-            or any(m & (computed | ~leaving.free) for m in masks)
-        ):
+        varies_by_state = any(mask & (computed | ~leaving.free) for mask in masks)
+        if varies_by_state or blocked.predicate or entering.tests:
             return careful
         return watchful if unusual else plain

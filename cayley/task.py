@@ -95,10 +95,8 @@ class Task:
         self.step_reward = number(step_reward, "step_reward")
         self.rewards = _read_rewards(_snapshot(rewards), self.group)
         self.discount = proportion(discount, "discount")
-        self.symmetries, self.colors = (
-            _snapshot(symmetries),
-            _table(spelled(colors, self.group), "colors"),
-        )
+        self.symmetries = _snapshot(symmetries)
+        self.colors = _table(spelled(colors, self.group), "colors")
         self.turn, self.picture, self.render = turn, picture, render
         for key in ("turn", "picture", "render"):
             if not (getattr(self, key) is None or callable(getattr(self, key))):
@@ -204,8 +202,10 @@ def _table(value: Any, what: str) -> dict[Any, Any]:
 
 
 def _read_rewards(rewards: Any, group: Group) -> list[Reward]:
+    if not isinstance(rewards, list | tuple):
+        rewards = [rewards] if rewards else []
     found = []
-    for reward in rewards if isinstance(rewards, list | tuple) else [rewards] if rewards else []:
+    for reward in rewards:
         if not isinstance(reward, Reward | Mapping):
             raise InputError(
                 "Each of rewards is a Reward, or in a file a table such as "

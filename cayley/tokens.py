@@ -18,6 +18,7 @@ _KEYWORDS = {"and": "and", "Comm": " "}
 _DIGITS = re.compile("[0-9]+")
 _SPELLED = str.maketrans({letter: name for name, letter in GREEK.items()})
 _UNREADABLE = 1 << 40
+"""The cost of a letter that is in no name: more than that of any reading without one."""
 
 
 class Token(NamedTuple):
@@ -92,9 +93,8 @@ class Lexicon:
             elif text in self.implied:
                 options.append((1, Token("name", text, at, self.implied[text])))
             elif text in self.identities and _stands_alone(piece, at, at + size):
-                if not piece[
-                    at + size : at + size + 1
-                ].isdigit():  # Neither 1e3 nor e1 is meant so.
+                following = piece[at + size : at + size + 1]
+                if not following.isdigit():  # Neither 1e3 nor e1 is meant so.
                     options.append((2, Token("name", text, at)))
             elif text in _KEYWORDS and text == piece:
                 options.append((4, Token(_KEYWORDS[text], text, at)))

@@ -99,10 +99,10 @@ def free_product(problem: Problem) -> System | None:
 
 def try_orders(problem: Problem, work: int, seconds: float) -> System | None:
     """Make attempts for about so long, each with this much work, and return the first to end."""
+    if not problem.short_enough():
+        return None
     start = time.thread_time()
-    for number, (added, order, recursive) in enumerate(
-        _plans(problem) if problem.short_enough() else ()
-    ):
+    for number, (added, order, recursive) in enumerate(_plans(problem)):
         if (used := time.thread_time() - start) > seconds:
             break
         report("Looking for rewriting rules", used, seconds)

@@ -236,9 +236,10 @@ class Enumeration:
 
     def _cosets(self) -> Cosets:
         entries, order = self._compact()[:, :-1], int(self.state[k.ORDER])
-        twists = (
-            (entries >> 32).astype(np.int32) if order != 1 else np.zeros(entries.shape, np.int8)
-        )
+        if order == 1:
+            twists: Ints = np.zeros(entries.shape, np.int8)
+        else:
+            twists = (entries >> 32).astype(np.int32)
         if 1 < order <= k.ROW:
             twists %= order
         return Cosets(entries.astype(np.int32) // self.width - 1, twists, order)

@@ -112,12 +112,10 @@ class Puzzle(Packable):
         pieces = _pieces(element)
         if (counts := Counter(pieces)) != self.counts:
             faults = {"lacks": self.counts - counts, "has too many of": counts - self.counts}
+            found = [f"{how} {listing(map(repr, which))}" for how, which in faults.items() if which]
             raise InputError(
-                f"{shorten(pieces)} is not a rearrangement of {shorten(self.origin)}: it "
-                + " and ".join(
-                    f"{how} {listing(map(repr, it))}" for how, it in faults.items() if it
-                )
-                + "."
+                f"{shorten(pieces)} is not a rearrangement of {shorten(self.origin)}:"
+                f" it {' and '.join(found)}."
             )
         return self.arranged(self.colours(pieces))
 

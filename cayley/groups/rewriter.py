@@ -46,7 +46,8 @@ class Automaton:
             for code, child in children[node].items():
                 if (shorter := self.follow.item(node, code)) >= 0:
                     self.follow[node, code] = child
-                    queue += [(child, shorter)] * (child > 0)
+                    if child > 0:
+                        queue.append((child, shorter))
 
     def codes(self, form: str, room: int | None = None) -> list[int] | None:
         """Return the codes of some letters, padded with zeros to fill `room`, if they fit."""

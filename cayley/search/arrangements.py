@@ -45,9 +45,8 @@ class _Places:
     """Keys that hold the piece at each place where it can change."""
 
     def __init__(self, moves: Ints, roots: Ints) -> None:
-        changing = (moves != np.arange(moves.shape[1])).any(axis=0) | (roots != roots[0]).any(
-            axis=0
-        )
+        moved = (moves != np.arange(moves.shape[1])).any(axis=0)
+        changing = moved | (roots != roots[0]).any(axis=0)
         changing[0] |= not changing.any()
         self.root, self.places = roots[0], np.flatnonzero(changing)
         self.bits = max(1, int(roots.max()).bit_length())

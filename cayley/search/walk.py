@@ -134,16 +134,14 @@ class Walk:
         allowance = _KEY_BYTES * max(self.query.max_states, 10**7)
         most = min(_MOST_VERTICES, allowance // (8 * self.stride))
         if count >= most:
-            raise LimitError(
-                f"The search stopped at {count:,} states, "
-                + (
-                    "the most that a graph can hold. Set radius."
-                    if most == _MOST_VERTICES
-                    else f"which take {8 * self.stride:,} bytes each and fill the"
-                    f" {allowance / 1e9:.2g} GB set aside for them. Set radius, or raise"
-                    f" max_states: it allows {_KEY_BYTES} bytes for each state."
-                )
+            reason = (
+                "the most that a graph can hold. Set radius."
+                if most == _MOST_VERTICES
+                else f"which take {8 * self.stride:,} bytes each and fill the"
+                f" {allowance / 1e9:.2g} GB set aside for them. Set radius, or raise"
+                f" max_states: it allows {_KEY_BYTES} bytes for each state."
             )
+            raise LimitError(f"The search stopped at {count:,} states, {reason}")
         # The last step is a long one, so that the old arrays are small beside the new.
         room, most = max(4 * count, 1024), min(most, self.query.max_states)
         if count < self.bound <= 16 * room:

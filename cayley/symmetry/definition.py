@@ -130,9 +130,8 @@ class Definition:
             figure.add("allows", to=allowed, of=[rewards[bit]])
 
         for state, colour in marks.items():
-            left, entered = (
-                [rewards[bit] for bit in side] for side in _rewards_at(dynamics, state)
-            )
+            sides = _rewards_at(dynamics, state)
+            left, entered = ([rewards[bit] for bit in side] for side in sides)
             self.shape.draw_state(figure, figure.add(colour, to=left, of=entered), state)
         self.marks = marks
         self.figure, self.generators = figure, figure.generators(self.rewards.stop)
@@ -170,11 +169,8 @@ class Definition:
 
 def _marks(dynamics: Dynamics, pinned: bool = False) -> dict[State, Hashable]:
     """Return the states that the task names, each with a colour that symmetries must keep."""
-    terminal, blocked, payments = (
-        dynamics.terminal.states,
-        dynamics.blocked.states,
-        dynamics.payments,
-    )
+    terminal, blocked = dynamics.terminal.states, dynamics.blocked.states
+    payments = dynamics.payments
     starts = (dynamics.starts or {dynamics.space.origin: Fraction(1)}) if pinned else {}
     named = dynamics.terminal.written, payments.entering.listed, payments.leaving.listed
     return {
