@@ -8,7 +8,7 @@ import numpy as np
 
 from solvers.errors import InputError
 from solvers.model import TERMINAL, Model, Rules, offsets
-from solvers.numbers import SUM_TOLERANCE, Floats, Ints, Number, distribution, proportion
+from solvers.numbers import SUM_TOLERANCE, Floats, Ints, distribution, proportion
 from solvers.states import Listed
 
 
@@ -81,14 +81,17 @@ def started(model: Model, start: Mapping[int, Any]) -> Model:
     if not start:
         return model
     weights = {state: weight for state, weight in start.items() if weight != 0}
-    shares: Sequence[Number] | None = None
-    kinds = set(weights.values())
-    # Flags are a uniform start. So is what is left of one when states are cut from its graph.
-    if kinds != {True} and not (len(weights) > 1 and _is_one_share(kinds, len(weights))):
-        shares = distribution(list(weights.values()), "the start")
+    given = list(weights.values())
+    shares = None if _is_uniform(given) else distribution(given, "the start")
     return replace(model, starts=np.array(list(weights)), start_weights=shares)
 
 
-def _is_one_share(weights: set[Any], least: int) -> bool:
-    share = proportion(next(iter(weights)), "A probability of the start")
-    return len(weights) == 1 and round(1 / share) >= least and share == 1 / round(1 / share)
+def _is_uniform(weights: list[Any]) -> bool:
+    """Return whether these are flags, or what cutting states out leaves of a uniform start."""
+    if not weights or weights.count(weights[0]) < len(weights):
+        return False
+    if weights[0] == 1:
+        return True
+    share = proportion(weights[0], "A probability of the start")
+    states_before = round(1 / share) if share > 1e-300 else 0
+    return 1 < len(weights) <= states_before and share == 1 / states_before

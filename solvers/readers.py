@@ -183,9 +183,17 @@ def _is_row(given: Any, count: int, kinds: tuple[type, ...]) -> bool:
     return listed and any(isinstance(each, kinds) for each in given)
 
 
+def _is_mask(given: Any, count: int) -> bool:
+    if _is_row(given, count, (bool, np.bool_)):
+        return True
+    # As a list of states, three or more zeros and ones would name a state twice.
+    numbers = count > 2 and _is_row(given, count, (int, np.integer))
+    return numbers and all(each in (0, 1) for each in given)
+
+
 def _several(given: Any, lookup: Listed) -> list[int]:
     """Return the numbers of no state, one, a collection, or those that a mask flags."""
-    if _is_row(given, len(lookup.states), (bool, np.bool_)):
+    if _is_mask(given, len(lookup.states)):
         return np.flatnonzero(given).tolist()
     one = isinstance(given, str) or not isinstance(given, Iterable)
     if one or (isinstance(given, tuple) and given in lookup.states):

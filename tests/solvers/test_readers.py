@@ -110,6 +110,25 @@ def test_every_way_to_give_states(terminal, start, value):
     assert solvers.solve(model, exact=True).start_value == value
 
 
+@pytest.mark.parametrize("form", [list, np.array])
+def test_a_mask_of_zeros_and_ones_is_not_a_list_of_states(form):
+    stay, pay = [np.eye(3)], [[1], [2], [3]]  # At discount 1/2, staying is worth twice the pay.
+    model = solvers.from_arrays(
+        stay, pay, discount=0.5, terminal=form([1, 0, 0]), start=form([0, 0, 1])
+    )
+    solution = solvers.solve(model, exact=True)
+    assert (solution.values.tolist(), solution.start_value) == ([0, 4, 6], 6)
+
+
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [({0: "0", 1: "0"}, "add to 0,"), ({0: 1e-320, 1: 1e-320}, "not 1"), ({0: [1]}, "number")],
+)
+def test_bad_starts(start, message):
+    with pytest.raises(solvers.InputError, match=message):
+        solvers.from_arrays([np.eye(2)], [[1], [2]], start=start)
+
+
 def test_short_floats_add_to_one_as_well_as_they_can():
     model = solvers.from_arrays(np.full((2, 3, 3), 1 / 3, np.float32), np.ones((3, 2)))
     assert solvers.solve(model, discount=0.999).values == pytest.approx([1000] * 3, rel=1e-12)
