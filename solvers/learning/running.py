@@ -155,7 +155,7 @@ def _steps_to_fade(discount: float, share: float) -> int:
 def _length(run: Record, options: Options) -> tuple[int, int, int | list[int]]:
     """Return the episodes, the budget of steps and the checkpoints."""
     episodes, marks = _given(options, "episodes"), options.get("checkpoints")
-    if not isinstance(marks, Iterable):
+    if isinstance(marks, str) or not isinstance(marks, Iterable):
         count = 0 if marks is None else whole(marks, "checkpoints")
         usual = 1_000_000 if run["growing"] else np.clip(3000 * run["cells"], 500_000, 5_000_000)
         return (episodes, NEVER, count) if episodes else (int(usual), BUDGET, count)

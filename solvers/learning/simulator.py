@@ -1,6 +1,7 @@
 """A decision process that is told state by state, and reading policies and states against one."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -106,7 +107,9 @@ def no_opponent(state: str) -> InputError:
 def policy_weights(policy: Any, simulator: Simulator) -> Weights:
     """Return a policy in any form that `read_policy` takes, to be read as states are met."""
     if isinstance(policy, Mapping):
-        policy = {simulator.resolve(state): entry for state, entry in policy.items()}
+        default = policy.default_factory if isinstance(policy, defaultdict) else None
+        entries = {simulator.resolve(state): entry for state, entry in policy.items()}
+        policy = defaultdict(default, entries)
     elif not (policy is None or isinstance(policy, str | Result) or callable(policy)):
         raise not_a_policy(policy)
     return partial(_weights, policy, simulator)
@@ -114,8 +117,8 @@ def policy_weights(policy: Any, simulator: Simulator) -> Weights:
 
 def _weights(policy: Any, simulator: Simulator, state: Any, menu: Menu) -> tuple[float, ...]:
     actions, soft = menu.actions, 0.0
-    if isinstance(policy, dict):
-        if state not in policy:
+    if isinstance(policy, defaultdict):
+        if state not in policy and policy.default_factory is None:
             raise InputError(f"The policy has no action for {simulator.label(state)}.")
         entry = policy[state]
     elif isinstance(policy, Result):

@@ -30,6 +30,14 @@ def test_every_form_of_one_policy(policy, epsilon):
     assert rounded == pytest.approx(ruin, rel=1e-15)
 
 
+@pytest.mark.parametrize("world", [WALK, gallery.random_walk()], ids=["graph", "task"])
+def test_a_learner_takes_a_default_action(world):
+    # Going right always collects 1, and turning left at C keeps to the left end, which pays 0.
+    assert solvers.mc_prediction(world, defaultdict(lambda: "right"), episodes=9).start_value == 1
+    policy = defaultdict(lambda: "right", dict.fromkeys("ABC", "left"))
+    assert solvers.mc_prediction(world, policy, episodes=9).start_value == 0
+
+
 @pytest.mark.parametrize(
     ("policy", "message"),
     [

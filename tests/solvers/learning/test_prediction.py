@@ -240,8 +240,9 @@ def test_checkpoints_are_the_results_of_shorter_runs():
         shorter = learner(graph, episodes=300)
         assert run.checkpoints[1].values == pytest.approx(shorter.values)
         assert run.checkpoints[1].start_value == pytest.approx(shorter.start_value)
-    marks = mc_prediction(graph, episodes=1000, checkpoints=4).checkpoints
-    assert [each.episodes for each in marks] == [250, 500, 750, 1000]
+    for count in 4, "4":
+        marks = mc_prediction(graph, episodes=1000, checkpoints=count).checkpoints
+        assert [each.episodes for each in marks] == [250, 500, 750, 1000]
 
 
 def test_weights_that_miss_the_important_episodes_give_no_standard_error():
