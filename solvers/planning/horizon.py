@@ -76,13 +76,10 @@ class Induction:
     def __init__(self, stepper: Stepper | Callable[[int], Stepper], horizon: int) -> None:
         """Take one `stepper` for every step, or a function of the steps left that gives one."""
         self._stepper, stationary = stepper, isinstance(stepper, Stepper)
+        self._latest: dict[int, Stepper] = {}
         first = self.stepper(horizon)
-        values, discount, self.error, self.last = (
-            first.process.zeros(),
-            float(first.discount),
-            0.0,
-            0,
-        )
+        values, discount = first.process.zeros(), float(first.discount)
+        self.error, self.last = 0.0, 0
         self.stride = 1 if horizon * len(values) <= MOST_KEPT else min(isqrt(horizon), 1000)
         self.kept, self.recent = {0: values}, dict[int, Numbers]()
         while self.last < horizon:
@@ -92,16 +89,20 @@ class Induction:
             self.error = discount * self.error + added
             if self.last % self.stride == 0:
                 self.kept[self.last] = values
-            if (
-                stationary and values[-1] == before[-1] and (values == before).all()
-            ):  # So will all the later steps be.
+            # Once a step changes nothing, no later one will.
+            if stationary and values[-1] == before[-1] and (values == before).all():
                 rest = horizon - self.last
                 self.error += added * (min(rest, 1 / (1 - discount)) if discount < 1 else rest)
                 break
         self.recent = {self.last: values, self.last - 1: before} if horizon else {}
 
     def stepper(self, steps_left: int) -> Stepper:
-        return self._stepper if isinstance(self._stepper, Stepper) else self._stepper(steps_left)
+        if isinstance(self._stepper, Stepper):
+            return self._stepper
+        if (found := self._latest.get(steps_left)) is None:
+            found = self._stepper(steps_left)
+            self._latest = {steps_left: found}
+        return found
 
     def values(self, steps_left: int) -> Numbers:
         left = min(steps_left, self.last)
@@ -164,10 +165,8 @@ def induct(model: Model, induction: Induction, horizon: int, tolerance: float) -
     """Return the solution that `induction` has found, if it is within `tolerance`."""
     now, ahead, added = _stage(induction, horizon)
     error = induction.error + added
-    if (
-        error > allowance(induction.stepper(horizon).process, now.finite, tolerance)
-        and now.finite.any()
-    ):
+    allowed = allowance(induction.stepper(horizon).process, now.finite, tolerance)
+    if error > allowed and now.finite.any():
         raise Uncertain(error / largest(now.finite))
     return Schedule(
         model, "backward induction", error, now, ahead, error, horizon=horizon, _induction=induction
@@ -177,5 +176,6 @@ def induct(model: Model, induction: Induction, horizon: int, tolerance: float) -
 def _stage(induction: Induction, left: int) -> tuple[Valuation, Valuation, float]:
     stepper = induction.stepper(left)
     now, error = stepper.between(induction.values(left))
-    ahead, fate = stepper.ahead(induction.values(max(left - 1, 0)))[0], np.zeros(len(now), np.int8)
+    ahead = stepper.ahead(induction.values(max(left - 1, 0)))[0]
+    fate = np.zeros(len(now), np.int8)
     return Valuation(now, fate), Valuation(ahead, fate), error

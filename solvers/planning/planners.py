@@ -7,7 +7,7 @@ only in how they iterate.
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import partial
 from math import inf
 from typing import Any, TypedDict, Unpack
 
@@ -19,7 +19,7 @@ from solvers.planning.solution import Solution
 from solvers.planning.stopping import Request
 from solvers.planning.tracing import trace as rounds_to
 from solvers.planning.turns import plan, reporting_doubt
-from solvers.policy import follow, likeliest_picks, read_policy, soften
+from solvers.policy import Policy, follow, likeliest_picks, read_policy, soften
 from solvers.readers import as_model
 
 __all__ = ["policy_evaluation", "policy_iteration", "regret", "solve", "value_iteration"]
@@ -175,17 +175,15 @@ class _Job:
         horizon = whole(given["horizon"], "horizon") if "horizon" in given else None
         model = as_model(source, given.get("discount"))
         request = Request(tolerance, model.states.label)
-        return cls(
-            model, request, epsilon, horizon, *(bool(given.get(k)) for k in ("exact", "trace"))
-        )
+        exact, trace = bool(given.get("exact")), bool(given.get("trace"))
+        return cls(model, request, epsilon, horizon, exact, trace)
 
     def optimise(self, sweeps: float | None, initial_policy: Any) -> Solution:
         model, request = self.model, self.request._replace(sweeps=sweeps)
         if initial_policy is not None:
             initial_policy = read_policy(model, initial_policy)
             request = request._replace(picks=likeliest_picks(model, initial_policy))
-        played = soften(model, self.epsilon or 0)
-        solution = self._run(lambda _: played, request, stationary=True)
+        solution = self._run(soften(model, self.epsilon or 0), request)
         solution.epsilon = self.epsilon or 0
         if self.trace:
             first = read_policy(model, initial_policy)
@@ -193,26 +191,31 @@ class _Job:
         return solution
 
     def evaluate(self, policy: Any) -> Solution:
-        timed = isinstance(policy, Schedule) and self.horizon is not None
-
-        def mixtures(left: int | None) -> Any:
-            now = policy.at(max(left or 0, 1)) if timed and policy.horizon else policy
-            return read_policy(self.model, now, self.epsilon)
-
-        solution = self._run(
-            lambda left: follow(self.model, mixtures(left)), self.request, not timed
-        )
+        if isinstance(policy, Schedule) and self.horizon is not None:
+            with reporting_doubt(self.request):
+                solution = self._induct(partial(self._stepper, policy), self.horizon)
+        else:
+            solution = self._run(follow(self.model, self._mixtures(policy, None)), self.request)
         if self.trace:
-            solution.trace = rounds_to(solution, mixtures(self.horizon), 1, self.request, False)
+            first = self._mixtures(policy, self.horizon)
+            solution.trace = rounds_to(solution, first, 1, self.request, improving=False)
         return solution
 
-    def _run(
-        self, played: Callable[[int | None], Model], request: Request, stationary: bool
-    ) -> Solution:
-        """Solve the model that `played` gives for each number of steps left."""
+    def _mixtures(self, policy: Any, steps_left: int | None) -> Policy:
+        if isinstance(policy, Schedule) and policy.horizon and steps_left is not None:
+            policy = policy.at(max(steps_left, 1))
+        return read_policy(self.model, policy, self.epsilon)
+
+    def _stepper(self, policy: Schedule, steps_left: int) -> Stepper:
+        played = follow(self.model, self._mixtures(policy, steps_left))
+        return Stepper(played, self.exact, self.request)
+
+    def _run(self, played: Model, request: Request) -> Solution:
+        """Solve `played`, which is the model with its agent's choices mixed or fixed."""
         if self.horizon is None:
-            return plan(self.model, played(None), request, self.exact)
-        build = lru_cache(1)(lambda left: Stepper(played(left), self.exact, request))
+            return plan(self.model, played, request, self.exact)
         with reporting_doubt(request):
-            induction = Induction(build(None) if stationary else build, self.horizon)
-            return induct(self.model, induction, self.horizon, request.tolerance)
+            return self._induct(Stepper(played, self.exact, request), self.horizon)
+
+    def _induct(self, stepper: Stepper | Callable[[int], Stepper], horizon: int) -> Solution:
+        return induct(self.model, Induction(stepper, horizon), horizon, self.request.tolerance)

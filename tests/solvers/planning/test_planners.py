@@ -153,9 +153,14 @@ def test_an_action_with_no_total_is_passed_over(exact):
 def test_a_solution_can_be_pickled():
     for keywords in {}, {"exact": True}, {"horizon": 3}:
         solution = solvers.solve(graph_of(GAME), discount=0.5, **keywords)
-        assert pickle.loads(pickle.dumps(solution)).action_values("us") == solution.action_values(
-            "us"
-        )
+        copy = pickle.loads(pickle.dumps(solution))
+        assert copy.action_values("us") == solution.action_values("us")
+
+
+def test_the_values_of_a_schedule_can_be_pickled():
+    found = solvers.policy_evaluation(WALK, solvers.solve(WALK, horizon=3), horizon=3)
+    copy = pickle.loads(pickle.dumps(found))
+    assert [copy.value("D", left) for left in range(4)] == [0, 0, 1, 1]  # Two steps from the prize.
 
 
 @pytest.mark.parametrize(
