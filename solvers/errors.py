@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
 
-__all__ = ["InputError", "LimitError", "listing", "shorten", "unknown"]
+__all__ = ["InputError", "LimitError", "check_keywords", "listing", "shorten", "unknown"]
 
 
 class InputError(ValueError):
@@ -35,3 +35,10 @@ def unknown(kind: str, name: object, known: Iterable[object], where: str = "") -
     if near := get_close_matches(str(name).casefold(), folded, n=1):
         return InputError(f"{message} Did you mean {folded[near[0]]!r}?")
     return InputError(f"{message} Choose from {listing(names, 12)}." if names else message)
+
+
+def check_keywords(given: Iterable[str], known: type) -> None:
+    """Raise for the first keyword that is not a field of the `TypedDict` `known`."""
+    for key in given:
+        if key not in known.__annotations__:
+            raise unknown("keyword", key, known.__annotations__)

@@ -135,7 +135,7 @@ class Walk:
         np.gcd.at(periods, self.part[source], depth[source] + 1 - depth[target])
         states = np.flatnonzero(self.closed)
         part = self.part[states]
-        phase = (np.cumsum(periods) - periods)[part] + depth[states] % periods[part]
+        phase = offsets(periods)[part] + depth[states] % periods[part]
         phases = sparse.csr_array((np.ones(len(states)), (phase, states)), (periods.sum(), size))
         met = periods[periods > 0]
         if len(met) > 1:

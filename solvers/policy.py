@@ -77,6 +77,11 @@ def not_a_policy(policy: Any) -> InputError:
     )
 
 
+def no_action(states: str) -> InputError:
+    """Return the error for a policy that leaves out some of the agent's states."""
+    return InputError(f"The policy has no action for {states}.")
+
+
 def from_picks(model: Model, picks: Ints, epsilon: Number = 0) -> Policy:
     """Return the policy that takes choice number `picks[state]`, or with chance `epsilon` any."""
     rules, choices = model.rules, len(model.rules.action)
@@ -227,7 +232,7 @@ def _picks_of(model: Model, result: Result) -> Ints:
     if own is not None and own.neighbours is model.neighbours and own.rules is model.rules:
         picks = result.picks()
         for index in np.flatnonzero((picks < 0) & (model.turn == AGENT)):
-            raise InputError(f"The policy has no action for {model.states.label(int(index))}.")
+            raise no_action(model.states.label(int(index)))
         return picks
     # A copy of a Cayley graph has other nodes than the original has elements, but the same labels.
     by_label = sum(isinstance(s, Listed) and bool(s.labels) for s in (model.states, result.states))
@@ -250,7 +255,7 @@ def _from_mapping(model: Model, policy: Mapping[Any, Any]) -> Policy:
                 _check_alike(model, index, {known, mixture})
     if missing := [i for i in np.flatnonzero(model.turn == AGENT).tolist() if i not in mixtures]:
         if not isinstance(policy, defaultdict) or policy.default_factory is None:
-            raise InputError(f"The policy has no action for {listing(map(states.label, missing))}.")
+            raise no_action(listing(map(states.label, missing)))
         if isinstance(states, Classes):
             raise InputError("A default action does not survive the reduction by symmetry.")
         mixtures |= {i: _mixture(model, i, policy.default_factory()) for i in missing}

@@ -13,7 +13,7 @@ from solvers.learning.episodes import FULL, play
 from solvers.learning.modelled import uncovered
 from solvers.learning.simulator import FINISHED, Menu, Simulator, Weights, no_opponent
 from solvers.learning.tables import CHOICE, FIRST_STATE, NODE, OUTCOME, TD, Records, Tables
-from solvers.model import AGENT, OPPONENT
+from solvers.model import AGENT, OPPONENT, offsets
 
 Seen = dict[tuple[int, int, int], int]
 
@@ -99,7 +99,7 @@ class Explorer:
         rows = menu.choices
         flat, sizes = [outcome for row in rows for outcome in row], np.array([*map(len, rows)], int)
         choices, outcomes = np.zeros(len(sizes), CHOICE), np.zeros(len(flat), OUTCOME)
-        choices["first"], choices["count"] = np.cumsum(sizes) - sizes, sizes
+        choices["first"], choices["count"] = offsets(sizes)[:-1], sizes
         outcomes["slot"], outcomes["chance"] = [s for s, _ in flat], [p for _, p in flat]
         fill_aliases(choices, outcomes)
         choices["first"] += self._append("outcomes", outcomes)

@@ -13,7 +13,7 @@ from solvers.learning.draws import entry
 from solvers.learning.explorer import Seen
 from solvers.learning.readings import regrets
 from solvers.learning.tables import FIRST_STATE, Records, Tables
-from solvers.model import AGENT, TERMINAL
+from solvers.model import AGENT, TERMINAL, offsets
 from solvers.numbers import Ints
 
 MOVE = np.dtype([("source", "i4"), ("place", "i4"), ("target", "i4"), ("chance", "f4")])
@@ -83,7 +83,7 @@ def finishing_places(tables: Tables, moves: Records) -> Ints:
     order = np.flatnonzero(costs < np.inf)
     order = order[np.argsort(moves["target"][order], kind="stable")]
     moves, costs = moves[order], costs[order]
-    rows = np.append(0, np.cumsum(np.bincount(moves["target"], minlength=len(nodes))))
+    rows = offsets(np.bincount(moves["target"], minlength=len(nodes)))
     backward = csr_array((costs, moves["source"].copy(), rows.astype(np.int32)), (len(nodes),) * 2)
     finishes = np.flatnonzero(nodes["turn"] == TERMINAL)
     toward = dijkstra(backward, indices=finishes, min_only=True, return_predecessors=True)[1]

@@ -119,10 +119,7 @@ def mc_off_policy_control(
     >>> mc_off_policy_control(cayley.gallery.random_walk().expand()).action("A")
     'right'
     """
-    settings: Any = {"every_visit": True, "varied": epsilon is None}
-    if epsilon is not None:
-        settings["epsilon"] = proportion(epsilon, "epsilon")
-    return learn(model, tables.MC_OFF_POLICY, options, **settings)
+    return learn(model, tables.MC_OFF_POLICY, options, every_visit=True, **_exploration(epsilon))
 
 
 def td_prediction(
@@ -206,9 +203,7 @@ def q_learning(
     >>> q_learning(cayley.gallery.cliff(), episodes=1000).start_value
     -13.0
     """
-    settings: Any = {"step_size": _step_size(step_size), "varied": epsilon is None}
-    if epsilon is not None:
-        settings["epsilon"] = proportion(epsilon, "epsilon")
+    settings = {"step_size": _step_size(step_size), **_exploration(epsilon)}
     if initial_value is not None:
         settings["initial"] = number(initial_value, "initial_value")
     return learn(model, tables.Q, options, **settings)
@@ -265,21 +260,21 @@ def _on_policy(
 ) -> Estimate:
     size = _step_size(step_size)
     if epsilon is None:
-        return learn(
-            model,
-            rule,
-            options,
-            cooling=COOLING,
-            varied=True,
-            epsilon=FIRST_EPSILON,
-            step_size=size,
-        )
+        fading: Any = {"epsilon": FIRST_EPSILON, "cooling": COOLING, "varied": True}
+        return learn(model, rule, options, step_size=size, **fading)
     soft = proportion(epsilon, "epsilon")
     return learn(model, rule, options, soft=soft, epsilon=soft, step_size=size)
 
 
+def _exploration(epsilon: float | None) -> dict[str, Any]:
+    """Return the settings for a fixed ε or, without one, for each episode to draw its own."""
+    return {"varied": True} if epsilon is None else {"epsilon": proportion(epsilon, "epsilon")}
+
+
 def _step_size(step_size: float | None) -> float:
     """Return the loop's form of a step size, in which 0 stands for the default."""
-    if step_size is not None and proportion(step_size, "step_size") == 0:
+    if step_size is None:
+        return 0.0
+    if (size := proportion(step_size, "step_size")) == 0:
         raise InputError("step_size must be above 0, or nothing is learned.")
-    return 0.0 if step_size is None else float(proportion(step_size, "step_size"))
+    return float(size)

@@ -91,7 +91,7 @@ def model_tables(model: Model) -> Tables:
     states["row"], states["choice"] = model.first_slot[:-1], rules.first_choice[model.rule]
     states["count"] = own * counts[model.rule]
     cells = states["count"] + own
-    states["cell"] = 1 + np.cumsum(cells) - cells
+    states["cell"] = 1 + offsets(cells)[:-1]
 
     tables = empty_tables()._replace(
         nodes=nodes,
@@ -136,11 +136,11 @@ def _merge_chance(tables: Tables) -> Tables:
     owner, at, reward, chance = _merged(*map(np.concatenate, columns))
     merged, table = np.zeros(counts.sum(), CHOICE), np.zeros(len(at), OUTCOME)
     merged["count"] = np.bincount(owner)
-    merged["first"] = np.cumsum(merged["count"]) - merged["count"]
+    merged["first"] = offsets(merged["count"])[:-1]
     table["slot"], table["reward"], table["chance"] = np.arange(len(at)), reward, chance
     fill_aliases(merged, table)
     merged["first"] += len(outcomes)
-    nodes["choice"][heads] = len(choices) + np.cumsum(counts) - counts
+    nodes["choice"][heads] = len(choices) + offsets(counts)[:-1]
     nodes["row"][heads] = len(tables.neighbours)
     return tables._replace(
         choices=np.append(choices, merged),
@@ -167,7 +167,7 @@ def with_policies(tables: Tables, model: Model, target: Policy, behaviour: Polic
     pairs = target.mixture[states].astype(np.int64) << 32 | behaviour.mixture[states]
     _, examples, kind = np.unique(pairs, return_index=True, return_inverse=True)
     counts = tables.nodes["count"][tables.agents[examples]]
-    firsts = np.cumsum(counts) - counts
+    firsts = offsets(counts)[:-1]
     tables.nodes["mix"][tables.agents] = firsts[kind]
 
     def rows(policy: Policy) -> Floats:

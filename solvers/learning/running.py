@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 import solvers
-from solvers.errors import InputError, LimitError, unknown
+from solvers.errors import InputError, LimitError, check_keywords
 from solvers.learning.estimate import Estimate
 from solvers.learning.modelled import against, model_tables, with_policies
 from solvers.learning.simulator import Simulator, policy_weights
@@ -55,8 +55,7 @@ def learn(
     **settings: Any,
 ) -> Estimate:
     """Run `rule` with these fields of `RUN`. `policies` are the target, and then any behaviour."""
-    for key in options.keys() - Options.__annotations__.keys():
-        raise unknown("keyword", key, Options.__annotations__)
+    check_keywords(options, Options)
     executor, replies, weights = options.get("executor"), None, []
     if not (executor is None or hasattr(executor, "submit")):
         raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}.")

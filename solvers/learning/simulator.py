@@ -12,7 +12,7 @@ import numpy as np
 from solvers.errors import InputError, unknown
 from solvers.model import CHANCE, TERMINAL
 from solvers.numbers import Ints, distribution
-from solvers.policy import not_a_policy
+from solvers.policy import no_action, not_a_policy
 from solvers.result import Result
 from solvers.states import States
 
@@ -119,7 +119,7 @@ def _weights(policy: Any, simulator: Simulator, state: Any, menu: Menu) -> tuple
     actions, soft = menu.actions, 0.0
     if isinstance(policy, defaultdict):
         if state not in policy and policy.default_factory is None:
-            raise InputError(f"The policy has no action for {simulator.label(state)}.")
+            raise no_action(simulator.label(state))
         entry = policy[state]
     elif isinstance(policy, Result):
         entry, soft = policy.action(simulator.element(state)), float(policy.epsilon)

@@ -126,8 +126,7 @@ def _lift(
         resting = np.where(values <= doubt, collapsed.resting, np.int32(-1))
     slack = 0 if process.exact else slack
     if process.most_choices <= 1:
-        picks = np.where(process.terminal, np.int32(-1), np.int32(0))
-        return Optimum(values, fate, picks, estimate.method, error, 0)
+        return Optimum(values, fate, finishing(process), estimate.method, error, 0)
     best = None if collapsed is not None else estimate.picks
     plain = best is not None and plainly_nearest(process, values, best, slack)
     picks = best if plain and best is not None else choose(process, values, slack, fate, resting)

@@ -11,7 +11,7 @@ from functools import partial
 from math import inf
 from typing import Any, TypedDict, Unpack
 
-from solvers.errors import InputError, unknown
+from solvers.errors import InputError, check_keywords
 from solvers.model import Model
 from solvers.numbers import Number, number, proportion, whole
 from solvers.planning.horizon import Induction, Schedule, Stepper, induct
@@ -163,8 +163,7 @@ class _Job:
 
     @classmethod
     def read(cls, source: Any, keywords: Keywords) -> "_Job":
-        for key in keywords.keys() - Keywords.__annotations__.keys():
-            raise unknown("keyword", key, Keywords.__annotations__)
+        check_keywords(keywords, Keywords)
         given: dict[str, Any] = {key: value for key, value in keywords.items() if value is not None}
         tolerance = float(number(given.get("tolerance", 1e-6), "tolerance"))
         if not 0 < tolerance < 1:

@@ -8,6 +8,7 @@ import numpy as np
 from solvers.model import offsets, spans
 from solvers.numbers import Flags, Floats, Ints
 from solvers.planning.process import Numbers, Process, laid_out
+from solvers.planning.running import stretches
 
 
 class Rows(NamedTuple):
@@ -123,9 +124,10 @@ def renumbered(process: Process, order: Ints) -> Process:
         lengths = np.diff(graph.first_slot)[order]
         first_slot = offsets(lengths)
         rows = graph.neighbours[spans(graph.first_slot[order], lengths)]
-    for low in range(0, len(rows), 1 << 16):  # In pieces, since NumPy widens the indices first.
-        rows[low : low + (1 << 16)] = place.take(rows[low : low + (1 << 16)])
-    graph = laid_out(first_slot, rows, graph.rule[order], *graph[3:6])
+    for low, high in stretches(len(rows), 1 << 16):  # In pieces, since NumPy widens the indices.
+        rows[low:high] = place.take(rows[low:high])
+    rules = graph.first_choice, graph.first_outcome, graph.slot
+    graph = laid_out(first_slot, rows, graph.rule[order], *rules)
     return replace(process, graph=graph, direct=False)
 
 
