@@ -36,10 +36,12 @@ class Walk:
                 f"The walk may start anywhere, and the worst start is found only among up to "
                 f"{DENSE:,} states. Give start=."
             )
-        first = np.zeros((size, len(starts) if chances is None else 1))
-        first[starts, np.arange(len(starts)) if chances is None else 0] = (
-            1 if chances is None else chances
-        )
+        if chances is None:
+            first = np.zeros((size, len(starts)))
+            first[starts, np.arange(len(starts))] = 1
+        else:
+            first = np.zeros((size, 1))
+            first[starts, 0] = chances
         moves = _moves(model)
         if not resting.all():
             onward = _arrivals(moves, resting)
@@ -174,7 +176,7 @@ class Walk:
 
 
 def _moves(model: Model) -> Any:
-    process = move_by_move(model, False)
+    process = move_by_move(model, exact=False)
     graph, ends, shape = process.graph, process.terminal, (len(model), len(model))
     if process.width and len(process.reward) == 1 and not ends.any():  # A walk on a group.
         targets = graph.neighbours.reshape(-1, process.width).take(graph.slot, axis=1).ravel()

@@ -19,6 +19,7 @@ __all__ = ["Policy", "follow", "from_picks", "likeliest_picks", "read_policy", "
 
 Mixture = tuple[tuple[int, Fraction], ...]
 """Choices and their probabilities."""
+_CERTAIN = Fraction(1)
 
 
 class Policy(NamedTuple):
@@ -49,9 +50,8 @@ def read_policy(model: Model, policy: Any, epsilon: Number | None = None) -> Pol
     the one action to take everywhere. A result has its own `epsilon`, unless one is given.
     """
     if isinstance(policy, Result):
-        return from_picks(
-            model, _picks_of(model, policy), policy.epsilon if epsilon is None else epsilon
-        )
+        share = policy.epsilon if epsilon is None else epsilon
+        return from_picks(model, _picks_of(model, policy), share)
     if epsilon:
         return _softer(model, read_policy(model, policy), fraction(epsilon))
     if isinstance(policy, Policy):
@@ -167,6 +167,8 @@ def follow(model: Model, policy: Policy) -> Model:
             return rewards[distinct]
         return total(exact_shares() * rewards) / total(exact_shares())  # Equal only as floats.
 
+    # Added up in extra digits, so that equal sums come out equal.
+    probability = total(rules.probability[outcome] * part_weight[part].astype(np.longdouble))
     return replace(
         model,
         rule=policy.mixture,
@@ -177,10 +179,7 @@ def follow(model: Model, policy: Policy) -> Model:
             rules.action[part_choice[opens]],
             offsets(np.bincount(choice[distinct])),
             rules.slot[kept],
-            # Added up in extra digits, so that equal sums come out equal.
-            total(rules.probability[outcome] * part_weight[part].astype(np.longdouble)).astype(
-                float
-            ),
+            probability.astype(float),
             rules.reward[kept],
         ),
         given_probability=Later(lambda: total(exact_shares())),
@@ -283,9 +282,10 @@ def _check_alike(model: Model, index: int, mixtures: set[Mixture]) -> None:
         raise InputError(f"The policy names state {label} twice, with different actions.")
     alike, merged = model.states.alike_actions(index), []
     for mixture in mixtures:
-        merged.append(shares := defaultdict[Hashable, Fraction](Fraction))
+        shares = defaultdict[Hashable, Fraction](Fraction)
         for choice, share in mixture:
             shares[alike[model.action(choice)]] += share
+        merged.append(shares)
     if any(shares != merged[0] for shares in merged):
         raise InputError(
             f"The policy is not symmetric: it treats the states in the class of {label} "
@@ -316,18 +316,13 @@ def _mixture(model: Model, index: int, entry: Any, member: Any = None) -> Mixtur
     )
 
 
-_CERTAIN = Fraction(1)
-
-
 def _tabulate(model: Model, mixture_at: Callable[[int], Mixture]) -> Policy:
     numbers: dict[tuple[int, Mixture], int] = {}
     mixture = np.empty(len(model), np.int32)
-    for index, (rule, turn) in enumerate(
-        zip(model.rule.tolist(), model.turn.tolist(), strict=True)
-    ):
-        mixture[index] = numbers.setdefault(
-            (rule, mixture_at(index) if turn == AGENT else ()), len(numbers)
-        )
+    turns = model.turn.tolist()
+    for index, rule in enumerate(model.rule.tolist()):
+        row = mixture_at(index) if turns[index] == AGENT else ()
+        mixture[index] = numbers.setdefault((rule, row), len(numbers))
     rows = []
     for rule, row in numbers:
         choices = range(*model.rules.first_choice[rule : rule + 2])

@@ -157,10 +157,8 @@ def from_arrays(
     if given.dtype == object:
         model = replace(model, given_reward=np.repeat(given[state, action], lengths).tolist())
     if any(table.dtype == object for table in tables):
-        exact = np.array(tables)[
-            np.repeat(action, lengths), np.repeat(state, lengths), rows.indices
-        ]
-        model = replace(model, given_probability=exact.tolist())
+        edges = np.repeat(action, lengths), np.repeat(state, lengths), rows.indices
+        model = replace(model, given_probability=np.array(tables)[edges].tolist())
     if isinstance(start, Mapping):
         weights = {lookup.index(state): weight for state, weight in start.items()}
     elif _is_row(start, count, (float, np.floating, Fraction)):
@@ -252,9 +250,8 @@ def _from_rows(
     chosen = [actions.setdefault(action, len(actions)) for row in rows for action in row]
     choices = [outcomes for row in rows for outcomes in row.values()]
     targets, probabilities, rewards = _columns(choices)
-    if not {*map(type, probabilities), *map(type, rewards)} <= {int, float, np.float64} or (
-        0 in probabilities
-    ):
+    plain = {*map(type, probabilities), *map(type, rewards)} <= {int, float, np.float64}
+    if not plain or 0 in probabilities:
         choices = [
             _checked(outcomes, f"state {states.label(index)}, action {action}")
             for index, row in enumerate(rows)

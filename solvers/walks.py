@@ -59,9 +59,11 @@ def hitting_times(
         timed, walk = _ending_at(timed, goals), _ending_at(walk, goals)
     found = policy_evaluation(walk, tolerance=tolerance, exact=exact)
     # A walk can also fail to arrive in few steps: by ending elsewhere, or on others' turns.
-    process = move_by_move(walk, False)
+    process = move_by_move(walk, exact=False)
     arrived = process.terminal if goals is None else np.isin(np.arange(len(model)), goals)
-    lost = distances(links(process), distances(links(process), arrived) == FAR) < FAR
+    ways = links(process)
+    cut_off = distances(ways, arrived) == FAR
+    lost = distances(ways, cut_off) < FAR
     finite, fate = found._now
     times = Valuation(np.where(lost, finite * 0, finite), np.where(lost, np.int8(-1), fate))
     bound = found.error_bound

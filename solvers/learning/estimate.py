@@ -50,9 +50,8 @@ class Estimate(Result):
     ) -> None:
         self._learned, self._tables, self._replies = learned, learned.tables, replies
         self.epsilon = epsilon
-        self.episodes, self.steps, self.cuts = self._tables.run[
-            ["episodes", "steps", "cuts"]
-        ].item()
+        totals = self._tables.run[["episodes", "steps", "cuts"]]
+        self.episodes, self.steps, self.cuts = totals.item()
         self._nodes: Ints
         """The node of each state, or `UNMET`."""
         if isinstance(world, Model):
@@ -135,10 +134,9 @@ class Estimate(Result):
         index, turn = self.states.index(state), self._tables.nodes["turn"]
         if self._turn(index) == TERMINAL:
             return []
-        start = self._node(index)
-        steps = start != UNMET and steps_to_finish(
-            start, lambda n: turn[n] == TERMINAL, self._tried
-        )
+        steps = None
+        if (start := self._node(index)) != UNMET:
+            steps = steps_to_finish(start, lambda node: turn[node] == TERMINAL, self._tried)
         if not steps:
             raise InputError(
                 f"The learner has not found its way from {self.states.label(index)} to a finish. "
@@ -193,15 +191,11 @@ class Estimate(Result):
 
     def _tried(self, node: int) -> Iterator[Step]:
         """Yield the steps that the policy's action is known to make, the likeliest first."""
-        moves, place = (
-            self._moves[self._sources[node] : self._sources[node + 1]],
-            self._places[node],
-        )
+        place, choice = self._places[node], self._tables.nodes["choice"][node]
+        moves = self._moves[self._sources[node] : self._sources[node + 1]]
         moves = moves[moves["place"] == place]
         for target in moves["target"][np.argsort(-moves["chance"], kind="stable")].tolist():
-            yield Step(
-                node, self._learned.actions[self._tables.nodes["choice"][node]][place], target
-            )
+            yield Step(node, self._learned.actions[choice][place], target)
 
     def _node(self, index: int) -> int:
         return int(self._nodes[index]) if index < len(self._nodes) else UNMET

@@ -63,13 +63,12 @@ def finishing_places(tables: Tables, moves: Records) -> Ints:
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    nodes, (regret, best) = tables.nodes, regrets(tables)
+    nodes, undiscounted = tables.nodes, tables.run["discount"][0] == 1
+    regret, best = regrets(tables)
     regret[np.isnan(best)] = 0
     regret[regret <= TIE * np.abs(best)] = 0
     # Looping can be best: under a discount, and at discount 1 if it is free or pays.
-    allowed = (regret == 0) | (
-        (tables.run["discount"][0] == 1) & ((best < 0) | (regret <= best / 2))
-    )
+    allowed = (regret == 0) | (undiscounted & ((best < 0) | (regret <= best / 2)))
     share = np.nan_to_num(regret / (np.nanmax(regret) or 1), nan=2)
     penalty = np.where(allowed, (regret != 0) * (1e8 + 1e12 * share), np.inf)
 

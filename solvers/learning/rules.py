@@ -22,6 +22,7 @@ LEAK = 0.3
 
 @bare
 def merit(cell: Record, run: Record, by_rarity: bool) -> float:
+    """Return an action's rank: its value or, `by_rarity`, how little it was tried."""
     if by_rarity:
         return -float(cell.visits)
     # Off-policy control learns only from greedy play that finishes, so it must not chase a guess.
@@ -45,8 +46,7 @@ def survey(tables: Tables, run: Record, node: Record, by_rarity: bool) -> tuple[
 
 @bare
 def act(tables: Tables, run: Record, node: Record) -> tuple[int, float, float]:
-    """Return the action to take, its importance ratio, and what the rule takes the state to be
-    worth."""
+    """Return the action to take, its importance ratio, and the state's worth under the rule."""
     cells, own = tables.cells, at(tables.cells, node.cell + node.count)
     if run.rule == MC_PREDICTION or run.rule == TD:
         place = draw_action(tables.mixes, node, run)

@@ -168,7 +168,8 @@ def _length(run: Record, options: Options) -> tuple[int, int, int | list[int]]:
 
 def _check_cuts(learned: Learned, forgiven: bool, asked_for: bool) -> None:
     """Raise if cut episodes would make the numbers wrong."""
-    run, (late_cuts, late) = learned.tables.run[0], learned.late_cuts
+    run = learned.tables.run[0]
+    late_cuts, late = learned.late_cuts
     all_at_limit = not run["halts"]
     if run["rule"] >= TD:
         # These bootstrap across a cut. But with no discount and no finish, they only drift.

@@ -137,9 +137,8 @@ def _weights(policy: Any, simulator: Simulator, state: Any, menu: Menu) -> tuple
         if action in actions:
             weights[actions.index(action)] += (1 - soft) * share
         elif share:
-            raise unknown(
-                "action", action, actions, f"the policy at state {simulator.label(state)}"
-            )
+            where = f"the policy at state {simulator.label(state)}"
+            raise unknown("action", action, actions, where)
     return tuple(weights)
 
 

@@ -20,6 +20,7 @@ ROOT, END, FIRST_STATE = range(3)
 """Chance draws the start at the node ROOT, which has cell 0. END stands for any finish."""
 
 MC_PREDICTION, MC_STARTS, MC_CONTROL, MC_OFF_POLICY, TD, SARSA, EXPECTED_SARSA, Q = range(8)
+"""The learning rules. Their order matters: below TD is Monte Carlo, and above it TD control."""
 
 
 def _record(fields: type) -> np.dtype[Any]:

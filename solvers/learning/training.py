@@ -126,7 +126,8 @@ def _in_stages(job: Job) -> Learned:
             if hopeless and not hasty:
                 early = 0, 0
                 break
-            run["patience"], hasty = (2 * run["cut_steps"], False) if hopeless else (NEVER, hasty)
+            run["patience"] = 2 * run["cut_steps"] if hopeless else NEVER
+            hasty = hasty and not hopeless
         if until in marks:
             learned.keep_checkpoint()
         if until in stages:
@@ -208,10 +209,8 @@ def _add_tally(tables: Tables, cells: Records, sums: Records) -> None:
 def _blank(tables: Tables) -> Tables:
     """Return a model's tables with their own run, and with nothing learned."""
     run = tables.run.copy()
-    cells, sums = (
-        np.zeros(run["cells"][0], CELL),
-        np.zeros(run["cells"][0] * (run["rule"][0] < TD), SUMS),
-    )
+    cells = np.zeros(run["cells"][0], CELL)
+    sums = np.zeros(len(cells) if run["rule"][0] < TD else 0, SUMS)
     if run["initial"][0]:
         cells["value"] = run["initial"][0]
     # Arrays that came from another machine may be read-only, which would be a new type to compile.

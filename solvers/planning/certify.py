@@ -127,13 +127,15 @@ def refine(process: Process, values: Floats, picks: Ints, known: Payoffs) -> tup
 
     What is left to earn beyond `values` is a process of its own, whose numbers are all small.
     """
-    (rest, doubt), correction = shifted(process, values), process.zeros()
-    picks, before = np.append(picks, np.int32(-1)), inf
+    rest, doubt = shifted(process, values)
+    picks = np.append(picks, np.int32(-1))  # Each shift adds a terminal state.
+    correction, before = process.zeros(), inf
     while True:
         step = iterate_policies(rest, picks, rest.zeros(), lambda _: 0)
         if not (size := largest(step)) < before / 2:
             break
-        (rest, more), picks = shifted(rest, step), np.append(picks, np.int32(-1))
+        rest, more = shifted(rest, step)
+        picks = np.append(picks, np.int32(-1))
         correction, doubt = correction + step[: len(values)], doubt + more
         # Each pass gains about as many digits as the one before.
         scale = largest(values + correction)

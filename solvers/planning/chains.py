@@ -74,11 +74,8 @@ def _solve(chain: Chain, guess: Floats, goal: float, noise: Noise) -> Floats:
 
 def _solve_by_doubling(chain: Chain) -> Floats:
     """Where each state has one successor, add up 1, 2, 4, … steps at a time."""
-    after, share, moves = (
-        np.arange(len(chain.reward)),
-        np.zeros(len(chain.reward)),
-        np.diff(chain.first) > 0,
-    )
+    count, moves = len(chain.reward), np.diff(chain.first) > 0
+    after, share = np.arange(count), np.zeros(count)
     after[moves], share[moves] = chain.target, chain.weight / chain.diagonal[moves]
     values = chain.reward / chain.diagonal
     for _ in range(64):

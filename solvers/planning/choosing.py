@@ -67,7 +67,8 @@ def plainly_nearest(process: Process, values: Numbers, picks: Ints, slack: float
     flat = (abs(reward - process.leak * values) <= 1000 * slack) & ~process.terminal
     if not process.terminal.any():
         flat &= values < values.max() - slack  # At the top there is nowhere better to go.
-    survey(process, values, ties=(ties := process.by_pair(flat)), slack=slack)
+    ties = process.by_pair(flat)
+    survey(process, values, ties=ties, slack=slack)
     return bool(np.count_nonzero(ties) == np.count_nonzero(flat))
 
 

@@ -56,14 +56,14 @@ def collapse(process: Process, label: Callable[[int], str]) -> Collapse | None:
     choices = process.choices()
     resting = process.first_of(end_components(process, inside & process.silent[choices])[1])
     paying = process.first_of(inside & (process.reward > 0)[choices])
-    pays = _sharing(component, paying >= 0)
-    mixed = pays & _sharing(
-        component, process.first_of(inside & (process.reward < 0)[choices]) >= 0
-    )
+    costing = process.first_of(inside & (process.reward < 0)[choices])
+    mixed = _sharing(component, paying >= 0) & _sharing(component, costing >= 0)
     picks, potential, flat = np.where(mixed, np.int32(-1), paying), process.zeros(), process
     tight = (process.reward == 0)[choices]
     if mixed.any():
-        potential, margin = _weigh(process, inside & process.by_pair(mixed), component, picks)
+        potential, margin = _find_potential(
+            process, inside & process.by_pair(mixed), component, picks
+        )
         flat, doubt = shifted(process, potential)
         flat = replace(flat, blur=flat.blur + doubt.max() + 2 * margin)
         tight = np.where(process.by_pair(mixed), flat.reward >= -2 * margin, tight)
@@ -90,15 +90,8 @@ def collapse(process: Process, label: Callable[[int], str]) -> Collapse | None:
     rows = rows._replace(owner=node[rows.owner], target=node[rows.target])
     fate = lucky.astype(np.int8) - ~defined
     smaller = built(replace(process, blur=flat.blur), rows)
-    return Collapse(
-        smaller,
-        node[:-1],
-        potential * finite.astype(potential.dtype),
-        fate,
-        picks,
-        resting,
-        level >= 0,
-    )
+    potential = potential * finite.astype(potential.dtype)
+    return Collapse(smaller, node[:-1], potential, fate, picks, resting, level >= 0)
 
 
 def refuse_cancelling(states: Flags, label: Callable[[int], str]) -> None:
@@ -120,7 +113,9 @@ def _sharing(component: Ints, states: Flags) -> Flags:
     return np.isin(component, component[states])
 
 
-def _weigh(process: Process, pairs: Flags, component: Ints, gaining: Ints) -> tuple[Numbers, Any]:
+def _find_potential(
+    process: Process, pairs: Flags, component: Ints, gaining: Ints
+) -> tuple[Numbers, Any]:
     """Find which components with rewards of both signs can gain, by playing with a right to stop.
 
     A policy that improves on stopping and never stops must gain: its picks are written to
@@ -128,9 +123,8 @@ def _weigh(process: Process, pairs: Flags, component: Ints, gaining: Ints) -> tu
     that cancel pay nothing. Return the potential, and how far it may be from the truth.
     """
     states, kept = np.flatnonzero(process.first_of(pairs) >= 0), np.flatnonzero(pairs)
-    game = built(
-        process, with_exits(process, listed(process, pairs), states, process.zeros(len(states)))
-    )
+    rows = with_exits(process, listed(process, pairs), states, process.zeros(len(states)))
+    game = built(process, rows)
     timer = replace(game, reward=game.reward * 0 + 1)
     before = np.searchsorted(kept, process.graph.first_pair[:-1])
     component, picks = np.append(component, -1), no_picks(game)

@@ -61,9 +61,8 @@ def first_guess(process: Process, distance: Ints) -> Floats:
     graph = process.graph
     first, last = graph.first_choice[graph.rule[-1] : graph.rule[-1] + 2]
     if first < last and (cost := process.reward[first:last].mean()) < 0:
-        likeliest = process.probability[
-            graph.first_outcome[first] : graph.first_outcome[last]
-        ].max()
+        outcomes = slice(graph.first_outcome[first], graph.first_outcome[last])
+        likeliest = process.probability[outcomes].max()
         steps = np.arange(depth(distance) + 2) / likeliest**2
         steps[-1] = np.inf
         if process.leak:
@@ -80,10 +79,11 @@ def iterate_values(
 
     Gives up where it would be slow.
     """
-    sweeper, mixer, changes, enough = Sweeper(process, distance), None, list[float](), inf
-    deepest, count = depth(distance), len(process)
-    delay = 4 + min(deepest, isqrt(count))
-    budget = delay + min(count // 10, 200) + 30
+    sweeper, mixer, enough = Sweeper(process, distance), None, inf
+    changes: list[float] = []
+    deepest = depth(distance)
+    delay = 4 + min(deepest, isqrt(len(process)))
+    budget = delay + min(len(process) // 10, 200) + 30
     if sweeps == 1 and distance[-1] < FAR and not process.sure:
         # At a half sweeps would diverge, and well before that where layers lean on themselves.
         sweeper.hasten(0.45 if deepest > SHALLOW / 2 else 0.25)

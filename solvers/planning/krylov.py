@@ -60,7 +60,7 @@ def solve_iteratively(
 
     Unless `patient`, give up soon on a long graph, where elimination may well be quicker.
     """
-    residual, (depth, drift) = np.empty(len(values)), _shape(chain)
+    depth, drift = _shape(chain)
     if not patient and drift < 0.5 and depth**2 > min(16 * len(values), DEEPEST**2 - 1):
         return False
     symmetric = not patient and abs(drift) < 0.5 and _is_symmetric(chain)
@@ -68,6 +68,7 @@ def solve_iteratively(
     eliminate = partial(_elimination, chain, depth)
     plans = [eliminate] if depth > DEEP or drift > 0.5 else [partial(_averaging, chain), eliminate]
     most = 20_000 if patient else 100 + isqrt(len(values)) if symmetric else 60
+    residual = np.empty(len(values))
     for plan in plans:
         precondition, before, budget = plan(), np.inf, iter(range(most))
         while True:
@@ -120,10 +121,8 @@ def _is_symmetric(chain: Chain) -> bool:
 def _averaging(chain: Chain) -> Operator:
     """Return a preconditioner for graphs that mix fast: the diagonal, and the best shift."""
     moving, image = np.diff(chain.first) > 0, np.empty(len(chain.reward))
-    escape, inverse = (
-        max(chain.multiply(moving.astype(np.float64), image), 1e-12),
-        (1 / chain.diagonal).astype(np.float32),
-    )
+    escape = max(chain.multiply(moving.astype(np.float64), image), 1e-12)
+    inverse = (1 / chain.diagonal).astype(np.float32)
 
     def precondition(given: Floats, out: Floats) -> None:
         _scale(given, inverse, given.sum() / escape, moving, out)

@@ -33,9 +33,8 @@ class Mixer:
             scaled = self.products[:used, :used] / sizes / sizes[:, None] + 1e-5 * np.eye(used)
             if np.isfinite(scaled).all():
                 weights = np.linalg.solve(scaled, np.einsum("ki,i", turns, self.change) / sizes)
-                np.einsum(
-                    "k,ki", (-weights / sizes).astype(np.float32), self.moves[:used], out=self.jump
-                )
+                blend = (-weights / sizes).astype(np.float32)
+                np.einsum("k,ki", blend, self.moves[:used], out=self.jump)
                 values += self.jump
         self.before[:] = values
 

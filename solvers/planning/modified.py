@@ -40,7 +40,8 @@ def iterate_modified(process: Process, values: Floats, goal: Goal) -> tuple[Ints
     first = offsets(longest[graph.rule])
     moves = np.empty(first[-1], np.uint32), np.empty(first[-1])
     picked = Picked(no_picks(process), first, first[:-1].copy(), *moves, np.zeros(count))
-    picks, (best, change), breadth = no_picks(process), np.zeros((2, count)), first[-1] / count
+    picks, breadth = no_picks(process), first[-1] / count
+    best, change = np.zeros((2, count))
     for rounds in range(1, MOST_ROUNDS):
         report("Improving the policy", rounds)
         residual, enough = survey(process, values, best=best, picks=picks), goal(values)
@@ -66,14 +67,10 @@ def iterate_modified(process: Process, values: Floats, goal: Goal) -> tuple[Ints
 def _repick(graph: Graph, terms: Terms, picks: Ints, picked: Picked, low: int, high: int) -> None:
     for state in range(low, high):
         if picks[state] != picked.picks[state]:
-            choice, entry = (
-                graph.first_choice[graph.rule[state]] + picks[state],
-                picked.first[state],
-            )
+            choice = graph.first_choice[graph.rule[state]] + picks[state]
+            row, entry = graph.first_slot[state], picked.first[state]
             for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
-                picked.target[entry] = graph.neighbours[
-                    graph.first_slot[state] + graph.slot[outcome]
-                ]
+                picked.target[entry] = graph.neighbours[row + graph.slot[outcome]]
                 picked.weight[entry] = terms.discount * terms.probability[outcome]
                 entry += 1
             picked.picks[state], picked.last[state] = picks[state], entry

@@ -17,7 +17,7 @@ from solvers.planning.rewrites import built, listed, mirrored
 from solvers.planning.searches import FAR, components, distances, links
 from solvers.planning.stopping import (
     SMALL,
-    Estimate,
+    Certified,
     Request,
     allowance,
     solve_acyclic,
@@ -45,10 +45,10 @@ def optimise(process: Process, request: Request) -> Optimum:
     ways = links(process) if process.terminal.any() else None
     order = None if ways is None else components(ways, stop_at_cycle=True)
     if order is not None:
-        estimate = solve_acyclic(process, order)
-        if estimate.error <= allowance(process, estimate.values, request.tolerance):
-            return _lift(process, estimate, None, request)
-    elif process.contested and not request.stalling:
+        certified = solve_acyclic(process, order)
+        if certified.error <= allowance(process, certified.values, request.tolerance):
+            return _lift(process, certified, None, request)
+    elif process.contested and not request.cyclic_games:
         raise InputError(
             "The graph has a cycle, and games with cycles are solved only at a discount below 1. "
             "Give a discount or a horizon, or make the opponent's turns chance's."
@@ -91,8 +91,8 @@ def _optimise_cyclic(process: Process, distance: Ints, request: Request) -> Opti
         known = known if collapsed is not None else payoffs(process, distance, must_finish=True)
     if all_finish and known.even:
         values = np.where(process.terminal, process.zeros(), known.ceiling)
-        estimate = Estimate(values, "graph search", known.spread, process.noise(values), 0)
-        return _lift(process, estimate, None, request)
+        certified = Certified(values, "graph search", known.spread, process.noise(values), 0)
+        return _lift(process, certified, None, request)
     if collapsed is not None:
         if process.contested and collapsed.fate.any():
             raise InputError(
@@ -101,50 +101,51 @@ def _optimise_cyclic(process: Process, distance: Ints, request: Request) -> Opti
             )
         solved, request = collapsed.process, request._replace(picks=None)
         if solved.terminal.all():
-            return _lift(process, Estimate(solved.zeros(), "graph search"), collapsed, request)
+            return _lift(process, Certified(solved.zeros(), "graph search"), collapsed, request)
         distance = distances(links(solved), solved.terminal)
         known = payoffs(solved, distance)
     return _lift(process, solve_stopping(solved, distance, known, request), collapsed, request)
 
 
 def _lift(
-    process: Process, estimate: Estimate, collapsed: Collapse | None, request: Request
+    process: Process, certified: Certified, collapsed: Collapse | None, request: Request
 ) -> Optimum:
-    values, error, residual = estimate.values, estimate.error, estimate.residual
+    """Return the optimum of the process as it was before any collapse, with ties broken."""
+    values, error, residual = certified.values, certified.error, certified.residual
     fate: Ints = np.zeros(len(process), np.int8)
     resting = None
     slack: Any = 2 * residual
     if collapsed is not None:
         values, fate = values[collapsed.node] + collapsed.potential, collapsed.fate
         if not process.exact and collapsed.potential.any():
-            error += (
-                collapsed.process.blur + process.noise(collapsed.potential) + process.noise(values)
-            )
+            blur = collapsed.process.blur
+            error += blur + process.noise(collapsed.potential) + process.noise(values)
         slack += 2 * (process.noise(values) + collapsed.process.blur)
         doubt = 0 if process.exact else error + slack
         refuse_cancelling(collapsed.level & (values < -doubt), request.label)
         resting = np.where(values <= doubt, collapsed.resting, np.int32(-1))
     slack = 0 if process.exact else slack
     if process.most_choices <= 1:
-        return Optimum(values, fate, finishing(process), estimate.method, error, 0)
-    best = None if collapsed is not None else estimate.picks
+        return Optimum(values, fate, finishing(process), certified.method, error, 0)
+    best = None if collapsed is not None else certified.picks
     plain = best is not None and plainly_nearest(process, values, best, slack)
     picks = best if plain and best is not None else choose(process, values, slack, fate, resting)
     if collapsed is not None:
         picks = np.where(fate > 0, collapsed.gaining, picks)
-    optimum = Optimum(values, fate, picks, estimate.method, error, 0)
+    optimum = Optimum(values, fate, picks, certified.method, error, 0)
     if process.exact:
         return optimum
 
     allowed, scale = allowance(process, values, request.tolerance), largest(values)
-    known = collapsed is None and estimate.steps < inf
-    loss = (residual + slack * (not plain)) * estimate.steps if known else inf
+    bounded = collapsed is None and certified.steps < inf
+    loss = (residual + slack * (not plain)) * certified.steps if bounded else inf
     if loss > (allowed if len(process) > SMALL else 1e-12 * scale):
         loss = min(loss, _loss(process, optimum, request))
     # A policy that only can get nearer may still take longer to finish than floats can count.
     fixed = (fate != 0) | (False if resting is None else resting >= 0)
     for width in slack, max(slack, allowed / 1e5), max(slack, allowed / 1e3):
-        if loss > (allowed if known or width > slack else 1e-10 * scale) and not process.contested:
+        enough = allowed if bounded or width > slack else 1e-10 * scale
+        if loss > enough and not process.contested:
             quick = optimum._replace(picks=_quickest(process, optimum, width, fixed, request))
             if (less := _loss(process, quick, request)) < loss:
                 optimum, loss = quick, less
@@ -159,10 +160,8 @@ def _quickest(
     """Return the choices within `slack` of the best that take the fewest steps to finish."""
     ties = tied(process, optimum.values, slack, optimum.fate)[0] & process.by_pair(~fixed)
     rows = listed(process, ties)
-    timer = built(
-        replace(process, blur=0),
-        rows._replace(reward=rows.reward * 0 - 1, silent=rows.silent & False),
-    )
+    rows = rows._replace(reward=np.full_like(rows.reward, -1), silent=np.zeros_like(rows.silent))
+    timer = built(replace(process, blur=0), rows)
     try:
         found = optimise(timer, Request(1e-3, request.label))
     except Uncertain:
@@ -178,9 +177,8 @@ def _loss(process: Process, optimum: Optimum, request: Request) -> float:
     loss = 0.0
     for side in (1, -1) if process.contested else (1,):
         own = process.sense[process.graph.rule] == side
-        fixed = built(
-            process, listed(process, process.pairs(optimum.picks) | process.by_pair(~own))
-        )
+        pairs = process.pairs(optimum.picks) | process.by_pair(~own)
+        fixed = built(process, listed(process, pairs))
         try:
             earned = optimise(fixed, Request(request.tolerance / 4, request.label))
         except (InputError, Uncertain):

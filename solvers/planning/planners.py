@@ -17,7 +17,7 @@ from solvers.numbers import Number, number, proportion, whole
 from solvers.planning.horizon import Induction, Schedule, Stepper, induct
 from solvers.planning.solution import Solution
 from solvers.planning.stopping import Request
-from solvers.planning.tracing import trace as rounds_to
+from solvers.planning.tracing import rounds_to
 from solvers.planning.turns import plan, reporting_doubt
 from solvers.policy import Policy, follow, likeliest_picks, read_policy, soften
 from solvers.readers import as_model

@@ -68,6 +68,7 @@ class Process:
     """How far rewards may be from the truth, beyond their own rounding."""
     width: int = 0
     direct: bool = False
+    """These two are as in `Model`."""
     lapses: bool = False
     """Whether the last state stands for the discount, and is no real finish."""
 
@@ -167,6 +168,7 @@ class Process:
         return flags
 
     def _slip(self) -> tuple[Numbers, Numbers]:
+        """Return `common` and `lead` of `Terms`, which are empty unless every rule has slip."""
         graph, width = self.graph, self.width
         counts, none = np.diff(graph.first_choice), self.zeros(0).reshape(0, 0)
         if not 0 < len(counts) * width**2 < 5e6 or ((counts > 0) & (counts != width)).any():

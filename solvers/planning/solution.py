@@ -120,9 +120,8 @@ class Solution(Result):
             self._picks = self._greedy(self._ahead)
             if self._now is not self._ahead and self._process.contested:
                 self._replies = self._picks
-                self._picks = np.where(
-                    self.model.turn == AGENT, self._picks, self._greedy(self._now)
-                )
+                opening = self._greedy(self._now)
+                self._picks = np.where(self.model.turn == AGENT, self._picks, opening)
         return self._picks
 
     def _actions_at(self, indices: range) -> list[Hashable | None]:
@@ -179,6 +178,6 @@ class Solution(Result):
 def chosen_by_players(model: Model, picks: Ints) -> Ints:
     """Return `picks` for the states of `model`, with −1 where it is chance's turn."""
     picks = picks[: len(model)]
-    return (
-        np.where(model.turn == CHANCE, np.int32(-1), picks) if CHANCE in model.rules.turn else picks
-    )
+    if CHANCE not in model.rules.turn:
+        return picks
+    return np.where(model.turn == CHANCE, np.int32(-1), picks)

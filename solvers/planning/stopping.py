@@ -44,11 +44,11 @@ class Request(NamedTuple):
     """Sweeps for each improvement: 1 is value iteration, inf policy iteration, None the fastest."""
     picks: Ints | None = None
     """The policy to start from, with −1 where it is open."""
-    stalling: bool = True
-    """Whether a minimiser may be on a cycle. Only one side may be able to stay on one."""
+    cyclic_games: bool = True
+    """Whether a game may have cycles, which is safe if only one side can stay on one for ever."""
 
 
-class Estimate(NamedTuple):
+class Certified(NamedTuple):
     """Values, with what is known of their error."""
 
     values: Numbers
@@ -78,16 +78,16 @@ def allowance(process: Process, values: Numbers, tolerance: float) -> float:
     return tolerance * max(largest(values), process.blur / process.precision / 1000, process.grain)
 
 
-def solve_acyclic(process: Process, label: Ints) -> Estimate:
+def solve_acyclic(process: Process, label: Ints) -> Certified:
     """Back up each state once, after all those with a lesser `label`."""
     order = np.argsort(label)
     ordered, values = renumbered(process, order), process.zeros()
     sweep(ordered, values)
     values = values[label]
     if process.exact:
-        return Estimate(values, "one pass")
+        return Certified(values, "one pass")
     noise, most = process.noise(values), longest_run(ordered)
-    return Estimate(values, "one pass", noise * most, noise, most)
+    return Certified(values, "one pass", noise * most, noise, most)
 
 
 def longest_run(ordered: Process) -> float:
@@ -98,13 +98,13 @@ def longest_run(ordered: Process) -> float:
     return float(steps.max() * (1 + 1e-9))
 
 
-def solve_stopping(process: Process, distance: Ints, known: Payoffs, request: Request) -> Estimate:
+def solve_stopping(process: Process, distance: Ints, known: Payoffs, request: Request) -> Certified:
     """Return the optimal values to within the tolerance, or raise `Uncertain`."""
     if process.exact:
         floats, picks = rounded(process), finishing(process, request.picks)
         iterate_policies(floats, picks, floats.zeros(), lambda _: 0)
         values = iterate_policies(process, picks, process.zeros(), lambda _: 0)
-        return Estimate(values, "exact policy iteration" if process.most_choices > 1 else "exact")
+        return Certified(values, "exact policy iteration" if process.most_choices > 1 else "exact")
     if in_order(distance):
         return _solve_in_order(process, distance, known, request)
     # Nearest a finish first, so that one sweep carries news far. Short keys sort in linear time.
@@ -112,14 +112,16 @@ def solve_stopping(process: Process, distance: Ints, known: Payoffs, request: Re
     order = np.argsort(distance.astype(np.uint16) if short else distance, kind="stable")
     if request.picks is not None:
         request = request._replace(picks=request.picks[order])
-    estimate = _solve_in_order(renumbered(process, order), distance[order], known, request)
-    for array in estimate.values, estimate.picks:
+    certified = _solve_in_order(renumbered(process, order), distance[order], known, request)
+    for array in certified.values, certified.picks:
         if array is not None:
             array[order] = array.copy()
-    return estimate
+    return certified
 
 
-def _solve_in_order(process: Process, distance: Ints, known: Payoffs, request: Request) -> Estimate:
+def _solve_in_order(
+    process: Process, distance: Ints, known: Payoffs, request: Request
+) -> Certified:
     count = len(process)
     aim = min(request.tolerance, 1e-12) if count <= MODEST else request.tolerance
     room = 3.1 if process.most_choices > 1 else 1.1  # The policy's ties can lose twice the error.
@@ -131,11 +133,11 @@ def _solve_in_order(process: Process, distance: Ints, known: Payoffs, request: R
 
     iterated = _iterate(process, distance, known, request, goal)
     try:
-        return _certified(process, iterated, known, request)
+        return _certify(process, iterated, known, request)
     except Uncertain:
         if process.leak or known.cost > 0 or process.most_choices == 1 or process.contested:
             raise
-    return _certified(process, _with_fading_toll(process), known, request)
+    return _certify(process, _with_fading_toll(process), known, request)
 
 
 def _with_fading_toll(process: Process) -> _Iterated:
@@ -157,8 +159,10 @@ def _constant(value: float, _: Floats) -> float:
     return value
 
 
-def _certified(process: Process, iterated: _Iterated, known: Payoffs, request: Request) -> Estimate:
-    (values, method, picks, surveyed), count = iterated, len(process)
+def _certify(process: Process, iterated: _Iterated, known: Payoffs, request: Request) -> Certified:
+    """Bound the error of `iterated`, refining its values where needed, or raise `Uncertain`."""
+    values, method, picks, surveyed = iterated
+    count = len(process)
     best, residual = surveyed or _surveyed(process, values)
     residual, steps, error = residual + process.noise(values), inf, inf
     allowed = allowance(process, values, request.tolerance)
@@ -166,22 +170,23 @@ def _certified(process: Process, iterated: _Iterated, known: Payoffs, request: R
         steps = most_steps(process, known, values, 3 * residual)
         error = residual * steps if residual else 0
     if count > SMALL and error <= allowed:
-        return Estimate(values, method, error, residual, steps, best)
+        return Certified(values, method, error, residual, steps, best)
     picks = finishing(process, best) if picks is None else picks
     if not np.isfinite(values).all():
         raise Uncertain(inf)
     if count > SMALL and not counts_steps(process, known):
         error = min(error, bracket(process, values, picks, residual))
     if count <= SMALL or error > allowed:
-        refined, less = refine(process, values, picks, known)
-        if count <= SMALL and less > 1e-6 * allowed:
+        refined, refined_error = refine(process, values, picks, known)
+        if count <= SMALL and refined_error > 1e-6 * allowed:
             error = min(error, bracket(process, values, picks, residual))
-        if (less := min(less, error + largest(refined - values))) <= 2 * error:
-            values, error = refined, less
+        refined_error = min(refined_error, error + largest(refined - values))
+        if refined_error <= 2 * error:
+            values, error = refined, refined_error
             residual = survey(process, values, picks=best) + process.noise(values)
     if not error <= allowance(process, values, request.tolerance) < inf:
         raise Uncertain(error / max(largest(values), ROUNDING))
-    return Estimate(values, method, error, residual, steps, best)
+    return Certified(values, method, error, residual, steps, best)
 
 
 def _surveyed(process: Process, values: Floats) -> tuple[Ints, float]:
@@ -192,6 +197,7 @@ def _surveyed(process: Process, values: Floats) -> tuple[Ints, float]:
 def _iterate(
     process: Process, distance: Ints, known: Payoffs, request: Request, goal: Goal
 ) -> _Iterated:
+    """Run the method asked for or the fastest, and finish by policy iteration if that is slow."""
     sweeps, picks, chooses = request.sweeps, request.picks, process.most_choices > 1
     values, method = first_guess(process, distance), ""
     bounded, large = bool(process.leak or known.cost > 0), len(process) > MODEST

@@ -75,7 +75,8 @@ def sweep(process: Process, values: Numbers) -> None:
 
 def backed_up(process: Process, values: Numbers) -> tuple[Numbers, Any]:
     """Return new values that are all backed up from `values`, and the largest change."""
-    run = partial(_run, process, values, np.zeros(0, np.float32), out := np.empty_like(values), 0)
+    out = np.empty_like(values)
+    run = partial(_run, process, values, np.zeros(0, np.float32), out, 0)
     return out, max(in_blocks(run, 0, len(process), process.breadth))
 
 
@@ -89,11 +90,8 @@ def _run(
     high: int,
 ) -> Any:
     """Back up the states low … high − 1 into `out`, whose first place is state `origin`."""
-    graph, terms, rest = (
-        process.graph,
-        process.terms,
-        (values, stale, out[low - origin :], low, high),
-    )
+    graph, terms = process.graph, process.terms
+    rest = values, stale, out[low - origin :], low, high
     if len(terms.common) and process.width <= 40 and len(process) * process.breadth >= UNROLLED:
         return _sweep_slip(graph, terms, (0,) * process.width, *rest)
     return _sweep(graph, terms, process.scratch(), *rest)

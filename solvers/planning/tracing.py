@@ -68,7 +68,7 @@ class Round:
         return shares
 
 
-def trace(
+def rounds_to(
     answer: Solution, first: Policy, sweeps: float, request: Request, improving: bool
 ) -> list[Round]:
     """Return the rounds from the policy `first` to `answer`, with so many sweeps in each."""

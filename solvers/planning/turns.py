@@ -50,14 +50,13 @@ def plan(model: Model, played: Model, request: Request, exact: bool) -> Solution
 
 def _plan(model: Model, played: Model, request: Request, exact: bool) -> Solution:
     count, own_choices = len(model), played.rules.first_choice is model.rules.first_choice
-    request = request._replace(stalling=model.discount < 1)
+    request = request._replace(cyclic_games=model.discount < 1)
     if model.discount == 1 or not has_turns(model):
         found = optimise(move_by_move(played, exact), request)
         now = Valuation(found.values, found.fate)
         picks = chosen_by_players(model, found.picks) if own_choices else None
-        return Solution(
-            model, found.method, max(found.error, found.loss), now, now, found.error, picks
-        )
+        bound = max(found.error, found.loss)
+        return Solution(model, found.method, bound, now, now, found.error, picks)
 
     # First the game in full swing. Then its opening, where reaching the agent's turn is free.
     request = request._replace(tolerance=request.tolerance / 2)
