@@ -158,6 +158,12 @@ def _goals(model: Model, target: Any) -> list[int] | None:
             raise InputError("There is no terminal state to arrive at. Give one, or target=.")
         return None
     goals = [model.states.index(each) for each in (target if type(target) is list else [target])]
+    # Gymnasium's outcomes that are marked done lead to a hidden state, and not to the one named.
+    if model.hidden and (unreached := np.setdiff1d(goals, model.neighbours)).size:
+        raise InputError(
+            f"No step arrives at {model.states.label(int(unreached[0]))}, since an outcome marked "
+            "done ends the episode instead. Leave out target= to count the steps to the end."
+        )
     if isinstance(model.states, Classes) and (model.states.sizes[goals] > 1).any():
         raise InputError(
             "A target that the symmetries move does not survive the reduction. Make it the task's "

@@ -1,6 +1,7 @@
 from fractions import Fraction
 from math import comb, inf
 
+import gymnasium
 import networkx as nx
 import numpy as np
 import pytest
@@ -51,6 +52,15 @@ def test_other_hitting_times():
     times = solvers.hitting_times(gallery.random_walk().expand(), exact=True)
     known = BOOK["random_walk"]["walk5"]["uniform_expected_steps"]
     assert [times.value(state) for state in "ABCDE"] == [Fraction(each) for each in known]
+
+
+def test_a_target_behind_done_is_refused_rather_than_never_reached():
+    cliff = solvers.from_gymnasium(gymnasium.make("CliffWalking-v1"))
+    best = solvers.solve(cliff)  # One step up, eleven along and one down.
+    assert solvers.hitting_times(cliff, best, exact=True).value(36) == 13
+    assert solvers.hitting_times(cliff, best, target=35, exact=True).value(36) == 12
+    with pytest.raises(solvers.InputError, match="No step arrives at 47"):
+        solvers.hitting_times(cliff, best, target=47)
 
 
 def test_a_walk_that_may_not_arrive_takes_for_ever():
