@@ -4,6 +4,7 @@ import gc
 import sys
 from array import array
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from cayley.actions import Menu, Move
 from cayley.dynamics import Dynamics
 from cayley.groups.base import State
 from cayley.orbit import OUTSIDE, WALL, Orbit, Query, TooManyStates
-from cayley.search import search
+from cayley.search import search, tiny
 from cayley.tabulate import Tables, tabulate
 from cayley.task import MAX_PYTHON_STATES
 from solvers.errors import InputError, LimitError, shorten
@@ -34,8 +35,13 @@ def find_states(dynamics: Dynamics, query: Query) -> tuple[Orbit, list[Menu | No
     if query.expected > query.max_states:
         raise TooManyStates(query.max_states)
     # Where a function is given every state, unpacking them all would cost more than was saved.
-    if not has_functions(dynamics) and (orbit := search(dynamics.space, query)):
-        return orbit, None
+    if not has_functions(dynamics):
+        if (query.terminal or query.blocked) and not query.expected and query.moves:
+            # Walls may keep a task tiny on a huge group, and then it should load no compiler.
+            with suppress(TooManyStates):
+                return walk(dynamics, tiny(query), dynamics.moves)
+        if orbit := search(dynamics.space, query):
+            return orbit, None
     return walk(dynamics, query.slowed(MAX_PYTHON_STATES), dynamics.moves)
 
 

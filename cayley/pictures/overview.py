@@ -34,7 +34,10 @@ def overview(graph: Any, solution: Result | None, route: Any, ax: Axes | None) -
     ax = chart(ax, 8.5, 4.8)
     anywhere = isinstance(graph, CayleyGraph) and graph.dynamics.starts is None
     what = "classes of states" if "size" in graph.nodes[next(iter(graph))] else "states"
-    ax.set_xlabel(f"moves from the {'origin' if anywhere else 'start'}  ({len(graph):,} {what})")
+    total = f"{len(graph):,} {what}"
+    if apart := len(graph) - first[-1]:
+        total += f", of which {apart:,} cannot be reached"
+    ax.set_xlabel(f"moves from the {'origin' if anywhere else 'start'}  ({total})")
     ax.xaxis.set_major_locator(MaxNLocator(16, integer=True, steps=[1, 2, 5, 10]))
     bars = ax if solution is None else ax.twinx()
     few = len(counts) <= 24
@@ -71,7 +74,9 @@ def overview(graph: Any, solution: Result | None, route: Any, ax: Axes | None) -
         captions[-1] += f" ({left_out:,} with no finite value)"
     if route is not None:
         places = np.array(_route(solution, route, overlay))
-        places = places if isinstance(order, slice) else np.argsort(order)[places]
+        if not isinstance(order, slice):
+            rank = dict(zip(order.tolist(), range(len(order)), strict=True))
+            places = np.array([rank[vertex] for vertex in places if vertex in rank], int)
         handles += ax.plot(np.searchsorted(first, places, "right") - 1, values[places], ".-", c=RED)
         captions.append("route")
     legend(ax, handles, captions, loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=5)
@@ -79,12 +84,13 @@ def overview(graph: Any, solution: Result | None, route: Any, ax: Axes | None) -
 
 
 def _layers(graph: Any, diagram: Callable[[], Diagram]) -> tuple[Ints, Any]:
-    """Return the size of each layer, and the index that sorts the vertices by layer."""
+    """Return the size of each layer, and the index that lists the layers' vertices in turn."""
     if isinstance(graph, CayleyGraph):
         return graph.orbit.growth, slice(None)
     skeleton = diagram().skeleton
     depths = skeleton.depths(skeleton.roots.tolist())
-    return np.bincount(depths), np.argsort(depths, kind="stable")
+    reached = np.fromiter(skeleton.search(skeleton.roots.tolist()), int)
+    return np.bincount(depths[reached]), reached[np.argsort(depths[reached], kind="stable")]
 
 
 def _spread(values: Floats) -> Floats:

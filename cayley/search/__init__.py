@@ -1,6 +1,7 @@
 """The compiled breadth-first search, for spaces whose states pack into a few machine words."""
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,7 @@ from cayley.search.packing import Packable
 if TYPE_CHECKING:
     from cayley.search.walk import Catalogue
 
-__all__ = ["compiled", "fold", "search"]
+__all__ = ["compiled", "fold", "search", "tiny"]
 
 TINY = 10_000
 """Python walks this many edges in less time than it takes to load a kernel."""
@@ -21,6 +22,11 @@ TINY = 10_000
 def compiled(space: Space) -> bool:
     """Return whether `search` can walk this space."""
     return isinstance(space, Packable)
+
+
+def tiny(query: Query) -> Query:
+    """Return the query for only as many states as are not worth a compiled search."""
+    return replace(query, max_states=min(TINY // len(query.moves), query.max_states))
 
 
 def search(space: Space, query: Query) -> Orbit | None:

@@ -321,3 +321,11 @@ def test_bad_arguments_are_named(walk, tmp_path):
     }.items():
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_a_large_graph_counts_no_distance_for_what_cannot_be_reached():
+    graph = nx.disjoint_union(nx.star_graph(4000), nx.star_graph(3000)).to_directed()
+    graph.nodes[0]["start"] = 1
+    ax = cayley.draw(graph).axes[0]
+    assert [bar.get_height() for bar in ax.patches] == [1, 4000]
+    assert "3,001 cannot be reached" in ax.get_xlabel()
