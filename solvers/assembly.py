@@ -76,17 +76,17 @@ def assemble(
     )
 
 
-def started(model: Model, start: Mapping[int, Any]) -> Model:
-    """Return the model with this start, or as it was if none is given."""
+def started(model: Model, start: Mapping[int, Any], *, edited: bool = False) -> Model:
+    """Return the model with this start, if any. An `edited` graph may have lost some states."""
     if not start:
         return model
     weights = {state: weight for state, weight in start.items() if weight != 0}
     given = list(weights.values())
-    shares = None if _is_uniform(given) else distribution(given, "the start")
+    shares = None if _is_uniform(given, edited) else distribution(given, "the start")
     return replace(model, starts=np.array(list(weights)), start_weights=shares)
 
 
-def _is_uniform(weights: list[Any]) -> bool:
+def _is_uniform(weights: list[Any], edited: bool) -> bool:
     """Return whether these are flags, or what cutting states out leaves of a uniform start."""
     if not weights or weights.count(weights[0]) < len(weights):
         return False
@@ -94,4 +94,5 @@ def _is_uniform(weights: list[Any]) -> bool:
         return True
     share = proportion(weights[0], "A probability of the start")
     states_before = round(1 / share) if share > 1e-300 else 0
-    return 1 < len(weights) <= states_before and share == 1 / states_before
+    fits = len(weights) <= states_before if edited else len(weights) == states_before
+    return len(weights) > 1 and fits and share == 1 / states_before

@@ -18,7 +18,11 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
         raise InputError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
     if target.exists() and not target.is_file():
         raise InputError(f"Cannot write {path}: it is not a file.")
-    with TemporaryDirectory(dir=target.parent, prefix=".cayley-") as folder:
+    try:
+        scratch = TemporaryDirectory(dir=target.parent, prefix=".cayley-")
+    except OSError as error:  # Name the user's file, not the draft.
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    with scratch as folder:
         draft = Path(folder, target.name)
         yield draft
         if target.exists():

@@ -239,7 +239,7 @@ def _from_networkx(graph: Any) -> Model:
                     raise InputError(f"{action!r} at state {source} is no action's name.") from None
                 outcomes.append((place, edge.get("probability", 1), edge.get("reward", 0)))
     start = {numbers[node]: data["start"] for node, data in nodes.items() if "start" in data}
-    model = started(_from_rows(rows, turns, states), start)
+    model = started(_from_rows(rows, turns, states), start, edited=True)
     return as_model(model, graph.graph.get("discount"))
 
 

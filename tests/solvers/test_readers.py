@@ -136,3 +136,8 @@ def test_short_floats_add_to_one_as_well_as_they_can():
 
 def test_an_environment_is_a_model():
     assert solvers.solve(gallery.random_walk().env()).start_value == 1
+
+
+def test_equal_start_weights_must_still_add_to_one():
+    with pytest.raises(ValueError, match=r"add to 0\.5"):
+        solvers.from_arrays([[[0, 1], [1, 0]]], [[0], [0]], start=[0.25, 0.25])
