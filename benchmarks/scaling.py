@@ -5,6 +5,7 @@ baseline's work; each piece of work returns a number, and the two must agree.
 """
 
 import csv
+import ctypes
 import gc
 import math
 import re
@@ -294,6 +295,7 @@ def added_megabytes(work: Callable[[], Any]) -> float:
         return int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
     gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # Or else the work would reuse freed memory unseen.
     Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
     before = read("VmRSS")
     work()
