@@ -30,9 +30,6 @@ if TYPE_CHECKING:
     from cayley.task import Task
 
 __all__ = ["TaskEnv", "make_env"]
-
-SMALL = 500_000
-"""A task with up to this many states is expanded by default; a fifth of it, if Python searches."""
 REMEMBERED = 10_000
 """How many states' menus an unexpanded environment keeps."""
 
@@ -281,5 +278,5 @@ class TaskEnv(gymnasium.Env[Any, Any]):
 def _expanded(task: "Task", expand: bool | None) -> "CayleyGraph | None":
     if expand is None:
         with suppress(LimitError):
-            return task.expand(max_states=SMALL // 5 if task.searches_in_python else SMALL)
+            return task.expand(max_states=task.cheap_limit)
     return task.expand() if expand else None

@@ -22,6 +22,7 @@ __all__ = ["Task"]
 
 MAX_STATES = 10_000_000
 MAX_PYTHON_STATES = 1_000_000
+CHEAP_STATES = 500_000
 
 
 class Task:
@@ -161,6 +162,11 @@ class Task:
     def searches_in_python(self) -> bool:
         """Whether a function of the user's decides where the task can go."""
         return any(map(is_function, (self.actions, self.terminal, self.blocked, self.turn)))
+
+    @property
+    def cheap_limit(self) -> int:
+        """How many states are worth expanding where the graph is a help but is not needed."""
+        return CHEAP_STATES // 5 if self.searches_in_python else CHEAP_STATES
 
     @property
     def state_limit(self) -> int:

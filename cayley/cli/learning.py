@@ -10,20 +10,18 @@ import solvers
 from cayley.cli.job import Job, plain
 from cayley.cli.terminal import count, show
 from cayley.graph import CayleyGraph
+from cayley.task import CHEAP_STATES
 from solvers.errors import InputError, LimitError
 from solvers.learning.estimate import Estimate
 from solvers.model import AGENT
 from solvers.result import Result
-
-CHEAP = 500_000
-"""Up to this many states, the graph is built and the exact answer worked out."""
 
 
 def cheap_graph(job: Job) -> CayleyGraph | None:
     """Return the graph if it is small, or if the user has bounded it."""
     if job.bounds:
         return job.graph(False)
-    job.bounds = {"max_states": CHEAP // (5 if job.task.searches_in_python else 1)}
+    job.bounds = {"max_states": job.task.cheap_limit}
     with suppress(LimitError):
         return job.graph(False)
     return None
@@ -50,7 +48,7 @@ def learn(
         cuts=estimate.cuts,
     )
     exact = None
-    if graph is not None and len(graph) <= CHEAP:
+    if graph is not None and len(graph) <= CHEAP_STATES:
         with suppress(InputError, LimitError):  # The estimate stands without a comparison.
             if "policy" in parameters:
                 exact = solvers.policy_evaluation(graph, own.get("policy", "uniform"))
