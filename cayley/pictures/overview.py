@@ -89,7 +89,7 @@ def _layers(graph: Any, diagram: Callable[[], Diagram]) -> tuple[Ints, Any]:
         return graph.orbit.growth, slice(None)
     skeleton = diagram().skeleton
     depths = skeleton.depths(skeleton.roots.tolist())
-    reached = np.fromiter(skeleton.search(skeleton.roots.tolist()), int)
+    reached = np.union1d(skeleton.roots, np.flatnonzero(depths))  # The others have depth 0 too.
     return np.bincount(depths[reached]), reached[np.argsort(depths[reached], kind="stable")]
 
 
