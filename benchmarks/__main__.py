@@ -3,11 +3,16 @@
 import argparse
 import math
 from importlib import import_module
+from pathlib import Path
 
 from benchmarks.harness import Row
 
-SUITES = ["presentations", "puzzles", "planning", "learning", "symmetry", "pictures"]
-SUITES += ["scaling", "commands", "startup"]
+SUITES = [
+    path.stem
+    for path in sorted(Path(__file__).parent.glob("*.py"))
+    if "\ndef run(" in path.read_text("utf-8")
+]
+"""Each module with a function `run(only)` is a suite. Importing one would load its peers."""
 
 
 def figure(number: float) -> str:

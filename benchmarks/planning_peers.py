@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import linalg
 
-from solvers.model import TERMINAL, spans
+from solvers.mdp.model import TERMINAL, spans
 
 
 class Table(NamedTuple):

@@ -14,7 +14,7 @@ from statistics import geometric_mean
 
 import cayley
 from benchmarks.harness import Row, best_time, in_new_process
-from cayley.groups.presentation import Presentation
+from cayley.groups.presented.presentation import Presentation
 from tests.known import cases
 
 PATIENCE = 6.0

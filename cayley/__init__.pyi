@@ -1,11 +1,11 @@
 from . import gallery as gallery
-from .graph import CayleyGraph as CayleyGraph
+from .graph.cayley_graph import CayleyGraph as CayleyGraph
 from .groups.abelian import abelian as abelian
 from .groups.functions import functions as functions
 from .groups.matrices import matrices as matrices
-from .groups.permutations import permutations as permutations
-from .groups.presentation import monoid as monoid
-from .groups.presentation import presentation as presentation
+from .groups.permutation.group import permutations as permutations
+from .groups.presented.presentation import monoid as monoid
+from .groups.presented.presentation import presentation as presentation
 from .pictures.convergence import plot_learning as plot_learning
 from .pictures.convergence import plot_mixing as plot_mixing
 from .pictures.convergence import plot_rounds as plot_rounds
@@ -13,6 +13,6 @@ from .pictures.drawing import draw as draw
 from .pictures.placing import layout as layout
 from .pictures.tables import plot_policy as plot_policy
 from .pictures.tables import plot_values as plot_values
-from .rewards import Reward as Reward
 from .task import Task as Task
 from .taskfile import load as load
+from .tasks.rewards import Reward as Reward

@@ -7,22 +7,19 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import cayley
-from cayley.actions import read_actions, spelled
-from cayley.dynamics import Dynamics
 from cayley.groups.base import Group
-from cayley.places import check_arguments, is_function
-from cayley.rewards import Reward
-from solvers.errors import InputError, shorten, unknown
-from solvers.numbers import number, proportion, whole
+from cayley.limits import LIMITS
+from cayley.tasks.actions import read_actions, spelled
+from cayley.tasks.dynamics import Dynamics
+from cayley.tasks.places import check_arguments, is_function
+from cayley.tasks.rewards import Reward
+from solvers.support.errors import InputError, shorten, unknown
+from solvers.support.numbers import number, proportion, whole
 
 if TYPE_CHECKING:
-    from cayley.graph import CayleyGraph
+    from cayley.graph.cayley_graph import CayleyGraph
 
 __all__ = ["Task"]
-
-MAX_STATES = 10_000_000
-MAX_PYTHON_STATES = 1_000_000
-CHEAP_STATES = 500_000
 
 
 class Task:
@@ -136,7 +133,7 @@ class Task:
         where Python code runs for each state; past it, `LimitError` is raised. With `symmetry`,
         each vertex stands for a class of states that the task cannot tell apart.
         """
-        from cayley.expand import expand
+        from cayley.graph.expand import expand
 
         radius = None if radius is None else whole(radius, "radius")
         max_states = None if max_states is None else whole(max_states, "max_states", 1)
@@ -144,13 +141,13 @@ class Task:
 
     def env(self, **options: Any) -> Any:
         """Return the task as a Gymnasium environment; `cayley.env.make_env` has the options."""
-        from cayley.env import make_env
+        from cayley.simulation.env import make_env
 
         return make_env(self, **options)
 
     def simulator(self) -> Any:
         """Return what a learner plays on when it is given the task without its graph."""
-        from cayley.sampling import simulator
+        from cayley.simulation.simulator import simulator
 
         return simulator(self)
 
@@ -166,14 +163,14 @@ class Task:
     @property
     def cheap_limit(self) -> int:
         """How many states are worth expanding where the graph is a help but is not needed."""
-        return CHEAP_STATES // 5 if self.searches_in_python else CHEAP_STATES
+        return LIMITS.cheap_python_states if self.searches_in_python else LIMITS.cheap_states
 
     @property
     def state_limit(self) -> int:
         """The default for `max_states`."""
         parts = [part for reward in self.rewards for part in vars(reward).values()]
         slow = self.searches_in_python or any(map(is_function, parts))
-        return MAX_PYTHON_STATES if slow else MAX_STATES
+        return LIMITS.python_states if slow else LIMITS.states
 
 
 KEYWORDS = [name for name in inspect.signature(Task).parameters if name != "strangers"]

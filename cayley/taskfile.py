@@ -10,7 +10,7 @@ from typing import Any
 
 import cayley
 from cayley.task import KEYWORDS, Task
-from solvers.errors import InputError, listing, unknown
+from solvers.support.errors import InputError, listing, unknown
 
 __all__ = ["load"]
 

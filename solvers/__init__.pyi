@@ -1,5 +1,3 @@
-from .errors import InputError as InputError
-from .errors import LimitError as LimitError
 from .learning.estimate import Estimate as Estimate
 from .learning.learners import expected_sarsa as expected_sarsa
 from .learning.learners import mc_control as mc_control
@@ -10,7 +8,12 @@ from .learning.learners import q_learning as q_learning
 from .learning.learners import repeat as repeat
 from .learning.learners import sarsa as sarsa
 from .learning.learners import td_prediction as td_prediction
-from .model import Model as Model
+from .markov.walks import hitting_times as hitting_times
+from .markov.walks import mixing_time as mixing_time
+from .markov.walks import period as period
+from .markov.walks import total_variation as total_variation
+from .mdp.model import Model as Model
+from .mdp.result import Result as Result
 from .planning.planners import policy_evaluation as policy_evaluation
 from .planning.planners import policy_iteration as policy_iteration
 from .planning.planners import regret as regret
@@ -19,8 +22,5 @@ from .planning.planners import value_iteration as value_iteration
 from .planning.solution import Solution as Solution
 from .readers import from_arrays as from_arrays
 from .readers import from_gymnasium as from_gymnasium
-from .result import Result as Result
-from .walks import hitting_times as hitting_times
-from .walks import mixing_time as mixing_time
-from .walks import period as period
-from .walks import total_variation as total_variation
+from .support.errors import InputError as InputError
+from .support.errors import LimitError as LimitError

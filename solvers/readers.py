@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from solvers.assembly import assemble, started
-from solvers.errors import InputError, unknown
-from solvers.model import AGENT, TERMINAL, TURNS, Model
-from solvers.numbers import number, proportion
-from solvers.states import Listed
+from solvers.mdp.assembly import assemble, started
+from solvers.mdp.model import AGENT, TERMINAL, TURNS, Model
+from solvers.mdp.states import Listed
+from solvers.support.errors import InputError, unknown
+from solvers.support.numbers import number, proportion
 
 __all__ = ["as_model", "from_arrays", "from_gymnasium"]
 

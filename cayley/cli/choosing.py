@@ -10,7 +10,7 @@ from typing import Any
 
 import cayley
 from cayley.task import KEYWORDS, Task
-from solvers.errors import InputError, unknown
+from solvers.support.errors import InputError, unknown
 
 BOUNDS = ("radius", "max_states")
 WORDY = ("actions", "start", "terminal", "blocked", "subgroup")

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import cayley
 from cayley.cli.choosing import choose_task
 from cayley.cli.terminal import count, progress_bars
-from solvers.errors import InputError, LimitError
-from solvers.files import replacing
-from solvers.states import Classes
+from solvers.mdp.states import Classes
+from solvers.support.errors import InputError, LimitError
+from solvers.support.files import replacing
 
 if TYPE_CHECKING:
-    from cayley.graph import CayleyGraph
+    from cayley.graph.cayley_graph import CayleyGraph
     from cayley.task import Task
 
 

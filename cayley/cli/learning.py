@@ -9,12 +9,12 @@ import numpy as np
 import solvers
 from cayley.cli.job import Job, plain
 from cayley.cli.terminal import count, show
-from cayley.graph import CayleyGraph
-from cayley.task import CHEAP_STATES
-from solvers.errors import InputError, LimitError
+from cayley.graph.cayley_graph import CayleyGraph
+from cayley.limits import LIMITS
 from solvers.learning.estimate import Estimate
-from solvers.model import AGENT
-from solvers.result import Result
+from solvers.mdp.model import AGENT
+from solvers.mdp.result import Result
+from solvers.support.errors import InputError, LimitError
 
 
 def cheap_graph(job: Job) -> CayleyGraph | None:
@@ -48,7 +48,7 @@ def learn(
         cuts=estimate.cuts,
     )
     exact = None
-    if graph is not None and len(graph) <= CHEAP_STATES:
+    if graph is not None and len(graph) <= LIMITS.cheap_states:
         with suppress(InputError, LimitError):  # The estimate stands without a comparison.
             if "policy" in parameters:
                 exact = solvers.policy_evaluation(graph, own.get("policy", "uniform"))

@@ -9,11 +9,11 @@ from typing import Any
 import solvers
 from cayley.cli.job import Job, plain
 from cayley.cli.terminal import count, show, table
-from cayley.graph import CayleyGraph
+from cayley.graph.cayley_graph import CayleyGraph
 from cayley.groups.base import State
-from solvers.errors import InputError, LimitError, unknown
-from solvers.model import AGENT, CHANCE, OPPONENT
-from solvers.numbers import fraction
+from solvers.mdp.model import AGENT, CHANCE, OPPONENT
+from solvers.support.errors import InputError, LimitError, unknown
+from solvers.support.numbers import fraction
 
 
 class Episode:

@@ -11,13 +11,13 @@ import numpy as np
 
 from cayley.cli.job import Entries, Job, plain
 from cayley.cli.terminal import count, show, table
-from cayley.expand import covers_the_group
-from cayley.graph import CayleyGraph
-from solvers.errors import InputError, listing
-from solvers.model import AGENT, TERMINAL, offsets
-from solvers.progress import report
-from solvers.result import Result
-from solvers.states import Classes
+from cayley.graph.cayley_graph import CayleyGraph
+from cayley.graph.expand import covers_the_group
+from solvers.mdp.model import AGENT, TERMINAL, offsets
+from solvers.mdp.result import Result
+from solvers.mdp.states import Classes
+from solvers.support.errors import InputError, listing
+from solvers.support.progress import report
 
 MOST_ROWS = 200
 """Past this many of the agent's states, a summary takes the place of the table."""

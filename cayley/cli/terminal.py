@@ -10,8 +10,8 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from solvers.errors import InputError, LimitError
-from solvers.progress import listener
+from solvers.support.errors import InputError, LimitError
+from solvers.support.progress import listener
 
 PATIENCE = 0.5
 """Seconds of work before a progress bar appears."""

@@ -9,7 +9,7 @@ import solvers
 from cayley.cli.job import Job, plain
 from cayley.cli.results import report_values
 from cayley.cli.terminal import count, show, table
-from solvers.errors import InputError, LimitError
+from solvers.support.errors import InputError, LimitError
 
 MOST_STEPS_SHOWN = 20
 

@@ -7,8 +7,8 @@ import numpy as np
 import cayley
 from cayley import Task
 from cayley.gallery.puzzles import shortest
-from solvers.errors import unknown
-from solvers.numbers import whole
+from solvers.support.errors import unknown
+from solvers.support.numbers import whole
 
 FACES = {  # Each face's outward direction, and the way that its rows are read.
     "U": ((0, 1, 0), (1, 0, 0)),

@@ -2,7 +2,7 @@
 
 import cayley
 from cayley import Task
-from solvers.numbers import whole
+from solvers.support.numbers import whole
 
 
 def shortest(group: object, slip: float, actions: list[str] | None = None) -> Task:

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import cayley
 from cayley import Task
-from solvers.numbers import whole
+from solvers.support.numbers import whole
 
 
 def top_to_random(n: int = 5) -> Task:

@@ -4,7 +4,7 @@ from string import ascii_uppercase
 
 import cayley
 from cayley import Reward, Task
-from solvers.numbers import fraction, proportion, whole
+from solvers.support.numbers import fraction, proportion, whole
 
 COMPASS = {"up": "r^-1", "down": "r", "left": "c^-1", "right": "c"}
 

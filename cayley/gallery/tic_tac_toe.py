@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import cayley
 from cayley import Reward, Task
-from solvers.errors import unknown
+from solvers.support.errors import unknown
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -1,0 +1,1 @@
+"""The kinds of group, behind the protocol in `base`."""

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from cayley.groups.base import State
-from cayley.groups.chain import below
 from cayley.groups.given import integer, named
-from cayley.search.machines import Machine
-from cayley.search.packing import MOST_BITS, Change, Codec, Packable, affine, lay_out
+from cayley.groups.permutation.chain import below
+from cayley.orbits.machines import Machine
+from cayley.orbits.packing import MOST_BITS, Change, Codec, Packable, affine, lay_out
 from cayley.words import Alphabet, Word
-from solvers.errors import InputError, shorten
+from solvers.support.errors import InputError, shorten
 
 __all__ = ["Lattice", "abelian", "echelon"]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeAlias
 
 from cayley.words import Alphabet, Word
-from solvers.errors import listing
+from solvers.support.errors import listing
 
 State: TypeAlias = Any
 """A space's own cheap, hashable form of an element. Equal elements have equal states."""

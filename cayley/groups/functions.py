@@ -5,7 +5,7 @@ from typing import Any
 
 from cayley.groups.base import Concrete, State
 from cayley.words import Alphabet, Word
-from solvers.errors import InputError, LimitError, shorten
+from solvers.support.errors import InputError, LimitError, shorten
 
 __all__ = ["functions"]
 

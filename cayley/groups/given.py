@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from string import ascii_lowercase
 from typing import Any
 
-from solvers.errors import InputError, shorten
+from solvers.support.errors import InputError, shorten
 
 
 def named(generators: object, what: str, example: str) -> dict[str, Any]:

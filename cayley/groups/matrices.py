@@ -9,11 +9,11 @@ from typing import Any
 
 from cayley.groups.base import State
 from cayley.groups.given import integer, named
-from cayley.search.machines import Machine
-from cayley.search.packing import MOST_BITS, Change, Codec, Packable, affine, lay_out
+from cayley.orbits.machines import Machine
+from cayley.orbits.packing import MOST_BITS, Change, Codec, Packable, affine, lay_out
 from cayley.words import Alphabet, Word
-from solvers.errors import InputError, LimitError, shorten
-from solvers.numbers import Ints
+from solvers.support.errors import InputError, LimitError, shorten
+from solvers.support.numbers import Ints
 
 __all__ = ["Matrices", "matrices"]
 

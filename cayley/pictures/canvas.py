@@ -15,9 +15,9 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 
 from cayley.pictures.text import fitted, literal
-from solvers.errors import InputError
-from solvers.files import replacing
-from solvers.numbers import Floats
+from solvers.support.errors import InputError
+from solvers.support.files import replacing
+from solvers.support.numbers import Floats
 
 Where: TypeAlias = str | PathLike[str] | None
 

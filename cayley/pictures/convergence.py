@@ -8,15 +8,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from cayley.colors import palette
+from cayley.graph.colors import palette
 from cayley.pictures.canvas import GREY, INK, Shades, Where, chart, finish, legend
 from cayley.pictures.overlay import check_result
 from cayley.pictures.tables import cells, color_bar, name_ticks, state_names
 from cayley.pictures.text import fitted, numerals
-from solvers.errors import InputError
-from solvers.model import AGENT
-from solvers.numbers import Floats
-from solvers.result import Result
+from solvers.mdp.model import AGENT
+from solvers.mdp.result import Result
+from solvers.support.errors import InputError
+from solvers.support.numbers import Floats
 
 __all__ = ["plot_learning", "plot_mixing", "plot_rounds"]
 

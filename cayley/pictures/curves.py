@@ -7,7 +7,7 @@ import numpy as np
 from cayley.pictures.layouts.geometry import Points
 from cayley.pictures.links import Link
 from cayley.pictures.vertices import Boxes
-from solvers.numbers import Floats, Ints
+from solvers.support.numbers import Floats, Ints
 
 MOST_PAIRS = 600_000
 """Lines bend round vertices while lines × vertices is at most this."""

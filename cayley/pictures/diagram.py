@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cayley.colors import palette
-from cayley.graph import CayleyGraph
+from cayley.graph.cayley_graph import CayleyGraph
+from cayley.graph.colors import palette
 from cayley.pictures.layouts.skeleton import Skeleton
 from cayley.pictures.text import Notation
-from solvers.errors import InputError
-from solvers.model import AGENT, TERMINAL, TURNS
-from solvers.numbers import Floats, Ints, number
-from solvers.states import Classes
+from solvers.mdp.model import AGENT, TERMINAL, TURNS
+from solvers.mdp.states import Classes
+from solvers.support.errors import InputError
+from solvers.support.numbers import Floats, Ints, number
 
 COMPASS: dict[str, complex] = {"right": 1, "left": -1, "up": 1j, "down": -1j}
 COMPASS |= {"east": 1, "west": -1, "north": 1j, "south": -1j}

@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cayley.graph import CayleyGraph
+from cayley.graph.cayley_graph import CayleyGraph
 from cayley.pictures.canvas import Picture, Where, check_axes, finish
 from cayley.pictures.diagram import Diagram, check_graph
 from cayley.pictures.links import Links
@@ -14,8 +14,8 @@ from cayley.pictures.overlay import Overlay
 from cayley.pictures.overview import overview
 from cayley.pictures.page import Page
 from cayley.pictures.placing import MOST_PLACED, placement
-from solvers.errors import InputError
-from solvers.result import Result
+from solvers.mdp.result import Result
+from solvers.support.errors import InputError
 
 __all__ = ["draw", "notebook_png"]
 

@@ -15,7 +15,7 @@ from cayley.pictures.overlay import CHOSEN, TIED
 from cayley.pictures.scene import DASHES, ROUTE, Scene
 from cayley.pictures.text import extent, fitted
 from cayley.pictures.vertices import Boxes
-from solvers.model import CHANCE, OPPONENT, TERMINAL
+from solvers.mdp.model import CHANCE, OPPONENT, TERMINAL
 
 MOST_ACTIONS = 24
 MARGIN, BAR = 10, 6.2

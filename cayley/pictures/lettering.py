@@ -4,7 +4,7 @@ import numpy as np
 
 from cayley.pictures.layouts.geometry import Points
 from cayley.pictures.vertices import Boxes
-from solvers.numbers import Flags, Floats
+from solvers.support.numbers import Flags, Floats
 
 
 class Lettering:

@@ -7,7 +7,7 @@ from cayley.pictures.canvas import INK
 from cayley.pictures.diagram import Diagram, Use
 from cayley.pictures.overlay import PLAIN, TIED
 from cayley.pictures.text import fitted
-from solvers.model import AGENT, TERMINAL
+from solvers.mdp.model import AGENT, TERMINAL
 
 NO_HEAD, FILLED, HOLLOW = range(3)
 """An involution has no head, and an arrow that goes against its generator has a hollow one."""

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from cayley.graph import CayleyGraph
+from cayley.graph.cayley_graph import CayleyGraph
 from cayley.pictures.diagram import Diagram
-from solvers.errors import InputError
-from solvers.model import AGENT
-from solvers.result import Result
-from solvers.states import Classes, Listed
+from solvers.mdp.model import AGENT
+from solvers.mdp.result import Result
+from solvers.mdp.states import Classes, Listed
+from solvers.support.errors import InputError
 
 PLAIN, PASSED, TIED, CHOSEN = range(4)
 """What a policy makes of an arrow. It is plain where nobody chooses."""

@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from cayley.colors import palette
-from cayley.graph import CayleyGraph
+from cayley.graph.cayley_graph import CayleyGraph
+from cayley.graph.colors import palette
 from cayley.pictures.canvas import GREY, INK, chart, legend
 from cayley.pictures.diagram import Diagram
 from cayley.pictures.overlay import Overlay, check_result
-from solvers.numbers import Floats, Ints
-from solvers.result import Result
+from solvers.mdp.result import Result
+from solvers.support.numbers import Floats, Ints
 
 MOST_BARS = 200
 """More layers than this are shown in groups."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from cayley.graph import CayleyGraph
+from cayley.graph.cayley_graph import CayleyGraph
 from cayley.pictures.canvas import INK, Shades, ink_on, new_figure
 from cayley.pictures.curves import route
 from cayley.pictures.frame import Frame, keys_for
@@ -17,8 +17,8 @@ from cayley.pictures.links import Links
 from cayley.pictures.scene import SMALLEST_RING, Scene
 from cayley.pictures.text import extent, fitted, is_rounded, numerals, stacked, upright_fraction
 from cayley.pictures.vertices import SMALLEST_FONT, Boxes, arrange, cards, spacing_for, spacing_of
-from solvers.model import TERMINAL
-from solvers.numbers import Floats
+from solvers.mdp.model import TERMINAL
+from solvers.support.numbers import Floats
 
 MOST_BESIDE, MOST_LABELS, MOST_PICTURES, MOST_TEXTS = 60, 64, 100, 300
 LONGEST_LABELS = 400

@@ -8,7 +8,7 @@ import numpy as np
 from cayley.pictures.diagram import Diagram, check_graph
 from cayley.pictures.layouts.choose import place
 from cayley.pictures.layouts.geometry import Placement
-from solvers.errors import InputError, LimitError
+from solvers.support.errors import InputError, LimitError
 
 __all__ = ["layout"]
 

@@ -18,9 +18,9 @@ from cayley.pictures.links import HOLLOW, NO_HEAD, Link
 from cayley.pictures.overlay import CHOSEN, PASSED, TIED
 from cayley.pictures.text import LINE, OVER, extent, literal
 from cayley.pictures.vertices import Boxes
-from solvers.errors import InputError
-from solvers.model import CHANCE, OPPONENT
-from solvers.numbers import Floats, Ints
+from solvers.mdp.model import CHANCE, OPPONENT
+from solvers.support.errors import InputError
+from solvers.support.numbers import Floats, Ints
 
 WIDTHS = np.array([1, 0.8, 1.15, 1.9])
 HEADS = np.array([1, 0.8, 1.1, 1.4])

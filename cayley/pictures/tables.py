@@ -11,14 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from cayley.colors import palette
+from cayley.graph.colors import palette
 from cayley.pictures.canvas import Shades, Where, chart, finish, ink_on, legend, new_figure
 from cayley.pictures.overlay import check_result
 from cayley.pictures.text import Notation, extent, fitted, literal, numerals
-from solvers.errors import InputError, shorten
-from solvers.model import CHANCE, Model
-from solvers.numbers import Floats, Ints
-from solvers.result import Result
+from solvers.mdp.model import CHANCE, Model
+from solvers.mdp.result import Result
+from solvers.support.errors import InputError, shorten
+from solvers.support.numbers import Floats, Ints
 
 __all__ = ["plot_policy", "plot_values"]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from cayley.pictures.layouts.geometry import Points, nearest
 from cayley.pictures.text import extent, stacked
-from solvers.numbers import Flags, Floats, Ints
+from solvers.support.numbers import Flags, Floats, Ints
 
 LARGEST_FONT, SMALLEST_FONT = 14.0, 7.0
 SHARE = 0.29

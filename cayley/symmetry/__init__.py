@@ -8,15 +8,15 @@ symmetries or checked against those that it declares.
 
 from dataclasses import replace
 
-from cayley.dynamics import Dynamics
-from cayley.explore import explore
-from cayley.orbit import Orbit, Query, TooManyStates
+from cayley.expansion.explore import explore
+from cayley.expansion.tabulate import Tables
+from cayley.orbits.query import Orbit, Query, TooManyStates
 from cayley.symmetry.classes import quotient
 from cayley.symmetry.declared import declared_classes
 from cayley.symmetry.definition import Definition
 from cayley.symmetry.discovery import discovered_classes
 from cayley.symmetry.folding import fold_search
-from cayley.tabulate import Tables
+from cayley.tasks.dynamics import Dynamics
 
 __all__ = ["reduce"]
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from cayley.dynamics import Dynamics
+from cayley.expansion.tabulate import Tables, Vertices
 from cayley.groups.base import State
-from cayley.orbit import Orbit
-from cayley.tabulate import Tables, Vertices
-from solvers.model import Model, offsets, spans
-from solvers.numbers import Ints, Number, fraction
-from solvers.states import Classes, Step
+from cayley.orbits.query import Orbit
+from cayley.tasks.dynamics import Dynamics
+from solvers.mdp.model import Model, offsets, spans
+from solvers.mdp.states import Classes, Step
+from solvers.support.numbers import Ints, Number, fraction
 
 MOST_MEMBERS = 1_000_000
 

@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from cayley.dynamics import Dynamics
-from cayley.explore import find_states
+from cayley.expansion.explore import find_states
+from cayley.expansion.tabulate import Tables, tabulate
 from cayley.groups.base import State
-from cayley.groups.chain import orbit_numbers
-from cayley.orbit import OUTSIDE, Orbit, Query
-from cayley.places import is_word
-from cayley.tabulate import Tables, tabulate
-from cayley.words import Alphabet, Word, power, product
-from solvers.errors import InputError, shorten
-from solvers.model import TURNS
-from solvers.numbers import Ints
-from solvers.progress import report
+from cayley.groups.permutation.chain import orbit_numbers
+from cayley.orbits.query import OUTSIDE, Orbit, Query
+from cayley.tasks.dynamics import Dynamics
+from cayley.tasks.places import is_word
+from cayley.words.alphabet import Alphabet, Word, power, product
+from solvers.mdp.model import TURNS
+from solvers.support.errors import InputError, shorten
+from solvers.support.numbers import Ints
+from solvers.support.progress import report
 
 _NEARBY = 200_000
 """How many states round the origin are searched for the word of a start."""

@@ -7,17 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
-from cayley.actions import default_actions, read_actions
-from cayley.dynamics import Dynamics
-from cayley.explore import has_functions
+from cayley.expansion.explore import has_functions
 from cayley.groups.base import State
-from cayley.groups.chain import orbit_numbers
-from cayley.orbit import Query
-from cayley.rewards import as_list, bits
+from cayley.groups.permutation.chain import orbit_numbers
+from cayley.orbits.query import Query
 from cayley.symmetry.figure import Figure, closure
 from cayley.symmetry.shapes import Shape, shape_of
-from solvers.model import AGENT
-from solvers.numbers import Ints
+from cayley.tasks.actions import default_actions, read_actions
+from cayley.tasks.dynamics import Dynamics
+from cayley.tasks.rewards import as_list, bits
+from solvers.mdp.model import AGENT
+from solvers.support.numbers import Ints
 
 _MOST_MARKS = 50_000
 

@@ -10,14 +10,14 @@ from fractions import Fraction
 
 import numpy as np
 
-from cayley.dynamics import Dynamics
-from cayley.groups.chain import orbit_numbers
-from cayley.orbit import Orbit
+from cayley.expansion.tabulate import Tables
+from cayley.groups.permutation.chain import orbit_numbers
+from cayley.orbits.query import Orbit
 from cayley.symmetry.figure import Figure, closure
-from cayley.tabulate import Tables
-from solvers.model import TERMINAL, offsets, spans
-from solvers.numbers import Ints
-from solvers.progress import report
+from cayley.tasks.dynamics import Dynamics
+from solvers.mdp.model import TERMINAL, offsets, spans
+from solvers.support.numbers import Ints
+from solvers.support.progress import report
 
 WHOLE = 3_000
 """BLISS takes the whole of a graph with this many moves, and as much of a larger one."""

@@ -7,8 +7,8 @@ from typing import Any
 import igraph
 import numpy as np
 
-from cayley.groups.chain import orbit_numbers
-from solvers.numbers import Ints
+from cayley.groups.permutation.chain import orbit_numbers
+from solvers.support.numbers import Ints
 
 FEW = 4_000
 """The most symmetries that are ever listed."""

@@ -6,17 +6,17 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from cayley.explore import checked_tables, explore, walk
+from cayley.expansion.explore import checked_tables, explore, walk
+from cayley.expansion.tabulate import Tables
 from cayley.groups.base import State
-from cayley.groups.chain import orbit_numbers
-from cayley.orbit import Folding, Orbit, Query, TooManyStates, reachable
-from cayley.search import fold
-from cayley.search.packing import Packable
+from cayley.groups.permutation.chain import orbit_numbers
+from cayley.orbits.packing import Packable
+from cayley.orbits.query import Folding, Orbit, Query, TooManyStates, reachable
+from cayley.orbits.search import fold
 from cayley.symmetry.classes import MOST_MEMBERS, with_classes
 from cayley.symmetry.definition import Definition
-from cayley.tabulate import Tables
-from solvers.errors import LimitError
-from solvers.numbers import Ints
+from solvers.support.errors import LimitError
+from solvers.support.numbers import Ints
 
 MAX_CANONICAL_STATES = 100_000
 """The default for `max_states` where each move costs a canonical form."""

@@ -12,12 +12,12 @@ import numpy as np
 
 from cayley.groups.abelian import Lattice, nearest
 from cayley.groups.base import Space, State
-from cayley.groups.chain import invert
 from cayley.groups.matrices import Matrices, Matrix, inverse
-from cayley.groups.permutations import Puzzle
+from cayley.groups.permutation.chain import invert
+from cayley.groups.permutation.group import Puzzle
 from cayley.symmetry.figure import Figure
 from cayley.words import Word
-from solvers.numbers import Ints
+from solvers.support.numbers import Ints
 
 
 class Shape(Protocol):

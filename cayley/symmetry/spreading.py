@@ -1,7 +1,7 @@
 """The compiled loop that carries a symmetry from a few vertices over a whole graph."""
 
-from solvers.kernels import kernel
-from solvers.numbers import Ints
+from solvers.support.jit import kernel
+from solvers.support.numbers import Ints
 
 STRETCH = 1 << 17
 

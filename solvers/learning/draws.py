@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from solvers.kernels import Function, kernel
 from solvers.learning.tables import MIX, Record, Records
-from solvers.numbers import Floats, Ints
+from solvers.support.jit import Function, kernel
+from solvers.support.numbers import Floats, Ints
 
 HALF = 26
 ONE = 1 << 2 * HALF

@@ -6,7 +6,6 @@ that it has not made before, it returns to ask where the move leads, and keeps t
 
 import math
 
-from solvers.errors import LimitError
 from solvers.learning.draws import at, bare, draw_outcome, entry, scramble, uniform
 from solvers.learning.rules import act, lambda_returns, monte_carlo, temporal_difference
 from solvers.learning.tables import (
@@ -18,7 +17,8 @@ from solvers.learning.tables import (
     Record,
     Tables,
 )
-from solvers.model import AGENT, CHANCE, TERMINAL
+from solvers.mdp.model import AGENT, CHANCE, TERMINAL
+from solvers.support.errors import LimitError
 
 DONE, PAUSED, FULL, STALLED = -1, -2, -3, -4
 LONGEST_WAIT = 1_000_000

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from solvers.errors import InputError
 from solvers.learning import readings
 from solvers.learning.finishing import TIE, finishing_places, known_moves
 from solvers.learning.simulator import Met, Simulator
 from solvers.learning.tables import FIRST_STATE, ROOT, TD, Records
 from solvers.learning.training import Checkpoint, Learned
-from solvers.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model
-from solvers.numbers import Floats, Ints, Number
-from solvers.result import Result, steps_to_finish
-from solvers.states import Step
+from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model
+from solvers.mdp.result import Result, steps_to_finish
+from solvers.mdp.states import Step
+from solvers.support.errors import InputError
+from solvers.support.numbers import Floats, Ints, Number
 
 __all__ = ["Estimate"]
 

@@ -4,16 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-import numba
 import numpy as np
 
-from solvers.errors import LimitError
 from solvers.learning.draws import fill_aliases, mixes
 from solvers.learning.episodes import FULL, play
 from solvers.learning.modelled import uncovered
 from solvers.learning.simulator import FINISHED, Menu, Simulator, Weights, no_opponent
 from solvers.learning.tables import CHOICE, FIRST_STATE, NODE, OUTCOME, TD, Records, Tables
-from solvers.model import AGENT, OPPONENT, offsets
+from solvers.mdp.model import AGENT, OPPONENT, offsets
+from solvers.support.errors import LimitError
+from solvers.support.jit import specialise
 
 Seen = dict[tuple[int, int, int], int]
 
@@ -41,9 +41,7 @@ class Explorer:
             self._append("nodes", tables.kinds[kind : kind + 1])
         tables.run[["nodes", "slots", "edges"]] = FIRST_STATE, tables.kinds["width"][0], 1
         self._make_room()
-        # Skipping the dispatch on types halves the cost of a question.
-        signature = tuple(map(numba.typeof, (tables, 0, 0.0, 0, False)))
-        self.play = play.compile(signature)  # type: ignore[attr-defined]
+        self.play = specialise(play, tables, 0, 0.0, 0, False)
 
     def advance(self) -> int:
         """Play until the loop has nothing more to ask, and return its status."""
@@ -55,7 +53,7 @@ class Explorer:
             node, slot = play(tables, after, reward, kind, halted)
             if node < 0:
                 if node != FULL:
-                    return node  # type: ignore[no-any-return]
+                    return node
                 self._make_room()
                 continue
             state, reward = steps[node](states[node], slot)

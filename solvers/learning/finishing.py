@@ -13,8 +13,8 @@ from solvers.learning.draws import entry
 from solvers.learning.explorer import Seen
 from solvers.learning.readings import regrets
 from solvers.learning.tables import FIRST_STATE, Records, Tables
-from solvers.model import AGENT, TERMINAL, offsets
-from solvers.numbers import Ints
+from solvers.mdp.model import AGENT, TERMINAL, offsets
+from solvers.support.numbers import Ints
 
 MOVE = np.dtype([("source", "i4"), ("place", "i4"), ("target", "i4"), ("chance", "f4")])
 MOST_MOVES = 20_000_000

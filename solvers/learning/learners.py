@@ -23,14 +23,14 @@ from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from threading import Event
 from typing import Any, Unpack
 
-from solvers.errors import InputError
-from solvers.kernels import thread_count
 from solvers.learning import tables
 from solvers.learning.estimate import Estimate
 from solvers.learning.running import Options, Seed, learn, seeds
-from solvers.numbers import number, proportion, whole
-from solvers.progress import listener, report
 from solvers.readers import as_model
+from solvers.support.errors import InputError
+from solvers.support.numbers import number, proportion, whole
+from solvers.support.progress import listener, report
+from solvers.support.threads import thread_count
 
 __all__ = [
     "expected_sarsa",

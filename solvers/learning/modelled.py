@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from solvers.errors import InputError
 from solvers.learning.draws import fill_aliases, mixes
 from solvers.learning.tables import (
     CHOICE,
@@ -18,9 +17,10 @@ from solvers.learning.tables import (
     Tables,
     empty_tables,
 )
-from solvers.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, Rules, offsets, spans
-from solvers.numbers import Flags, Floats, Ints
-from solvers.policy import Policy
+from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, Rules, offsets, spans
+from solvers.mdp.policy import Policy
+from solvers.support.errors import InputError
+from solvers.support.numbers import Flags, Floats, Ints
 
 if TYPE_CHECKING:
     from solvers.planning.solution import Solution

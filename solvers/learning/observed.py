@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from solvers.errors import InputError, shorten
 from solvers.learning.simulator import FINISHED, Menu, Simulator
-from solvers.model import AGENT, CHANCE
-from solvers.numbers import Ints
+from solvers.mdp.model import AGENT, CHANCE
+from solvers.support.errors import InputError, shorten
+from solvers.support.numbers import Ints
 
 
 @dataclass(frozen=True)

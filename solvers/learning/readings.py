@@ -4,8 +4,8 @@ import numpy as np
 
 from solvers.learning.modelled import direct_starts
 from solvers.learning.tables import MC_PREDICTION, TD, Records, Tables
-from solvers.model import TERMINAL
-from solvers.numbers import Floats
+from solvers.mdp.model import TERMINAL
+from solvers.support.numbers import Floats
 
 
 def in_use(tables: Tables) -> Tables:

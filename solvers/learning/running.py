@@ -8,16 +8,16 @@ from typing import Any, TypedDict
 import numpy as np
 
 import solvers
-from solvers.errors import InputError, LimitError, check_keywords
 from solvers.learning.estimate import Estimate
 from solvers.learning.modelled import against, model_tables, with_policies
 from solvers.learning.simulator import Simulator, policy_weights
 from solvers.learning.tables import MC_PREDICTION, TD, Record, empty_tables
 from solvers.learning.training import NEVER, Job, Learned, train
-from solvers.model import OPPONENT, Model
-from solvers.numbers import Number, proportion, whole
-from solvers.policy import read_policy
+from solvers.mdp.model import OPPONENT, Model
+from solvers.mdp.policy import read_policy
 from solvers.readers import as_model
+from solvers.support.errors import InputError, LimitError, check_keywords
+from solvers.support.numbers import Number, proportion, whole
 
 BUDGET = 100_000_000
 """Without `episodes`, a run stops at about this many compiled steps, which take a few seconds."""

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from solvers.errors import InputError, unknown
-from solvers.model import CHANCE, TERMINAL
-from solvers.numbers import Ints, distribution
-from solvers.policy import no_action, not_a_policy
-from solvers.result import Result
-from solvers.states import States
+from solvers.mdp.model import CHANCE, TERMINAL
+from solvers.mdp.policy import no_action, not_a_policy
+from solvers.mdp.result import Result
+from solvers.mdp.states import States
+from solvers.support.errors import InputError, unknown
+from solvers.support.numbers import Ints, distribution
 
 __all__ = ["FINISHED", "Menu", "Simulator"]
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.numbers import Ints
+from solvers.support.numbers import Ints
 
 Records: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any

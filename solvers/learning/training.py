@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
-from solvers.kernels import thread_count, threaded
 from solvers.learning.episodes import DONE, FULL, STALLED, play, stalled
 from solvers.learning.explorer import Explorer, Seen, reserve
 from solvers.learning.readings import in_use, node_values, start_value
@@ -25,8 +24,9 @@ from solvers.learning.tables import (
     Records,
     Tables,
 )
-from solvers.numbers import Floats
-from solvers.progress import report
+from solvers.support.numbers import Floats
+from solvers.support.progress import report
+from solvers.support.threads import thread_count, threaded
 
 NEVER = 2**62
 STAGES = 64

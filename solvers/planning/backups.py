@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from solvers.numbers import Flags, Ints
 from solvers.planning.process import Graph, Numbers, Process, Terms
-from solvers.planning.running import adaptive, helper, in_blocks, stretches
+from solvers.support.jit import adaptive, helper
+from solvers.support.numbers import Flags, Ints
+from solvers.support.threads import in_blocks, stretches
 
 
 def survey(

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.model import offsets
-from solvers.numbers import Floats, Ints
+from solvers.mdp.model import offsets
 from solvers.planning.backups import survey
 from solvers.planning.iterate import finishing, greedy, iterate_policies
 from solvers.planning.process import ROUNDING, Process, largest
 from solvers.planning.rewrites import built, listed, shifted
+from solvers.support.numbers import Floats, Ints
 
 
 class Uncertain(Exception):

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from solvers.errors import LimitError
-from solvers.model import offsets
-from solvers.numbers import Floats, Ints
+from solvers.mdp.model import offsets
 from solvers.planning.krylov import Chain, Noise, solve_iteratively
 from solvers.planning.process import Graph, Numbers, Process, Terms, largest
-from solvers.planning.running import adaptive, in_blocks
 from solvers.planning.searches import Links, components
+from solvers.support.errors import LimitError
+from solvers.support.jit import adaptive
+from solvers.support.numbers import Floats, Ints
+from solvers.support.threads import in_blocks
 
 DENSE = 96
 """The most states for dense elimination. BLAS uses threads from 100, and its rounding may vary."""

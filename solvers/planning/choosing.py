@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from solvers.numbers import Flags, Ints
 from solvers.planning.backups import survey
 from solvers.planning.iterate import no_picks
 from solvers.planning.process import Numbers, Process, largest
 from solvers.planning.rewrites import rounded
 from solvers.planning.searches import approach
+from solvers.support.numbers import Flags, Ints
 
 LARGE = 5000
 """From this many states, ties are searched only where they could lead astray."""

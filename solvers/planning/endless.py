@@ -12,8 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.errors import InputError, listing
-from solvers.numbers import Flags, Ints
 from solvers.planning.backups import improve, survey
 from solvers.planning.certify import Uncertain
 from solvers.planning.chains import evaluate
@@ -28,7 +26,9 @@ from solvers.planning.searches import (
     links,
     sure_to_reach,
 )
-from solvers.progress import report
+from solvers.support.errors import InputError, listing
+from solvers.support.numbers import Flags, Ints
+from solvers.support.progress import report
 
 
 class Collapse(NamedTuple):

@@ -6,9 +6,9 @@ from math import isqrt
 
 import numpy as np
 
-from solvers.errors import InputError
-from solvers.model import AGENT, TERMINAL, Model
-from solvers.numbers import Ints, whole
+from solvers.mdp.model import AGENT, TERMINAL, Model
+from solvers.mdp.result import steps_to_finish
+from solvers.mdp.states import Step
 from solvers.planning.certify import Uncertain
 from solvers.planning.pipeline import optimise
 from solvers.planning.process import Numbers, largest
@@ -18,9 +18,9 @@ from solvers.planning.searches import components, links
 from solvers.planning.solution import Solution, Valuation
 from solvers.planning.stopping import Request, allowance, longest_run
 from solvers.planning.sweeps import backed_up, sweep
-from solvers.progress import report
-from solvers.result import steps_to_finish
-from solvers.states import Step
+from solvers.support.errors import InputError
+from solvers.support.numbers import Ints, whole
+from solvers.support.progress import report
 
 MOST_KEPT = 20_000_000
 """How many values are kept for all the steps. Past that, some are worked out again on demand."""

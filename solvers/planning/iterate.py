@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from solvers.numbers import Floats, Ints
 from solvers.planning.backups import improve, survey
 from solvers.planning.chains import evaluate, evaluate_partly
 from solvers.planning.mixer import Mixer
 from solvers.planning.process import Numbers, Process
-from solvers.planning.running import stretches
 from solvers.planning.searches import FAR, approach, distances, links
 from solvers.planning.sweeps import Sweeper
-from solvers.progress import report
+from solvers.support.numbers import Floats, Ints
+from solvers.support.progress import report
+from solvers.support.threads import stretches
 
 SHALLOW = 50
 """Up to this depth, sweeps are slow for a few reasons only, which mixing removes."""

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.numbers import Flags, Floats, Ints
 from solvers.planning.process import Numbers, largest
-from solvers.planning.running import adaptive, in_blocks
-from solvers.progress import report
+from solvers.support.jit import adaptive
+from solvers.support.numbers import Flags, Floats, Ints
+from solvers.support.progress import report
+from solvers.support.threads import in_blocks
 
 Noise = Callable[[Floats], float]
 """Gives the residual that rounding alone would leave at these values."""

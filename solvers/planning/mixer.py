@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from solvers.numbers import Floats
 from solvers.planning.process import Numbers
-from solvers.planning.running import adaptive
+from solvers.support.jit import adaptive
+from solvers.support.numbers import Floats
 
 MEMORY = 5
 

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.model import offsets
-from solvers.numbers import Floats, Ints
+from solvers.mdp.model import offsets
 from solvers.planning.backups import survey
 from solvers.planning.iterate import Goal, no_picks
 from solvers.planning.process import Graph, Process, Terms
-from solvers.planning.running import adaptive, in_blocks
-from solvers.progress import report
+from solvers.support.jit import adaptive
+from solvers.support.numbers import Floats, Ints
+from solvers.support.progress import report
+from solvers.support.threads import in_blocks
 
 MOST_ROUNDS = 20
 MOST_STEPS = 40

@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.errors import InputError
-from solvers.numbers import Flags, Ints
 from solvers.planning.certify import Uncertain, payoffs
 from solvers.planning.choosing import choose, plainly_nearest, tied
 from solvers.planning.endless import Collapse, collapse, refuse_cancelling
@@ -23,6 +21,8 @@ from solvers.planning.stopping import (
     solve_acyclic,
     solve_stopping,
 )
+from solvers.support.errors import InputError
+from solvers.support.numbers import Flags, Ints
 
 
 class Optimum(NamedTuple):

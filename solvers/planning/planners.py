@@ -11,16 +11,16 @@ from functools import partial
 from math import inf
 from typing import Any, TypedDict, Unpack
 
-from solvers.errors import InputError, check_keywords
-from solvers.model import Model
-from solvers.numbers import Number, number, proportion, whole
+from solvers.mdp.model import Model
+from solvers.mdp.policy import Policy, follow, likeliest_picks, read_policy, soften
 from solvers.planning.horizon import Induction, Schedule, Stepper, induct
 from solvers.planning.solution import Solution
 from solvers.planning.stopping import Request
 from solvers.planning.tracing import rounds_to
 from solvers.planning.turns import plan, reporting_doubt
-from solvers.policy import Policy, follow, likeliest_picks, read_policy, soften
 from solvers.readers import as_model
+from solvers.support.errors import InputError, check_keywords
+from solvers.support.numbers import Number, number, proportion, whole
 
 __all__ = ["policy_evaluation", "policy_iteration", "regret", "solve", "value_iteration"]
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.errors import LimitError
-from solvers.model import spans
-from solvers.numbers import Flags, Ints
-from solvers.planning.running import sealed
+from solvers.mdp.model import spans
+from solvers.support.errors import LimitError
+from solvers.support.jit import sealed
+from solvers.support.numbers import Flags, Ints
 
 Numbers: TypeAlias = NDArray[Any]
 

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from solvers.errors import LimitError
-from solvers.model import AGENT, CHANCE, OPPONENT, Model, offsets, spans
-from solvers.numbers import Flags, Ints, Number, fraction
+from solvers.mdp.model import AGENT, CHANCE, OPPONENT, Model, offsets, spans
 from solvers.planning.process import ROUNDING, Numbers, Process, laid_out
 from solvers.planning.rewrites import built, listed
-from solvers.planning.running import adaptive, in_blocks, sealed
+from solvers.support.errors import LimitError
+from solvers.support.jit import adaptive, sealed
+from solvers.support.numbers import Flags, Ints, Number, fraction
+from solvers.support.threads import in_blocks
 
 
 def rational(numbers: Any) -> Numbers:

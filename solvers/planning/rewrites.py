@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.model import offsets, spans
-from solvers.numbers import Flags, Floats, Ints
+from solvers.mdp.model import offsets, spans
 from solvers.planning.process import Numbers, Process, laid_out
-from solvers.planning.running import stretches
+from solvers.support.numbers import Flags, Floats, Ints
+from solvers.support.threads import stretches
 
 
 class Rows(NamedTuple):

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.model import offsets
-from solvers.numbers import Flags, Floats, Ints
+from solvers.mdp.model import offsets
 from solvers.planning.process import Graph, Process
-from solvers.planning.running import adaptive, sealed, stretches
+from solvers.support.jit import adaptive, sealed
+from solvers.support.numbers import Flags, Floats, Ints
+from solvers.support.threads import stretches
 
 FAR = 2**31 - 2
 """The distance of a state that has no way there."""

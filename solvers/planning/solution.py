@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.errors import InputError
-from solvers.model import AGENT, CHANCE, OPPONENT, Model
-from solvers.numbers import Flags, Ints, Number
+from solvers.mdp.model import AGENT, CHANCE, OPPONENT, Model
+from solvers.mdp.result import Result
+from solvers.mdp.states import States
 from solvers.planning.backups import appraise
 from solvers.planning.choosing import choose, tied
 from solvers.planning.process import Numbers, Process
 from solvers.planning.reading import move_by_move
-from solvers.result import Result
-from solvers.states import States
+from solvers.support.errors import InputError
+from solvers.support.numbers import Flags, Ints, Number
 
 __all__ = ["Solution"]
 

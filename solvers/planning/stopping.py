@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.model import offsets
-from solvers.numbers import Floats, Ints
+from solvers.mdp.model import offsets
 from solvers.planning.backups import survey
 from solvers.planning.certify import Payoffs, Uncertain, bracket, counts_steps, most_steps, refine
 from solvers.planning.chains import evaluate
@@ -28,6 +27,7 @@ from solvers.planning.process import ROUNDING, Numbers, Process, largest
 from solvers.planning.rewrites import listed, renumbered, rounded
 from solvers.planning.searches import FAR, in_order
 from solvers.planning.sweeps import sweep
+from solvers.support.numbers import Floats, Ints
 
 SMALL = 200
 """Up to this many states, values are always refined to the last place."""

@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from solvers.numbers import Floats, Ints
 from solvers.planning.backups import best_of, weigh
 from solvers.planning.process import Graph, Numbers, Process, Terms
-from solvers.planning.running import BLOCK, STRETCH, adaptive, in_blocks, stretches
+from solvers.support.jit import adaptive
+from solvers.support.numbers import Floats, Ints
+from solvers.support.threads import BLOCK, STRETCH, in_blocks, stretches
 
 UNROLLED = 100_000
 """From this many neighbours in all, it pays to compile a sweep for the width of their rows."""

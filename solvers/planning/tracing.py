@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from solvers.errors import InputError, LimitError
-from solvers.model import AGENT, Model
-from solvers.numbers import Ints, Number, fraction
+from solvers.mdp.model import AGENT, Model
+from solvers.mdp.policy import Policy, follow, from_picks, likeliest_picks
+from solvers.mdp.states import Classes
 from solvers.planning.horizon import Stepper
 from solvers.planning.process import Numbers, largest
 from solvers.planning.solution import Solution, Valuation
 from solvers.planning.stopping import Request
 from solvers.planning.turns import plan
-from solvers.policy import Policy, follow, from_picks, likeliest_picks
-from solvers.states import Classes
+from solvers.support.errors import InputError, LimitError
+from solvers.support.numbers import Ints, Number, fraction
 
 MOST_ROUNDS = 1000
 MOST_VALUES = 50_000_000

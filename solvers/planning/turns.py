@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from solvers.errors import LimitError
-from solvers.model import AGENT, Model
+from solvers.mdp.model import AGENT, Model
 from solvers.planning.certify import Uncertain
 from solvers.planning.pipeline import Optimum, optimise
 from solvers.planning.process import ROUNDING, largest
@@ -15,6 +14,7 @@ from solvers.planning.reading import discounting, has_turns, in_play, move_by_mo
 from solvers.planning.rewrites import settled
 from solvers.planning.solution import Solution, Valuation, chosen_by_players
 from solvers.planning.stopping import Request
+from solvers.support.errors import LimitError
 
 RESCUE = 700
 """Up to this many states, fractions take over where floats give out."""

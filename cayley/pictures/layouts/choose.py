@@ -19,8 +19,8 @@ from cayley.pictures.layouts.planar import MOST_VERTICES, embedding, planar, rou
 from cayley.pictures.layouts.rings import rings, untangled
 from cayley.pictures.layouts.skeleton import Skeleton
 from cayley.pictures.layouts.stress import stress
-from solvers.errors import InputError, unknown
-from solvers.numbers import Ints
+from solvers.support.errors import InputError, unknown
+from solvers.support.numbers import Ints
 
 Method = Callable[[Skeleton], Placement | None]
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.numbers import Flags, Floats, Ints
+from solvers.support.numbers import Flags, Floats, Ints
 
 Points: TypeAlias = NDArray[np.complexfloating[Any, Any]]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cayley.pictures.layouts.geometry import Placement, Points, clearances, nearest, polygon
 from cayley.pictures.layouts.skeleton import Skeleton, Step, as_maps
-from solvers.numbers import Ints
+from solvers.support.numbers import Ints
 
 LONGEST_ROW = 40
 """A longer path is folded into rows, or its vertices would be too small to read."""

@@ -5,7 +5,7 @@ import numpy as np
 from cayley.pictures.layouts.geometry import Placement, nearest
 from cayley.pictures.layouts.planar import MOST_VERTICES, embedding
 from cayley.pictures.layouts.skeleton import Skeleton
-from solvers.numbers import Floats, Ints
+from solvers.support.numbers import Floats, Ints
 
 LONGEST_ROW = 40
 """A layer of a small graph is staggered over several lanes if it is longer."""

@@ -17,7 +17,7 @@ from cayley.pictures.layouts.geometry import (
     upright,
 )
 from cayley.pictures.layouts.skeleton import Skeleton
-from solvers.numbers import Floats, Ints
+from solvers.support.numbers import Floats, Ints
 
 MOST_VERTICES, MOST_OPENED = 1000, 120
 CRUSHED = 0.2

@@ -11,7 +11,7 @@ import numpy as np
 
 from cayley.pictures.layouts.geometry import Placement, Points, clutter, room_for, upright
 from cayley.pictures.layouts.skeleton import Skeleton
-from solvers.numbers import Floats, Ints
+from solvers.support.numbers import Floats, Ints
 
 MOST_VERTICES = 1000
 EFFORT = 2.5e7

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cayley.pictures.layouts.geometry import Points
-from solvers.model import offsets
-from solvers.numbers import Flags, Ints
+from solvers.mdp.model import offsets
+from solvers.support.numbers import Flags, Ints
 
 MOST_KINDS = 64
 """Past this many kinds of arrow, only the commonest are searched for structure."""

@@ -8,9 +8,9 @@ import pytest
 import cayley
 import solvers
 from cayley import Reward, Task, symmetry
-from cayley.orbit import TooManyStates
+from cayley.orbits.query import TooManyStates
 from cayley.symmetry import discovery, figure
-from solvers.states import Classes
+from solvers.mdp.states import Classes
 
 SWAPS = {f"s{i}{j}": f"({i} {j})" for i in range(4) for j in range(i)}
 CONCRETE = [

@@ -1,0 +1,112 @@
+"""Expanding a task into its graph, and saying why where it is too large."""
+
+import math
+from typing import TYPE_CHECKING
+
+from cayley.expansion.explore import explore
+from cayley.graph.cayley_graph import CayleyGraph
+from cayley.limits import LIMITS
+from cayley.orbits.packing import Packable
+from cayley.orbits.query import Query, TooManyStates
+from cayley.orbits.search import compiled
+from cayley.tasks.actions import read_actions
+from cayley.tasks.dynamics import Dynamics
+from cayley.tasks.places import is_word
+from solvers.support.errors import InputError, LimitError, shorten
+
+if TYPE_CHECKING:
+    from cayley.task import Task
+
+
+def expand(task: "Task", radius: int | None, max_states: int | None, symmetry: bool) -> CayleyGraph:
+    """Return the graph that `Task.expand` promises."""
+    if symmetry not in (True, False):
+        raise InputError(
+            f"symmetry must be True or False, not {shorten(repr(symmetry))}. Maps from generators"
+            " to words go in the task's symmetries."
+        )
+    whole = radius is None and covers_the_group(task)
+    # With symmetry the limit is on classes, and says nothing against a larger group.
+    elements = max(max_states or 0, task.state_limit) if symmetry else max_states
+    dynamics = task.dynamics(elements, partial=not whole)
+    space = dynamics.space
+    query = Query(
+        roots=list(dynamics.starts or [space.origin]),
+        moves=[move.word for move in dynamics.moves],
+        terminal=dynamics.terminal.states,
+        blocked=dynamics.blocked.states,
+        leave_roots=dynamics.starts is None,
+        radius=radius,
+        max_states=max_states or (task.state_limit if compiled(space) else LIMITS.python_states),
+        by_default=max_states is None,
+        expected=(space.size() or 0) if whole else 0,
+    )
+    if whole and not (symmetry or query.expected) and space.exceeds(query.max_states):
+        raise LimitError(
+            f"The task on {shorten(task.group)} has more than {query.max_states:,} states, which"
+            " is the limit. Set radius or max_states."
+        )
+    try:
+        if symmetry and query.expected < math.inf:
+            from cayley.symmetry import reduce
+
+            orbit, tables = reduce(dynamics, query)
+        else:
+            orbit, tables = explore(dynamics, query)
+    except TooManyStates as passed:
+        raise _too_large(dynamics, query, passed.limit, symmetry) from None
+    cut_at = radius if radius is not None and orbit.cut_short else None
+    recipe = task, radius, max_states, symmetry
+    return CayleyGraph.served_from(dynamics, orbit, tables, cut_at, recipe)
+
+
+def _too_large(dynamics: Dynamics, query: Query, limit: int, symmetry: bool) -> LimitError:
+    task = f"The task on {shorten(dynamics.task.group)}"
+    if query.expected == math.inf:
+        return LimitError(
+            f"{task} has infinitely many states. Set radius, or bound it with terminal or blocked"
+            " states."
+        )
+    reduced = ", even with the symmetries that were found" if symmetry else ""
+    if query.expected:
+        return LimitError(
+            f"{task} has {_count(int(query.expected))} states, over the limit of {limit:,}"
+            f"{reduced}. Set radius or max_states."
+        )
+    finite = query.radius is not None or (dynamics.space.size() or math.inf) < math.inf
+    if isinstance(dynamics.space, Packable):
+        finite = finite or (dynamics.space.bound() or math.inf) < math.inf
+    return LimitError(
+        f"{task} did not close within {limit:,} states"
+        f"{'' if finite else ' and may be infinite'}{reduced}. Check its definition, or set"
+        " radius or max_states."
+    )
+
+
+def covers_the_group(task: "Task") -> bool:
+    """Return whether the definition alone shows that the task reaches every element."""
+    alphabet = task.group.alphabet
+
+    def is_origin(written: object) -> bool:
+        written = task.names.get(written, written) if isinstance(written, str) else written
+        try:
+            return is_word(written) and not alphabet.read(written)
+        except InputError:
+            return False
+
+    if task.searches_in_python or task.blocked is not None:
+        return False
+    from_origin = task.start is None or (isinstance(task.start, str) and task.start == "any")
+    if task.terminal is None:
+        from_origin = from_origin or is_origin(task.start)
+    if not from_origin or not (task.terminal is None or is_origin(task.terminal)):
+        return False
+    if task.actions is None:
+        return True
+    actions = read_actions(task.actions, alphabet.read, alphabet)
+    words = {word for outcomes in actions.values() for word in outcomes}
+    return all(words & {((g, 1),), ((g, -1),)} for g in range(len(alphabet.names)))
+
+
+def _count(number: int) -> str:
+    return f"{number:,}" if number < 10**30 else f"about 10^{math.log10(number):.0f}"

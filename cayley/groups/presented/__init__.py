@@ -1,0 +1,1 @@
+"""Groups and monoids given by generators and relations."""

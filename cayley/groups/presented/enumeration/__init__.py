@@ -1,0 +1,1 @@
+"""Deciding a finite group by coset enumeration."""

@@ -1,0 +1,1 @@
+"""Deciding a group or monoid by a complete rewriting system."""

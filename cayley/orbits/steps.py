@@ -1,0 +1,121 @@
+"""The compiled code of each machine.
+
+It reads the keys `first` … `last` − 1 of a flat array, writes the image of each under each move to
+`out`, and returns whether all of them fitted.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cayley.orbits.machines import STEPS, Affine, Cosets, Fields, Lookup, Machine, Tracks, at
+from solvers.support.jit import inline
+from solvers.support.jit.compiler import overload
+from solvers.support.numbers import Ints
+
+
+@inline
+def read(fields: Fields, field: int, keys: Ints, start: int) -> Any:
+    place = at(field)
+    return (keys[at(start + fields.word[place])] >> fields.shift[place]) & fields.mask[place]
+
+
+def look_up(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
+    span, table, chunks = moves * width, machine.table, machine.chunks
+    padded = (span + 3) & ~3
+    for key in range(first, last):
+        for chunk in range(chunks):
+            byte = keys[at(key * width + (chunk >> 3))] >> (chunk & 7) * 8 & 255
+            scratch[chunk] = (chunk * 256 + byte) * padded
+        # Four sums at a time stay in registers. The next key overwrites the surplus.
+        for column in range(0, span, 4):
+            a = b = c = d = 0
+            for chunk in range(chunks):
+                cell = at(scratch[chunk] + column)
+                a += table[cell]
+                b += table[cell + at(1)]
+                c += table[cell + at(2)]
+                d += table[cell + at(3)]
+            to = at((key - first) * span + column)
+            out[to], out[to + at(1)], out[to + at(2)], out[to + at(3)] = a, b, c, d
+    return True
+
+
+def follow(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
+    fields, count = machine.fields, len(machine.first_alike)
+    for word in range((last - first) * moves * width):
+        out[word] = 0
+    for key in range(first, last):
+        for field in range(count):
+            scratch[count + field] = read(fields, field, keys, key * width)
+        for move in range(moves):
+            for field in range(count):
+                point, place = machine.images[at(scratch[count + field]), at(move)], field
+                while place > machine.first_alike[field] and scratch[at(place - 1)] > point:
+                    scratch[at(place)] = scratch[at(place - 1)]
+                    place -= 1
+                scratch[at(place)] = point
+            to = ((key - first) * moves + move) * width
+            for field in range(count):
+                out[at(to + fields.word[field])] |= scratch[field] << fields.shift[field]
+    return True
+
+
+def multiply(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
+    low = (1 << machine.bits) - 1
+    for key in range(first, last):
+        coset, inside = at(keys[at(key)] >> machine.bits), at(keys[at(key)] & low)
+        for move in range(moves):
+            stepped = machine.steps[coset, move]
+            product = machine.products[at(stepped & low), inside]
+            out[at((key - first) * moves + move)] = stepped & ~low | product
+    return True
+
+
+def combine(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
+    fields, changes, terms = machine.fields, machine.changes, machine.terms
+    spilled = 0
+    for key in range(first, last):
+        for field in range(len(fields.word)):
+            scratch[field] = read(fields, field, keys, key * width)
+        for move in range(moves):
+            to = ((key - first) * moves + move) * width
+            out[at(to)] = keys[at(key * width)]
+            for word in range(1, width):
+                out[at(to + word)] = keys[at(key * width + word)]
+            for change in range(machine.first_change[move], machine.first_change[move + 1]):
+                changed, value = at(changes[at(change), 0]), changes[at(change), 1]
+                for term in range(changes[at(change), 2], changes[at(change), 3]):
+                    value += scratch[at(terms[at(term), 0])] * terms[at(term), 1]
+                modulus = at(machine.modulus[changed])
+                # Division is slow, and most sums are less than twice the modulus.
+                if machine.divide and modulus:
+                    value = np.int64(at(value) % modulus)
+                value = np.int64(min(at(value), at(value) - modulus))
+                spilled |= value & ~fields.mask[changed]
+                out[at(to + fields.word[changed])] ^= (value ^ scratch[changed]) << fields.shift[
+                    changed
+                ]
+    return spilled == 0
+
+
+def step(
+    machine: Machine,
+    keys: Ints,
+    first: int,
+    last: int,
+    width: int,
+    moves: int,
+    out: Ints,
+    scratch: Ints,
+) -> bool:
+    """Run the machine. In a kernel, the choice is made when the kernel is compiled."""
+    return bool(STEPS[type(machine)](machine, keys, first, last, width, moves, out, scratch))
+
+
+STEPS.update({Lookup: look_up, Tracks: follow, Cosets: multiply, Affine: combine})
+
+
+@overload(step, strict=False, jit_options={"_nrt": False, "error_model": "numpy"})
+def _choose_step(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
+    return STEPS[machine.instance_class]

@@ -1,0 +1,1 @@
+"""Playing a task step by step: the simulator and the Gymnasium environment."""

@@ -1,0 +1,1 @@
+"""What a task is: its states, actions, rewards and dynamics."""

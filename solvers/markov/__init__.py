@@ -1,0 +1,1 @@
+"""The Markov chain that a policy makes of a model: hitting times and mixing."""

@@ -1,0 +1,1 @@
+"""The model, its states, policies and results."""
