@@ -116,6 +116,9 @@ class Lattice(Packable):
     def effect(self, word: Word) -> Hashable:
         return self.vector(word)
 
+    def order(self) -> int | float:
+        return self.size()
+
     def size(self) -> int | float:
         return self._size
 

@@ -10,6 +10,9 @@ from solvers.support.errors import listing
 State: TypeAlias = Any
 """A space's own cheap, hashable form of an element. Equal elements have equal states."""
 
+Relation: TypeAlias = tuple[Word, Word]
+"""Two words that are equal. A relator is equal to the empty word."""
+
 
 class Space(ABC):
     """The elements of a group or monoid, or whatever else it acts on, ready to be walked."""
@@ -47,11 +50,34 @@ class Space(ABC):
         """Return whether a size that is not known can be shown to be more than `limit`."""
         return False
 
+    def sphere_sizes(self, radius: int | None) -> list[int] | None:
+        """Return how many states lie at each distance from the origin, if there is a shortcut.
+
+        The moves are all the generators and their inverses. The list ends at `radius`, or at the
+        last sphere that has a state. None says that only a search can count them.
+        """
+        return None
+
 
 class Group(ABC):
     """A group as the user defined it. Making one is quick: any long work waits for `space`."""
 
     alphabet: Alphabet
+    name: str | None = None
+    """What the textbooks call it, if it was asked for by name."""
+    relations: tuple[Relation, ...] | None = None
+    """Defining relations, for display, where they are known. A free group has none: ()."""
+
+    def order(self) -> int | float | None:
+        """Return the number of elements if it is known without listing them: `inf` if proved.
+
+        Where the states are cosets, or some pieces look alike, `Space.size` is smaller.
+        """
+        return None
+
+    def generator_labels(self) -> dict[str, str]:
+        """Return what each generator is, as text, where it is more than its name."""
+        return {}
 
     @abstractmethod
     def space(self, max_states: int, *, partial: bool) -> Space:
@@ -66,6 +92,8 @@ class Concrete(Group, Space):
     """A group whose elements can be compared as they stand."""
 
     def __repr__(self) -> str:
+        if self.name:
+            return self.name
         kind = "group" if self.alphabet.invertible else "monoid"
         return f"the {kind} of {listing(self.alphabet.names, 6)}"
 

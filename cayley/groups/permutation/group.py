@@ -160,6 +160,9 @@ class Puzzle(Packable):
     def chain(self) -> Chain | None:
         return stabiliser_chain(self.generators)
 
+    def order(self) -> int | None:
+        return self.chain.order if self.chain else None
+
     def size(self) -> int | None:
         return self._size
 
