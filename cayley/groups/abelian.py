@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cayley.groups.base import State
+from cayley.groups.base import Concrete, State
 from cayley.groups.given import integer, named
 from cayley.groups.permutation.chain import below
 from cayley.orbits.machines import Machine
@@ -79,7 +79,7 @@ def nearest(value: int, order: int) -> int:
     return order // 2 - (order // 2 - value) % order if order else value
 
 
-class Lattice(Packable):
+class Lattice(Concrete, Packable):
     """Tuples of integers modulo `orders`, where 0 is infinite. Generator g adds `vectors[g]`."""
 
     def __init__(

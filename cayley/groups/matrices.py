@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from itertools import chain, combinations, islice
 from typing import Any
 
-from cayley.groups.base import State
+from cayley.groups.base import Concrete, State
 from cayley.groups.given import integer, named
 from cayley.orbits.machines import Machine
 from cayley.orbits.packing import MOST_BITS, Change, Codec, Packable, affine, lay_out
@@ -115,7 +115,7 @@ def times(changed: Columns, modulus: int, matrix: Matrix) -> Matrix:
     return tuple(rows)
 
 
-class Matrices(Packable):
+class Matrices(Concrete, Packable):
     """Products of square matrices, as tuples of rows. A modulus of 0 stands for the integers."""
 
     def __init__(self, generators: dict[str, Matrix], modulus: int) -> None:

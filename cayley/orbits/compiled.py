@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cayley.groups.base import State
 from cayley.orbits import kernels
-from cayley.orbits.kernels import COUNT, DEPTH, HEAD, Index, Work
+from cayley.orbits.kernels import COUNT, DEPTH, HEAD, KeyIndex, Workspace
 from cayley.orbits.machines import Machine
 from cayley.orbits.packing import Codec
-from cayley.orbits.query import Folding, Orbit, Query, TooManyStates
+from cayley.orbits.query import Folding, Orbit, Query, State, TooManyStates
 from solvers.support.errors import LimitError
 from solvers.support.numbers import Ints
 from solvers.support.progress import report
@@ -31,7 +30,7 @@ class Catalogue:
 
     codec: Codec
     folding: Folding
-    index: Index
+    index: KeyIndex
     images: Ints
     """By vertex, symmetry and word."""
 
@@ -61,7 +60,7 @@ def _least(keys: list[Ints]) -> Ints:
     return keys[0] if len(keys) == 1 else min(keys, key=lambda key: key.tolist())
 
 
-class Walk:
+class BreadthFirstSearch:
     """A search under way. `bound` is how many vertices it may well find."""
 
     def __init__(
@@ -109,8 +108,8 @@ class Walk:
             if root in query.terminal and not query.leave_roots
         ]
         stepped = np.zeros(self.batch * self.stride + 4, dtype=np.int64)
-        self.index = Index(keys, np.zeros(0, dtype=np.uint32), False, len(blocked), marked)
-        self.work = Work(
+        self.index = KeyIndex(keys, np.zeros(0, dtype=np.uint32), False, len(blocked), marked)
+        self.work = Workspace(
             cursor=np.array([0, len(roots), 0, -1, 0, len(stops)], dtype=np.int64),
             rows=np.zeros(0, dtype=np.int32),
             growth=np.zeros(0, dtype=np.int64),

@@ -26,7 +26,7 @@ _MIXER = -7046029254386353131  # 2^64 over the golden ratio
 _AHEAD = 24
 
 
-class Index(NamedTuple):
+class KeyIndex(NamedTuple):
     keys: Ints
     slots: Ints
     direct: bool
@@ -37,7 +37,7 @@ class Index(NamedTuple):
     """How many are blocked or terminal. The next is vertex 0."""
 
 
-class Work(NamedTuple):
+class Workspace(NamedTuple):
     """What the search writes, besides the index."""
 
     cursor: Ints
@@ -58,7 +58,7 @@ class Work(NamedTuple):
 
 
 @inline
-def hash_of(index: Index, keys: Ints, start: int, width: int) -> Any:
+def hash_of(index: KeyIndex, keys: Ints, start: int, width: int) -> Any:
     """Return a 32-bit hash of the key at `start`."""
     if index.direct:
         return keys[at(start)]
@@ -70,7 +70,7 @@ def hash_of(index: Index, keys: Ints, start: int, width: int) -> Any:
 
 
 @inline
-def difference(index: Index, entry: int, keys: Ints, start: int, width: int) -> int:
+def difference(index: KeyIndex, entry: int, keys: Ints, start: int, width: int) -> int:
     """Return 0 if the entry is the key at `start`."""
     differ = 0
     for word in range(width):
@@ -79,7 +79,7 @@ def difference(index: Index, entry: int, keys: Ints, start: int, width: int) -> 
 
 
 @inline
-def probe(index: Index, keys: Ints, start: int, width: int, hashed: int) -> tuple[int, int]:
+def probe(index: KeyIndex, keys: Ints, start: int, width: int, hashed: int) -> tuple[int, int]:
     """Return the slot for the key at `start`, and the entry there: −1 if the key is new."""
     slots, mask = index.slots, len(index.slots) - 1
     if index.direct:
@@ -99,7 +99,7 @@ def probe(index: Index, keys: Ints, start: int, width: int, hashed: int) -> tupl
         bucket = (bucket + BUCKET) & mask
 
 
-def _enter(index: Index, first: int, last: int, width: int) -> None:
+def _enter(index: KeyIndex, first: int, last: int, width: int) -> None:
     """Put the stored keys `first` … `last` − 1 in the table. A later one replaces its equal."""
     keys, mask = index.keys, len(index.slots) - 1
     for entry in range(first, last):
@@ -109,13 +109,13 @@ def _enter(index: Index, first: int, last: int, width: int) -> None:
         index.slots[slot] = hashed & ~mask | entry + 1
 
 
-def _find(index: Index, key: Ints) -> int:
+def _find(index: KeyIndex, key: Ints) -> int:
     """Return the entry of a key, or −1."""
     return probe(index, key, 0, len(key), hash_of(index, key, 0, len(key)))[1]
 
 
 @inline
-def settle_known(index: Index, work: Work, edges: int, first_edge: int, width: int) -> int:
+def settle_known(index: KeyIndex, work: Workspace, edges: int, first_edge: int, width: int) -> int:
     """Write the neighbours that a first guess finds, list the other edges and count those.
 
     Nothing here branches on what it reads, and each stage asks for the memory of the next some
@@ -152,7 +152,7 @@ def settle_known(index: Index, work: Work, edges: int, first_edge: int, width: i
 
 
 @inline
-def take_least(work: Work, states: int, width: int) -> None:
+def take_least(work: Workspace, states: int, width: int) -> None:
     """Write the least image of each neighbour of a batch to `least`."""
     symmetries, moves = work.renamed.shape
     stepped = work.stepped
@@ -170,7 +170,7 @@ def take_least(work: Work, states: int, width: int) -> None:
 
 
 @inline
-def keep_images(work: Work, edge: int, entry: int, width: int) -> None:
+def keep_images(work: Workspace, edge: int, entry: int, width: int) -> None:
     """Store the images of a new vertex: that of x·m is the image of x, times the image of m."""
     symmetries, moves = work.renamed.shape
     state, move = edge // moves, edge % moves
@@ -182,8 +182,8 @@ def keep_images(work: Work, edge: int, entry: int, width: int) -> None:
 
 def _advance(
     machine: Machine,
-    index: Index,
-    work: Work,
+    index: KeyIndex,
+    work: Workspace,
     wide: int | None,
     symmetric: bool | None,
     radius: int,

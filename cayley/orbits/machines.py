@@ -37,7 +37,7 @@ class Tracks(NamedTuple):
     """By field: where its run of interchangeable fields starts. A run is kept sorted."""
 
 
-class Cosets(NamedTuple):
+class CosetRanks(NamedTuple):
     """A key ranks the element h·t, where h is in a small subgroup and t stands for a coset."""
 
     bits: int
@@ -63,7 +63,7 @@ class Affine(NamedTuple):
     """By term: a field and its factor."""
 
 
-Machine = Lookup | Tracks | Cosets | Affine
+Machine = Lookup | Tracks | CosetRanks | Affine
 
 STEPS: dict[type, Any] = {}
 """The code for each type of machine. A space with a machine of its own adds to it."""

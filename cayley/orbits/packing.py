@@ -1,6 +1,6 @@
 """How a space hands itself to the compiled search: states as keys, and moves as a machine."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +8,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from cayley.groups.base import Concrete, State
 from cayley.orbits.machines import Affine, Fields, Machine
+from cayley.orbits.query import State
 from cayley.words import Word
 from solvers.support.numbers import Ints
 
@@ -87,8 +87,12 @@ class Codec:
         return self.state((key[self.fields.word] >> self.fields.shift) & self.fields.mask)
 
 
-class Packable(Concrete):
-    """A space that the compiled search can walk."""
+class Packable(ABC):
+    """What a space adds so that the compiled search can walk it."""
+
+    @abstractmethod
+    def size(self) -> int | float | None:
+        """Return how many states the generators reach: `inf` if proved, None if not known."""
 
     @abstractmethod
     def packings(

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
-from cayley.groups.base import State
 from cayley.words import Word
 from solvers.support.numbers import Ints
+
+State: TypeAlias = Any
+"""A space's own cheap, hashable form of an element. Equal elements have equal states."""
 
 OUTSIDE = -1
 """In a row: the move leads beyond the radius."""

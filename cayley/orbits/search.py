@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cayley.groups.base import Space
 from cayley.orbits.packing import Packable
 from cayley.orbits.query import Folding, Orbit, Query
 from solvers.support import jit
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["compiled", "fold", "search", "tiny"]
 
 
-def compiled(space: Space) -> bool:
+def compiled(space: object) -> bool:
     """Return whether `search` can walk this space."""
     return isinstance(space, Packable)
 
@@ -27,7 +26,7 @@ def tiny(query: Query) -> Query:
     return replace(query, max_states=min(jit.SMALL_JOB // len(query.moves), query.max_states))
 
 
-def search(space: Space, query: Query) -> Orbit | None:
+def search(space: object, query: Query) -> Orbit | None:
     """Return the states that the query reaches, or None where Python should walk them instead.
 
     That is where the space has no compiled form, its numbers outgrow 64 bits, or it is tiny.
@@ -45,7 +44,7 @@ def search(space: Space, query: Query) -> Orbit | None:
 
 def fold(space: Packable, query: Query, folding: Folding) -> "tuple[Orbit, Catalogue] | None":
     """Search with one vertex for each class of states. No two roots may be in the same class."""
-    from cayley.orbits.compiled import Walk
+    from cayley.orbits.compiled import BreadthFirstSearch
 
     symmetries = len(folding.renamed)
     bound = min(space.bound() or math.inf, 2**64)
@@ -54,6 +53,6 @@ def fold(space: Packable, query: Query, folding: Folding) -> "tuple[Orbit, Catal
     depth = query.max_states if query.radius is None else min(query.radius, query.max_states)
     roots = [image for root in query.roots for image in folding.images(root)]
     for codec, machine in space.packings(query.moves, roots, depth + 1):
-        if found := Walk(codec, machine, query, folding, bound).run():
+        if found := BreadthFirstSearch(codec, machine, query, folding, bound).run():
             return found
     return None

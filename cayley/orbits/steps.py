@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cayley.orbits.machines import STEPS, Affine, Cosets, Fields, Lookup, Machine, Tracks, at
+from cayley.orbits.machines import STEPS, Affine, CosetRanks, Fields, Lookup, Machine, Tracks, at
 from solvers.support.jit import inline
 from solvers.support.jit.compiler import overload
 from solvers.support.numbers import Ints
@@ -113,7 +113,7 @@ def step(
     return bool(STEPS[type(machine)](machine, keys, first, last, width, moves, out, scratch))
 
 
-STEPS.update({Lookup: look_up, Tracks: follow, Cosets: multiply, Affine: combine})
+STEPS.update({Lookup: look_up, Tracks: follow, CosetRanks: multiply, Affine: combine})
 
 
 @overload(step, strict=False, jit_options={"_nrt": False, "error_model": "numpy"})

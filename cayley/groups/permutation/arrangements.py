@@ -9,8 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
-from cayley.groups.permutation.chain import Chain, invert
-from cayley.orbits.machines import Cosets, Fields, Lookup, Machine, Tracks
+from cayley.groups.permutation.chain import StabiliserChain, invert
+from cayley.orbits.machines import CosetRanks, Fields, Lookup, Machine, Tracks
 from cayley.orbits.packing import Change, affine, lay_out
 from solvers.support.numbers import Ints
 
@@ -28,7 +28,7 @@ class Form(Protocol):
     def machine(self, images: Ints) -> Machine: ...
 
 
-def forms(moves: Ints, roots: Ints, chain: Chain | None, depth: int) -> list[Form]:
+def forms(moves: Ints, roots: Ints, chain: StabiliserChain | None, depth: int) -> list[Form]:
     """Return the forms that may suit a search, best first. A chain says that all pieces differ."""
     found: list[Form] = [_Places(moves, roots)]
     if roots.any():
@@ -115,7 +115,7 @@ class _Pieces:
 class _Base:
     """Keys that hold the places of a few distinct pieces, which settle where the others are."""
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: StabiliserChain) -> None:
         self.chain, self.cost = chain, 2.0 * len(chain.base)
         self.fields = lay_out([(len(chain.identity) - 1).bit_length()] * len(chain.base))
 
@@ -139,10 +139,13 @@ class _Rank:
 
     cost = 0.0
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: StabiliserChain) -> None:
         sizes = [len(level.there) for level in chain.levels]
         self.split = next(i for i in range(len(sizes)) if math.prod(sizes[i:]) <= _SUBGROUP)
-        self.chain, self.subgroup = chain, Chain(chain.levels[self.split :], len(chain.identity))
+        self.chain, self.subgroup = (
+            chain,
+            StabiliserChain(chain.levels[self.split :], len(chain.identity)),
+        )
         self.undone = lru_cache(1 << 16)(lambda rank: invert(chain.unrank(rank)))
         self.bits = (self.subgroup.order - 1).bit_length()
         self.fields = lay_out([self.bits, (chain.order // self.subgroup.order - 1).bit_length()])
@@ -167,10 +170,10 @@ class _Rank:
             rows = subgroup.ranks(level.there[:, members].reshape(-1, members.shape[1]))
             products = rows.astype(np.int16).reshape(len(level.there), -1).take(products, axis=1)
             products = products.reshape(-1, subgroup.order)
-        return Cosets(self.bits, steps, products)
+        return CosetRanks(self.bits, steps, products)
 
 
-def _base_images(chain: Chain, depth: int) -> Ints:
+def _base_images(chain: StabiliserChain, depth: int) -> Ints:
     """Return, by rank, the base's images under the elements that the first levels make."""
     images = np.array([chain.base])
     for level in reversed(chain.levels[:depth]):

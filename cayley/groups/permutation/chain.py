@@ -83,7 +83,7 @@ class Level(NamedTuple):
         return None if (rows < 0).any() else _then(elements, self.back, rows)
 
 
-class Chain:
+class StabiliserChain:
     """A proved stabiliser chain. Every element is one `there` of each level, the last first."""
 
     def __init__(self, levels: list[Level], degree: int) -> None:
@@ -150,7 +150,7 @@ class Chain:
         return np.asarray(elements[(after[elements] == before).all(axis=1)])
 
 
-def stabiliser_chain(generators: Ints) -> Chain | None:
+def stabiliser_chain(generators: Ints) -> StabiliserChain | None:
     """Return the chain of the group with these rows as generators, or None if that takes long.
 
     >>> stabiliser_chain(np.array([[1, 2, 3, 4, 0], [1, 2, 0, 3, 4]], dtype=np.int32)).order
@@ -165,7 +165,7 @@ def stabiliser_chain(generators: Ints) -> Chain | None:
             if level is None or (room := room - level.there.size - 16 * level.generators.size) < 0:
                 return None
             levels.append(level)
-        chain = Chain(levels, degree)
+        chain = StabiliserChain(levels, degree)
         if _is_largest(chain.order, generators, sizes):
             return chain
         if levels:

@@ -9,11 +9,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from cayley.groups.base import State
+from cayley.groups.base import Concrete, State
 from cayley.groups.given import named
 from cayley.groups.permutation.arrangements import Form, forms
 from cayley.groups.permutation.chain import (
-    Chain,
+    StabiliserChain,
     invert,
     map_power,
     orbit_numbers,
@@ -74,7 +74,7 @@ def _pieces(arrangement: Any) -> tuple[Hashable, ...]:
     return pieces
 
 
-class Puzzle(Packable):
+class Puzzle(Concrete, Packable):
     """Arrangements of pieces, as tuples. Row g of `generators` has the images under generator g."""
 
     def __init__(self, alphabet: Alphabet, generators: Ints, origin: tuple[Hashable, ...]) -> None:
@@ -157,7 +157,7 @@ class Puzzle(Packable):
         return self.images(word).tobytes()
 
     @cached_property
-    def chain(self) -> Chain | None:
+    def chain(self) -> StabiliserChain | None:
         return stabiliser_chain(self.generators)
 
     def order(self) -> int | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cayley.groups.base import State
+from cayley.groups.base import Concrete, State
 from cayley.groups.permutation.chain import map_power
 from cayley.orbits.machines import Machine, Tracks
 from cayley.orbits.packing import Codec, Packable, lay_out
@@ -18,7 +18,7 @@ from solvers.support.numbers import Ints
 __all__ = ["Table"]
 
 
-class Table(Packable):
+class Table(Concrete, Packable):
     """The states 0 … n−1, all reached from 0, with a column of `table` for each generator.
 
     `columns[2 * g]` is the column of generator g, and `columns[2 * g + 1]` that of its inverse,

@@ -112,7 +112,7 @@ def test_learn_values(answer, options):
 
 
 def test_version(command):
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
     assert command("cayley --version").out.strip() == project["version"]
 
 

@@ -69,7 +69,7 @@ class Listed(WordTable):
             lambda state: divmod(state, order)[::-1],
             lambda pair: pair.item(1) * order + pair.item(0),
         )
-        yield codec, machines.Cosets(bits, steps, maps)
+        yield codec, machines.CosetRanks(bits, steps, maps)
 
 
 class Twisted(Worded):
