@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import cayley
-from cayley.task import KEYWORDS, Task
+from cayley.task import Task
+from cayley.tasks.specification import KEYWORDS
 from solvers.support.errors import InputError, unknown
 
 BOUNDS = ("radius", "max_states")

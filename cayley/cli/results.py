@@ -12,7 +12,6 @@ import numpy as np
 from cayley.cli.job import Entries, Job, plain
 from cayley.cli.terminal import count, show, table
 from cayley.graph.cayley_graph import CayleyGraph
-from cayley.graph.expand import covers_the_group
 from solvers.mdp.model import AGENT, TERMINAL, offsets
 from solvers.mdp.result import Result
 from solvers.mdp.states import Classes
@@ -101,7 +100,7 @@ def report_shape(job: Job, graph: CayleyGraph) -> None:
         raise InputError("The start is not symmetric, so the growth needs the graph unreduced.")
     if isinstance(graph.model.states, Classes):
         growth = np.add.reduceat(sizes, offsets(growth)[:-1]).tolist()
-    if order is None and not graph.cut_short and covers_the_group(graph.task):
+    if order is None and not graph.cut_short and graph.task.covers_the_group:
         order = sum(growth)
     diameter = None if graph.cut_short else len(growth) - 1
     actions, edges = graph.model.actions, graph.number_of_edges()

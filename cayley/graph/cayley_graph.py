@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -13,17 +13,15 @@ from cayley.graph.colors import palette
 from cayley.graph.views import ByVertex, Frozen, refuse
 from cayley.orbits.query import Orbit
 from cayley.tasks.dynamics import Dynamics
+from cayley.tasks.specification import Specification
 from solvers.mdp.model import AGENT, TERMINAL, TURNS, offsets
 from solvers.mdp.states import Classes
 from solvers.support.errors import InputError
 from solvers.support.numbers import Ints
 
-if TYPE_CHECKING:
-    from cayley.task import Task
-
 __all__ = ["CayleyGraph"]
 
-Recipe = tuple["Task", int | None, int | None, bool]
+Recipe = tuple[Specification, int | None, int | None, bool]
 
 
 class CayleyGraph(nx.MultiDiGraph):  # type: ignore[misc]

@@ -1,7 +1,6 @@
 """Expanding a task into its graph, and saying why where it is too large."""
 
 import math
-from typing import TYPE_CHECKING
 
 from cayley.expansion.explore import explore
 from cayley.graph.cayley_graph import CayleyGraph
@@ -9,26 +8,32 @@ from cayley.limits import LIMITS
 from cayley.orbits.packing import Packable
 from cayley.orbits.query import Query, TooManyStates
 from cayley.orbits.search import compiled
-from cayley.tasks.actions import read_actions
 from cayley.tasks.dynamics import Dynamics
-from cayley.tasks.places import is_word
+from cayley.tasks.specification import Specification
+from solvers.support import numbers
 from solvers.support.errors import InputError, LimitError, shorten
 
-if TYPE_CHECKING:
-    from cayley.task import Task
 
-
-def expand(task: "Task", radius: int | None, max_states: int | None, symmetry: bool) -> CayleyGraph:
+def expand(
+    task: Specification,
+    radius: int | None = None,
+    max_states: int | None = None,
+    symmetry: bool = False,
+) -> CayleyGraph:
     """Return the graph that `Task.expand` promises."""
+    if radius is not None:
+        radius = numbers.whole(radius, "radius")
+    if max_states is not None:
+        max_states = numbers.whole(max_states, "max_states", 1)
     if symmetry not in (True, False):
         raise InputError(
             f"symmetry must be True or False, not {shorten(repr(symmetry))}. Maps from generators"
             " to words go in the task's symmetries."
         )
-    whole = radius is None and covers_the_group(task)
+    whole = radius is None and task.covers_the_group
     # With symmetry the limit is on classes, and says nothing against a larger group.
     elements = max(max_states or 0, task.state_limit) if symmetry else max_states
-    dynamics = task.dynamics(elements, partial=not whole)
+    dynamics = Dynamics.of(task, elements, partial=not whole)
     space = dynamics.space
     query = Query(
         roots=list(dynamics.starts or [space.origin]),
@@ -81,31 +86,6 @@ def _too_large(dynamics: Dynamics, query: Query, limit: int, symmetry: bool) -> 
         f"{'' if finite else ' and may be infinite'}{reduced}. Check its definition, or set"
         " radius or max_states."
     )
-
-
-def covers_the_group(task: "Task") -> bool:
-    """Return whether the definition alone shows that the task reaches every element."""
-    alphabet = task.group.alphabet
-
-    def is_origin(written: object) -> bool:
-        written = task.names.get(written, written) if isinstance(written, str) else written
-        try:
-            return is_word(written) and not alphabet.read(written)
-        except InputError:
-            return False
-
-    if task.searches_in_python or task.blocked is not None:
-        return False
-    from_origin = task.start is None or (isinstance(task.start, str) and task.start == "any")
-    if task.terminal is None:
-        from_origin = from_origin or is_origin(task.start)
-    if not from_origin or not (task.terminal is None or is_origin(task.terminal)):
-        return False
-    if task.actions is None:
-        return True
-    actions = read_actions(task.actions, alphabet.read, alphabet)
-    words = {word for outcomes in actions.values() for word in outcomes}
-    return all(words & {((g, 1),), ((g, -1),)} for g in range(len(alphabet.names)))
 
 
 def _count(number: int) -> str:

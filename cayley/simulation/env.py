@@ -14,9 +14,11 @@ from gymnasium.envs.registration import EnvSpec
 
 import solvers
 from cayley.gallery.registration import TIME_LIMIT
+from cayley.graph.expand import expand as expand_task
 from cayley.groups.base import State
 from cayley.simulation.observations import by_observation, element_space, is_by_observation, nearby
 from cayley.simulation.simulator import TaskSimulator
+from cayley.tasks.specification import Specification
 from solvers.learning.episodes import LONGEST_WAIT, stalled
 from solvers.learning.simulator import Menu, no_opponent
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL
@@ -27,7 +29,6 @@ from solvers.support.numbers import Floats, Ints, whole
 if TYPE_CHECKING:
     from cayley.graph.cayley_graph import CayleyGraph
     from cayley.simulation.frames import Camera
-    from cayley.task import Task
 
 __all__ = ["TaskEnv", "make_env"]
 REMEMBERED = 10_000
@@ -35,7 +36,7 @@ REMEMBERED = 10_000
 
 
 def make_env(
-    task: "Task",
+    task: Specification,
     expand: bool | None = None,
     max_steps: int | None = TIME_LIMIT,
     render_mode: str | None = None,
@@ -81,7 +82,7 @@ class TaskEnv(gymnasium.Env[Any, Any]):
 
     def __init__(
         self,
-        task: "Task",
+        task: Specification,
         expand: bool | None,
         max_steps: int | None,
         render_mode: str | None,
@@ -275,8 +276,8 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         return self._layouts[menu]
 
 
-def _expanded(task: "Task", expand: bool | None) -> "CayleyGraph | None":
+def _expanded(task: Specification, expand: bool | None) -> "CayleyGraph | None":
     if expand is None:
         with suppress(LimitError):
-            return task.expand(max_states=task.cheap_limit)
-    return task.expand() if expand else None
+            return expand_task(task, max_states=task.cheap_limit)
+    return expand_task(task) if expand else None

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 import cayley
 from cayley.pictures.canvas import new_figure
 from cayley.pictures.text import fitted, literal
+from cayley.tasks.specification import Specification
 
 if TYPE_CHECKING:
     from cayley.graph.cayley_graph import CayleyGraph
-    from cayley.task import Task
 
 Pixels = NDArray[np.uint8]
 
@@ -27,7 +27,7 @@ class Camera:
     All of its frames have one size, as a video needs.
     """
 
-    def __init__(self, task: "Task", graph: "CayleyGraph | None") -> None:
+    def __init__(self, task: Specification, graph: "CayleyGraph | None") -> None:
         self.picture = task.picture
         self.on_graph = not (
             task.picture or task.render or graph is None or len(graph) > MOST_VERTICES

@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cayley.graph.expand import covers_the_group
+from cayley.graph.expand import expand
 from cayley.groups.base import State
 from cayley.tasks import actions
+from cayley.tasks.dynamics import Dynamics
+from cayley.tasks.specification import Specification
 from solvers.learning.simulator import FINISHED, Menu, Simulator
 from solvers.mdp.model import AGENT, CHANCE
 from solvers.support.errors import LimitError
 
 if TYPE_CHECKING:
     from cayley.graph.cayley_graph import CayleyGraph
-    from cayley.task import Task
 
 __all__ = ["simulator"]
 
@@ -26,7 +27,7 @@ MOST_LISTED = 50_000
 """Among more states than this, a uniform start is drawn afresh for each episode."""
 
 
-def simulator(task: "Task") -> "TaskSimulator":
+def simulator(task: Specification) -> "TaskSimulator":
     """Return a simulator that works out each move when it is asked, and stores no states."""
     return TaskSimulator(task)
 
@@ -34,9 +35,9 @@ def simulator(task: "Task") -> "TaskSimulator":
 class TaskSimulator(Simulator):
     """Plays a task by its dynamics, which `graph` has already worked out if it is given."""
 
-    def __init__(self, task: "Task", graph: "CayleyGraph | None" = None) -> None:
+    def __init__(self, task: Specification, graph: "CayleyGraph | None" = None) -> None:
         self.task, self.discount = task, float(task.discount)
-        self.dynamics = dynamics = task.dynamics() if graph is None else graph.dynamics
+        self.dynamics = dynamics = Dynamics.of(task) if graph is None else graph.dynamics
         self.random = np.random.default_rng(0)
         if dynamics.starts is None:
             shares, start = self._any_start(graph)
@@ -85,12 +86,12 @@ class TaskSimulator(Simulator):
     def _any_start(self, graph: "CayleyGraph | None") -> tuple[list[float], Callable[[int], State]]:
         """Return the chances of the start's slots, and the function from a slot to its state."""
         space: Any = self.dynamics.space
-        drawable = graph is None and hasattr(space, "random_state") and covers_the_group(self.task)
+        drawable = graph is None and hasattr(space, "random_state") and self.task.covers_the_group
         if drawable and (space.size() or math.inf) > MOST_LISTED:
             self.draws_starts = True
             return [1.0], self._drawn
         try:
-            graph = self.task.expand() if graph is None else graph
+            graph = expand(self.task) if graph is None else graph
         except LimitError as error:
             raise LimitError(
                 f'The start "any" needs the states to be listed, so name the starts. {error}'

@@ -3,25 +3,23 @@
 from collections.abc import Hashable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cayley.groups.base import Space, State
 from cayley.tasks.actions import Actions, Menu, Move, default_actions, make_menu, read_actions
 from cayley.tasks.places import Places, is_function, is_word
 from cayley.tasks.rewards import Payments, as_list
+from cayley.tasks.specification import Specification
 from cayley.words import Word
 from solvers.mdp.model import AGENT, TURNS
 from solvers.support.errors import InputError, shorten, unknown
 from solvers.support.numbers import Number, distribution, fraction
 
-if TYPE_CHECKING:
-    from cayley.task import Task
-
 
 class Dynamics:
     """Everything that a search or a sampler asks of a task, with all text resolved."""
 
-    def __init__(self, task: "Task", space: Space) -> None:
+    def __init__(self, task: Specification, space: Space) -> None:
         self.task, self.space = task, space
         self.places = Places(space, task.names)
         self.resolve, self.label = self.places.one, self.places.label
@@ -44,6 +42,13 @@ class Dynamics:
         self.starts = self._read_start(task.start)
         """Each start with its probability, or None for "any"."""
         self.places.check_doubts_early()
+
+    @classmethod
+    def of(
+        cls, task: Specification, max_states: int | None = None, *, partial: bool = True
+    ) -> "Dynamics":
+        """Bind `task` to its group's elements. The other arguments are those of `Group.space`."""
+        return cls(task, task.group.space(max_states or task.state_limit, partial=partial))
 
     def menu(self, state: State) -> Menu:
         """Return whose turn it is and the open actions, in a state that is not terminal."""
