@@ -52,6 +52,7 @@ class Task(Specification):
 
     Examples
     --------
+    >>> from cayley import Reward
     >>> task = Task("<a | a^3 = a^-3>", terminal="a^3", rewards=[Reward(1, entering="a^3")])
     >>> task.expand().growth()
     [1, 2, 2, 1]

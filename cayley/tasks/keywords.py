@@ -4,29 +4,13 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import wraps
 from inspect import signature
-from typing import Any, ParamSpec, Protocol, SupportsFloat, TypeAlias, TypeVar
+from typing import Any, ParamSpec, SupportsFloat, TypeAlias, TypeVar
 
-from cayley.groups.base import Group
 from solvers.support.errors import unknown
 
 Arguments = ParamSpec("Arguments")
 Returned = TypeVar("Returned")
 
-
-class SymPyPresentation(Protocol):
-    """A SymPy `FpGroup` or `FreeGroup`."""
-
-    @property
-    def relators(self) -> Any: ...
-
-
-class SymPyPermutationGroup(Protocol):
-    """A SymPy `PermutationGroup`."""
-
-    def schreier_sims(self) -> Any: ...
-
-
-GroupLike: TypeAlias = str | Group | Mapping[str, Any] | SymPyPresentation | SymPyPermutationGroup
 NumberLike: TypeAlias = float | Fraction | SupportsFloat | str
 """A number, or text such as "1/3"."""
 StateLike: TypeAlias = Hashable | Sequence[Any] | Mapping[str, Any]

@@ -7,11 +7,11 @@ from dataclasses import dataclass, fields
 from typing import Any, NoReturn, Self, TypedDict, Unpack
 
 from cayley.groups.base import Group
+from cayley.groups.definitions import GroupLike, as_group
 from cayley.limits import LIMITS
 from cayley.tasks.actions import read_actions, spelled
 from cayley.tasks.keywords import (
     ActionsLike,
-    GroupLike,
     NumberLike,
     StartLike,
     StateLike,
@@ -86,7 +86,7 @@ class Specification:
         picture: Callable[[Any, Any], object] | None = None,
         render: Callable[[Any], str] | None = None,
     ) -> None:
-        group = _read_group(group)
+        group = as_group(group)
         vars(self).update(
             group=group,
             names=_table(names, "names"),
@@ -209,25 +209,6 @@ class Specification:
 
 
 KEYWORDS = [field.name for field in fields(Specification)]
-
-
-def _read_group(group: Any) -> Group:
-    if isinstance(group, Group):
-        return group
-    if isinstance(group, str) or hasattr(group, "relators"):
-        from cayley.groups.presented.presentation import presentation
-
-        return presentation(group)
-    if isinstance(group, Mapping) or hasattr(group, "schreier_sims"):
-        from cayley.groups.permutation.group import permutations
-
-        return permutations(group)
-    if group is None:
-        raise InputError('The task needs a group, such as "<a, b | a^2, b^3, (ab)^5>".')
-    raise InputError(
-        "group must be a presentation, a SymPy group or named permutations, "
-        f"not {shorten(repr(group))}."
-    )
 
 
 def _snapshot(value: Any) -> Any:
