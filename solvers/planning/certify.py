@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solvers.mdp.model import offsets
-from solvers.planning.backups import survey
-from solvers.planning.iterate import finishing, greedy, iterate_policies
-from solvers.planning.process import ROUNDING, Process, largest
-from solvers.planning.rewrites import built, listed, shifted
+from solvers.numerics.vectors import ROUNDING, largest
+from solvers.planning.methods.policy_iteration import greedy_policy, iterate_policies, proper_policy
+from solvers.planning.process import Process
+from solvers.planning.process.backups import bellman_residual
+from solvers.planning.process.rewrites import from_pair_table, pair_table, shifted
 from solvers.support.numbers import Floats, Ints
 
 
-class Uncertain(Exception):
+class NotCertified(Exception):
     """Floats cannot settle the answer. The argument is the relative error that they reached."""
 
 
@@ -37,9 +38,9 @@ def payoffs(process: Process, distance: Ints, must_finish: bool = False) -> Payo
     """Find whether going on always costs, and what finishing can pay at most."""
     if (dearest := process.reward.max()) < 0:
         return Payoffs(float(-dearest), 0)
-    if process.leak:
+    if process.stop_probability:
         return Payoffs()
-    rows = listed(process, process.by_pair(distance == 1))
+    rows = pair_table(process, process.by_pair(distance == 1))
     ending = rows.probability * process.terminal[rows.target].astype(rows.probability.dtype)
     ending = np.add.reduceat(ending, offsets(np.bincount(rows.pair))[:-1])
     ends = ending > 0
@@ -55,9 +56,9 @@ def payoffs(process: Process, distance: Ints, must_finish: bool = False) -> Payo
     if process.exact:
         doubt = allowed = 0
     else:
-        doubt = 2 * process.precision * abs(ceiling) + process.blur / ending[ends].min()
+        doubt = 2 * process.precision * abs(ceiling) + process.reward_error / ending[ends].min()
         allowed = 8 * process.precision * abs(ceiling)
-    if cost or not (process.silent[far].all() and rows.silent[~ends].all()):
+    if cost or not (process.reward_free[far].all() and rows.reward_free[~ends].all()):
         return Payoffs(float(cost), max(ceiling, cost * 0) + doubt)
     spread = ceiling - prizes.min() + doubt
     return Payoffs(0, ceiling, bool(spread <= allowed), float(spread))
@@ -73,31 +74,33 @@ def most_steps(process: Process, known: Payoffs, values: Floats, residual: float
 
     It bounds the expected steps of any policy whose choices are within `residual` of `values`.
     """
-    steps = 1 / process.leak if process.leak else inf
+    steps = 1 / process.stop_probability if process.stop_probability else inf
     if known.cost > 2 * residual:
         room = max(known.ceiling, values.max()) - values.min()
         steps = min(steps, room / (known.cost - residual))
     return float(steps * (1 + 1e-9))
 
 
-def bracket(process: Process, values: Floats, picks: Ints, residual: float) -> float:
+def bracket(process: Process, values: Floats, policy: Ints, residual: float) -> float:
     """Bound the error by solving again with each step paid a little more, and a little less."""
     bonus = 4 * residual
-    above = largest(_tilted(process, values, picks.copy(), bonus) - values)
-    if process.most_choices > 1 and not (process.leak or process.contested):
+    above = largest(_tilted(process, values, policy.copy(), bonus) - values)
+    if process.most_choices > 1 and not (process.stop_probability or process.has_opponent):
         for gap in 1e3, 1e4, 1e5, 1e6:
             if above > 1e4 * gap * bonus:
                 above = min(above, largest(_levelled(process, values, bonus, gap * bonus) - values))
     if above == inf:
         return inf
-    return max(above, largest(_tilted(process, values, picks.copy(), -bonus) - values))
+    return max(above, largest(_tilted(process, values, policy.copy(), -bonus) - values))
 
 
-def _tilted(process: Process, guess: Floats, picks: Ints, bonus: float) -> Floats:
+def _tilted(process: Process, guess: Floats, policy: Ints, bonus: float) -> Floats:
     """Return values that are proved to be above the truth, or below it if `bonus` is negative."""
     tilted = replace(process, reward=process.reward + bonus)
-    bound = iterate_policies(tilted, picks, guess, lambda _: abs(bonus) / 2)
-    proved = np.isfinite(bound).all() and survey(tilted, bound) + tilted.noise(bound) <= abs(bonus)
+    bound = iterate_policies(tilted, policy, guess, lambda _: abs(bonus) / 2)
+    proved = np.isfinite(bound).all() and bellman_residual(tilted, bound) + tilted.rounding_error(
+        bound
+    ) <= abs(bonus)
     return bound if proved else np.full(len(bound), inf)
 
 
@@ -114,28 +117,30 @@ def _levelled(process: Process, values: Floats, bonus: float, gap: float) -> Flo
     leads[1:] &= values[order[1:]] < values[order[0]] - min(1000 * gap, 1e-7 * largest(values))
     node = np.arange(len(process))
     node[order] = order[leads][np.cumsum(leads) - 1]
-    rows = listed(process)
+    rows = pair_table(process)
     leaves = np.bincount(rows.pair, node[rows.target] != node[rows.owner][rows.pair]) > 0
-    rows = listed(process, leaves | ~rows.silent | (rows.reward != 0))
-    merged = built(process, rows._replace(owner=node[rows.owner], target=node[rows.target]))
+    rows = pair_table(process, leaves | ~rows.reward_free | (rows.reward != 0))
+    merged = from_pair_table(
+        process, rows._replace(owner=node[rows.owner], target=node[rows.target])
+    )
     guess = np.append(values, 0) * ~merged.terminal
-    return _tilted(merged, guess, finishing(merged, greedy(merged, guess)), bonus)[node]
+    return _tilted(merged, guess, proper_policy(merged, greedy_policy(merged, guess)), bonus)[node]
 
 
-def refine(process: Process, values: Floats, picks: Ints, known: Payoffs) -> tuple[Floats, float]:
+def refine(process: Process, values: Floats, policy: Ints, known: Payoffs) -> tuple[Floats, float]:
     """Return values as exact as floats allow, and their error.
 
     What is left to earn beyond `values` is a process of its own, whose numbers are all small.
     """
     rest, doubt = shifted(process, values)
-    picks = np.append(picks, np.int32(-1))  # Each shift adds a terminal state.
+    policy = np.append(policy, np.int32(-1))  # Each shift adds a terminal state.
     correction, before = process.zeros(), inf
     while True:
-        step = iterate_policies(rest, picks, rest.zeros(), lambda _: 0)
+        step = iterate_policies(rest, policy, rest.zeros(), lambda _: 0)
         if not (size := largest(step)) < before / 2:
             break
         rest, more = shifted(rest, step)
-        picks = np.append(picks, np.int32(-1))
+        policy = np.append(policy, np.int32(-1))
         correction, doubt = correction + step[: len(values)], doubt + more
         # Each pass gains about as many digits as the one before.
         scale = largest(values + correction)
@@ -145,10 +150,13 @@ def refine(process: Process, values: Floats, picks: Ints, known: Payoffs) -> tup
     values, zeros = values + correction, rest.zeros()
     # The truth lies between the processes with each reward's rounding added, and taken away.
     sides = {sign: replace(rest, reward=rest.reward + sign * doubt) for sign in (1, -1)}
-    residual = max(survey(side, zeros) for side in sides.values()) * (1 + 1e-9) + rest.blur
+    residual = (
+        max(bellman_residual(side, zeros) for side in sides.values()) * (1 + 1e-9)
+        + rest.reward_error
+    )
     error = residual * most_steps(process, known, values, residual) if residual else 0
     if error > 1e-12 * largest(values) and (error == inf or not counts_steps(process, known)):
-        bonus = 4 * (survey(rest, zeros) + rest.blur) + 1e-20 * largest(values)
-        bounds = (_tilted(side, zeros, picks.copy(), sign * bonus) for sign, side in sides.items())
+        bonus = 4 * (bellman_residual(rest, zeros) + rest.reward_error) + 1e-20 * largest(values)
+        bounds = (_tilted(side, zeros, policy.copy(), sign * bonus) for sign, side in sides.items())
         error = min(error, max(map(largest, bounds)))
     return values, error + ROUNDING * (largest(values) + 64 * largest(correction))

@@ -13,9 +13,9 @@ from typing import Any, TypedDict, Unpack
 
 from solvers.mdp.model import Model
 from solvers.mdp.policy import Policy, follow, likeliest_picks, read_policy, soften
-from solvers.planning.horizon import Induction, Schedule, Stepper, induct
+from solvers.planning.criteria.horizon import Induction, Schedule, Stepper, induct
 from solvers.planning.solution import Solution
-from solvers.planning.stopping import Request
+from solvers.planning.stopping import Settings
 from solvers.planning.tracing import rounds_to
 from solvers.planning.turns import plan, reporting_doubt
 from solvers.readers import as_model
@@ -155,7 +155,7 @@ class _Job:
     """A model and the keywords, checked."""
 
     model: Model
-    request: Request
+    settings: Settings
     epsilon: Number | None
     horizon: int | None
     exact: bool
@@ -173,31 +173,31 @@ class _Job:
         epsilon = proportion(given["epsilon"], "epsilon") if "epsilon" in given else None
         horizon = whole(given["horizon"], "horizon") if "horizon" in given else None
         model = as_model(source, given.get("discount"))
-        request = Request(tolerance, model.states.label)
+        settings = Settings(tolerance, model.states.label)
         exact, trace = bool(given.get("exact")), bool(given.get("trace"))
-        return cls(model, request, epsilon, horizon, exact, trace)
+        return cls(model, settings, epsilon, horizon, exact, trace)
 
     def optimise(self, sweeps: float | None, initial_policy: Any) -> Solution:
-        model, request = self.model, self.request._replace(sweeps=sweeps)
+        model, settings = self.model, self.settings._replace(sweeps=sweeps)
         if initial_policy is not None:
             initial_policy = read_policy(model, initial_policy)
-            request = request._replace(picks=likeliest_picks(model, initial_policy))
-        solution = self._run(soften(model, self.epsilon or 0), request)
+            settings = settings._replace(policy=likeliest_picks(model, initial_policy))
+        solution = self._run(soften(model, self.epsilon or 0), settings)
         solution.epsilon = self.epsilon or 0
         if self.trace:
             first = read_policy(model, initial_policy)
-            solution.trace = rounds_to(solution, first, sweeps or inf, request, improving=True)
+            solution.trace = rounds_to(solution, first, sweeps or inf, settings, improving=True)
         return solution
 
     def evaluate(self, policy: Any) -> Solution:
         if isinstance(policy, Schedule) and self.horizon is not None:
-            with reporting_doubt(self.request):
+            with reporting_doubt(self.settings):
                 solution = self._induct(partial(self._stepper, policy), self.horizon)
         else:
-            solution = self._run(follow(self.model, self._mixtures(policy, None)), self.request)
+            solution = self._run(follow(self.model, self._mixtures(policy, None)), self.settings)
         if self.trace:
             first = self._mixtures(policy, self.horizon)
-            solution.trace = rounds_to(solution, first, 1, self.request, improving=False)
+            solution.trace = rounds_to(solution, first, 1, self.settings, improving=False)
         return solution
 
     def _mixtures(self, policy: Any, steps_left: int | None) -> Policy:
@@ -207,14 +207,14 @@ class _Job:
 
     def _stepper(self, policy: Schedule, steps_left: int) -> Stepper:
         played = follow(self.model, self._mixtures(policy, steps_left))
-        return Stepper(played, self.exact, self.request)
+        return Stepper(played, self.exact, self.settings)
 
-    def _run(self, played: Model, request: Request) -> Solution:
+    def _run(self, played: Model, settings: Settings) -> Solution:
         """Solve `played`, which is the model with its agent's choices mixed or fixed."""
         if self.horizon is None:
-            return plan(self.model, played, request, self.exact)
-        with reporting_doubt(request):
-            return self._induct(Stepper(played, self.exact, request), self.horizon)
+            return plan(self.model, played, settings, self.exact)
+        with reporting_doubt(settings):
+            return self._induct(Stepper(played, self.exact, settings), self.horizon)
 
     def _induct(self, stepper: Stepper | Callable[[int], Stepper], horizon: int) -> Solution:
-        return induct(self.model, Induction(stepper, horizon), horizon, self.request.tolerance)
+        return induct(self.model, Induction(stepper, horizon), horizon, self.settings.tolerance)

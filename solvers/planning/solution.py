@@ -12,21 +12,22 @@ import numpy as np
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, Model
 from solvers.mdp.result import Result
 from solvers.mdp.states import States
-from solvers.planning.backups import appraise
-from solvers.planning.choosing import choose, tied
-from solvers.planning.process import Numbers, Process
-from solvers.planning.reading import move_by_move
+from solvers.numerics.vectors import Numbers
+from solvers.planning.process import Process
+from solvers.planning.process.backups import action_values
+from solvers.planning.process.reading import process_of
+from solvers.planning.process.ties import break_ties, tied_pairs
 from solvers.support.errors import InputError
 from solvers.support.numbers import Flags, Ints, Number
 
 __all__ = ["Solution"]
 
 
-class Valuation(NamedTuple):
+class ExtendedValues(NamedTuple):
     """A value for each state, with the infinite ones kept apart so that sums stay defined."""
 
     finite: Numbers
-    fate: Ints
+    infinite: Ints
     """int8: 1 or −1 where the value is +inf or −inf, else 0."""
 
     def public(self, fractions: bool) -> Numbers:
@@ -35,8 +36,8 @@ class Valuation(NamedTuple):
         if values.dtype == object:
             values = np.array([Fraction(int(each.p), int(each.q)) for each in values], object)
             values = values if fractions else values.astype(float)
-        if self.fate.any():
-            values = np.where(self.fate == 0, values, np.copysign(math.inf, self.fate))
+        if self.infinite.any():
+            values = np.where(self.infinite == 0, values, np.copysign(math.inf, self.infinite))
         return values
 
 
@@ -53,8 +54,8 @@ class Solution(Result):
     """How the values were found."""
     error_bound: float
     """The most that a value can be from the truth, and that the actions can earn less."""
-    _now: Valuation
-    _ahead: Valuation
+    _now: ExtendedValues
+    _ahead: ExtendedValues
     """What the agent's move leads to. Others' turns are worth less here, in the midst of play."""
     _doubt: float
     """The error of the values alone."""
@@ -118,7 +119,7 @@ class Solution(Result):
     def picks(self) -> Ints:
         if self._picks is None:
             self._picks = self._greedy(self._ahead)
-            if self._now is not self._ahead and self._process.contested:
+            if self._now is not self._ahead and self._process.has_opponent:
                 self._replies = self._picks
                 opening = self._greedy(self._now)
                 self._picks = np.where(self.model.turn == AGENT, self._picks, opening)
@@ -126,58 +127,65 @@ class Solution(Result):
 
     def _actions_at(self, indices: range) -> list[Hashable | None]:
         model, part = self.model, slice(indices.start, indices.stop)
-        picks, names = self.picks()[part], [*model.actions, None]
-        chosen, numbers = picks >= 0, np.full(len(picks), -1)
-        choices = model.rules.first_choice[model.rule[part]] + picks
+        policy, names = self.picks()[part], [*model.actions, None]
+        chosen, numbers = policy >= 0, np.full(len(policy), -1)
+        choices = model.rules.first_choice[model.rule[part]] + policy
         numbers[chosen] = model.rules.action[choices[chosen]]
         return [names[number] for number in numbers.tolist()]
 
     def replies(self) -> Ints:
         """Return `picks`, with the opponent's as they are once the agent has had a turn."""
-        picks = self.picks()
-        return picks if self._replies is None else self._replies
+        policy = self.picks()
+        return policy if self._replies is None else self._replies
 
-    def among_best(self, picks: Ints) -> Flags:
+    def among_best(self, policy: Ints) -> Flags:
         """Flag the agent's states whose pick cannot be told from the best choice."""
-        process, (finite, fate) = self._process, self._ahead
-        ties = tied(process, finite, self._slack, fate)[0]
-        return process.first_of(ties & process.pairs(picks)) >= 0
+        process, (finite, infinite) = self._process, self._ahead
+        ties = tied_pairs(process, finite, self._slack, infinite)[0]
+        return process.first_of(ties & process.pairs(policy)) >= 0
 
     @cached_property
     def _process(self) -> Process:
-        return move_by_move(self.model, self._now.finite.dtype == object, merge_chance=False)
+        return process_of(self.model, self._now.finite.dtype == object, merge_chance=False)
 
     @cached_property
     def _slack(self) -> Any:
         """How far apart the values of two equally good actions can seem."""
-        noise = max(self._process.noise(each.finite) for each in (self._now, self._ahead))
-        return 0 if self._process.exact else 2 * (self._doubt + noise)
+        rounding_error = max(
+            self._process.rounding_error(each.finite) for each in (self._now, self._ahead)
+        )
+        return 0 if self._process.exact else 2 * (self._doubt + rounding_error)
 
-    def _greedy(self, valuation: Valuation) -> Ints:
-        process = move_by_move(self.model, self._process.exact)
-        picks = choose(process, valuation.finite, self._slack, valuation.fate)
-        return chosen_by_players(self.model, picks)
+    def _greedy(self, valuation: ExtendedValues) -> Ints:
+        process = process_of(self.model, self._process.exact)
+        policy = break_ties(process, valuation.finite, self._slack, valuation.infinite)
+        return chosen_by_players(self.model, policy)
 
     def _worth(self, index: int) -> Numbers:
         model = self.model
-        finite, fate = self._ahead if model.turn[index] == AGENT else self._now
-        worth = appraise(self._process, finite, index)
-        values = Valuation(worth, np.zeros(len(worth), np.int8)).public(self._fractions)
+        finite, infinite = self._ahead if model.turn[index] == AGENT else self._now
+        worth = action_values(self._process, finite, index)
+        values = ExtendedValues(worth, np.zeros(len(worth), np.int8)).public(self._fractions)
         if self._has_infinities:
             for place, choice in enumerate(model.choices(index)):
-                fates = {int(fate[model.target(index, each)]) for each in model.outcomes(choice)}
+                fates = {
+                    int(infinite[model.target(index, each)]) for each in model.outcomes(choice)
+                }
                 if fates != {0}:
                     values[place] = sum(fates) * math.inf  # With both, the total is undefined: NaN.
         return values
 
     @cached_property
     def _has_infinities(self) -> bool:
-        return bool(self._now.fate.any() or self._ahead.fate.any())
+        return bool(self._now.infinite.any() or self._ahead.infinite.any())
 
 
-def chosen_by_players(model: Model, picks: Ints) -> Ints:
+def chosen_by_players(model: Model, policy: Ints) -> Ints:
     """Return `picks` for the states of `model`, with −1 where it is chance's turn."""
-    picks = picks[: len(model)]
+    policy = policy[: len(model)]
     if CHANCE not in model.rules.turn:
-        return picks
-    return np.where(model.turn == CHANCE, np.int32(-1), picks)
+        return policy
+    return np.where(model.turn == CHANCE, np.int32(-1), policy)
+
+
+Valuation = ExtendedValues  # The old name, until solvers.markov has switched.

@@ -15,10 +15,10 @@ import numpy as np
 from solvers.mdp.model import AGENT, Model
 from solvers.mdp.policy import Policy, follow, from_picks, likeliest_picks
 from solvers.mdp.states import Classes
-from solvers.planning.horizon import Stepper
-from solvers.planning.process import Numbers, largest
-from solvers.planning.solution import Solution, Valuation
-from solvers.planning.stopping import Request
+from solvers.numerics.vectors import Numbers, largest
+from solvers.planning.criteria.horizon import Stepper
+from solvers.planning.solution import ExtendedValues, Solution
+from solvers.planning.stopping import Settings
 from solvers.planning.turns import plan
 from solvers.support.errors import InputError, LimitError
 from solvers.support.numbers import Ints, Number, fraction
@@ -69,7 +69,7 @@ class Round:
 
 
 def rounds_to(
-    answer: Solution, first: Policy, sweeps: float, request: Request, improving: bool
+    answer: Solution, first: Policy, sweeps: float, settings: Settings, improving: bool
 ) -> list[Round]:
     """Return the rounds from the policy `first` to `answer`, with so many sweeps in each."""
     model, exact = answer.model, answer.values.dtype == object
@@ -86,8 +86,8 @@ def rounds_to(
         return [ending(answer.at(left)) for left in lefts if left]
     target = answer.values.astype(float)
     finite = np.isfinite(target)
-    near = request.tolerance * largest(target[finite]) + answer.error_bound
-    for found, policy in islice(_rounds(model, first, sweeps, request, exact, epsilon), most):
+    near = settings.tolerance * largest(target[finite]) + answer.error_bound
+    for found, policy in islice(_rounds(model, first, sweeps, settings, exact, epsilon), most):
         rounds.append(Round(found.values, Shares(model, policy, exact)))
         if sweeps < inf and (abs(found.values.astype(float) - target)[finite] <= near).all():
             break
@@ -100,24 +100,29 @@ def rounds_to(
 
 
 def _rounds(
-    model: Model, policy: Policy, sweeps: float, request: Request, exact: bool, soft: Number | None
+    model: Model,
+    policy: Policy,
+    sweeps: float,
+    settings: Settings,
+    exact: bool,
+    soft: Number | None,
 ) -> Iterator[tuple[Solution, Policy]]:
     """Alternate evaluation and ε-greedy improvement; with no `soft`, only evaluate."""
-    request = request._replace(picks=None, sweeps=None)
+    settings = settings._replace(policy=None, sweeps=None)
     if sweeps < inf:
-        stepper = Stepper(follow(model, policy), exact, request)
+        stepper = Stepper(follow(model, policy), exact, settings)
         values = stepper.process.zeros()
         for rounds in count():
             yield (found := _seen(model, stepper, values)), policy
             # Value iteration is greedy from the first; the others evaluate the policy given.
             if soft is not None and (rounds or sweeps == 1):
                 policy = from_picks(model, found.picks(), soft)
-                stepper = Stepper(follow(model, policy), exact, request)
+                stepper = Stepper(follow(model, policy), exact, settings)
             for _ in range(int(sweeps)):
                 values = stepper.step(values)[0]
     while True:
         try:
-            found = plan(model, follow(model, policy), request, exact)
+            found = plan(model, follow(model, policy), settings, exact)
         except (InputError, LimitError):  # A policy with no known total does not stop the planner.
             return
         yield found, policy
@@ -127,8 +132,10 @@ def _rounds(
 
 
 def _seen(model: Model, stepper: Stepper, values: Numbers) -> Solution:
-    fate = np.zeros(len(model), np.int8)
-    now, ahead = (Valuation(each(values)[0], fate) for each in (stepper.between, stepper.ahead))
+    infinite = np.zeros(len(model), np.int8)
+    now, ahead = (
+        ExtendedValues(each(values)[0], infinite) for each in (stepper.between, stepper.ahead)
+    )
     return Solution(model, "sweeps", inf, now, ahead, 0)
 
 

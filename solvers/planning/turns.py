@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from solvers.mdp.model import AGENT, Model
-from solvers.planning.certify import Uncertain
-from solvers.planning.pipeline import Optimum, optimise
-from solvers.planning.process import ROUNDING, largest
-from solvers.planning.reading import discounting, has_turns, in_play, move_by_move
-from solvers.planning.rewrites import settled
-from solvers.planning.solution import Solution, Valuation, chosen_by_players
-from solvers.planning.stopping import Request
+from solvers.numerics.vectors import ROUNDING, largest
+from solvers.planning.certify import NotCertified
+from solvers.planning.criteria.total import Optimum, optimise
+from solvers.planning.process.reading import discounted_by_turns, discounting, has_turns, process_of
+from solvers.planning.process.rewrites import with_fixed_values
+from solvers.planning.solution import ExtendedValues, Solution, chosen_by_players
+from solvers.planning.stopping import Settings
 from solvers.support.errors import LimitError
 
 RESCUE = 700
@@ -21,62 +21,63 @@ RESCUE = 700
 
 
 @contextmanager
-def reporting_doubt(request: Request) -> Iterator[None]:
+def reporting_doubt(settings: Settings) -> Iterator[None]:
     """Turn a failure of floats into an error for the user."""
     try:
         with np.errstate(all="ignore"):  # Whatever overflows on the way fails the certificate.
             yield
-    except (Uncertain, OverflowError) as failure:
-        reached = failure.args[0] if isinstance(failure, Uncertain) else 1
+    except (NotCertified, OverflowError) as failure:
+        reached = failure.args[0] if isinstance(failure, NotCertified) else 1
         advice = f"{reached:.1g}. Raise tolerance, or use" if reached < 1 else "no bound. Use"
         raise LimitError(
-            f"Floats cannot certify a tolerance of {request.tolerance:g} on this model: "
+            f"Floats cannot certify a tolerance of {settings.tolerance:g} on this model: "
             f"they reached {advice} exact=True."
         ) from None
 
 
-def plan(model: Model, played: Model, request: Request, exact: bool) -> Solution:
+def plan(model: Model, played: Model, settings: Settings, exact: bool) -> Solution:
     """Return the solution of `played`, which is `model` with its agent's choices mixed or fixed."""
-    with reporting_doubt(request):
+    with reporting_doubt(settings):
         try:
-            return _plan(model, played, request, exact)
-        except Uncertain:
-            if len(model) > RESCUE or request.tolerance < ROUNDING:
+            return _plan(model, played, settings, exact)
+        except NotCertified:
+            if len(model) > RESCUE or settings.tolerance < ROUNDING:
                 raise
-        found = replace(_plan(model, played, request, True), _fractions=False)
+        found = replace(_plan(model, played, settings, True), _fractions=False)
         found.error_bound = ROUNDING * largest(found.values[np.isfinite(found.values)]) + 5e-324
         return found
 
 
-def _plan(model: Model, played: Model, request: Request, exact: bool) -> Solution:
+def _plan(model: Model, played: Model, settings: Settings, exact: bool) -> Solution:
     count, own_choices = len(model), played.rules.first_choice is model.rules.first_choice
-    request = request._replace(cyclic_games=model.discount < 1)
+    settings = settings._replace(cyclic_games=model.discount < 1)
     if model.discount == 1 or not has_turns(model):
-        found = optimise(move_by_move(played, exact), request)
-        now = Valuation(found.values, found.fate)
-        picks = chosen_by_players(model, found.picks) if own_choices else None
+        found = optimise(process_of(played, exact), settings)
+        now = ExtendedValues(found.values, found.infinite)
+        policy = chosen_by_players(model, found.policy) if own_choices else None
         bound = max(found.error, found.loss)
-        return Solution(model, found.method, bound, now, now, found.error, picks)
+        return Solution(model, found.method, bound, now, now, found.error, policy)
 
     # First the game in full swing. Then its opening, where reaching the agent's turn is free.
-    request = request._replace(tolerance=request.tolerance / 2)
+    settings = settings._replace(tolerance=settings.tolerance / 2)
     agents, discount = model.turn == AGENT, discounting(model.discount, exact)[0]
-    found = optimise(in_play(played, exact), request)
-    values, fate = _valuation(found, count)
+    found = optimise(discounted_by_turns(played, exact), settings)
+    values, infinite = _valuation(found, count)
     opening = optimise(
-        settled(move_by_move(played, exact), agents, values, fate), request._replace(picks=None)
+        with_fixed_values(process_of(played, exact), agents, values, infinite),
+        settings._replace(policy=None),
     )
-    ahead = Valuation(
-        np.where(agents, values * discount, values), fate if discount else fate * ~agents
+    ahead = ExtendedValues(
+        np.where(agents, values * discount, values), infinite if discount else infinite * ~agents
     )
     error = found.error + opening.error
     bound = max(error, found.loss + opening.loss)
     solution = Solution(model, found.method, bound, _valuation(opening, count), ahead, error)
     if own_choices:
-        solution._replies = replies = chosen_by_players(model, found.picks)
-        solution._picks = np.where(agents, replies, chosen_by_players(model, opening.picks))
+        solution._replies = replies = chosen_by_players(model, found.policy)
+        solution._picks = np.where(agents, replies, chosen_by_players(model, opening.policy))
     return solution
 
 
-def _valuation(found: Optimum, count: int) -> Valuation:
-    return Valuation(found.values[:count], found.fate[:count])
+def _valuation(found: Optimum, count: int) -> ExtendedValues:
+    return ExtendedValues(found.values[:count], found.infinite[:count])

@@ -9,7 +9,7 @@ import pytest
 
 import solvers
 from cayley import gallery
-from solvers.planning import horizon
+from solvers.planning.criteria import horizon
 from tests.reference import graph_of
 
 WALK = gallery.random_walk().expand()

@@ -10,7 +10,10 @@ import networkx as nx
 import pytest
 
 import solvers
-from solvers.planning import chains, choosing, pipeline, stopping, turns
+from solvers.numerics import linear as chains
+from solvers.planning import stopping, turns
+from solvers.planning.criteria import total as pipeline
+from solvers.planning.process import ties as choosing
 from tests import reference
 
 ROUNDS = int(os.environ.get("PLANNING_ROUNDS", 25))

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from solvers.planning.process import Numbers
+from solvers.numerics.vectors import Numbers
 from solvers.support.jit import adaptive
 from solvers.support.numbers import Floats
 
 MEMORY = 5
 
 
-class Mixer:
+class Anderson:
     """Removes the few slow modes that hold an iteration back. It keeps its history in float32."""
 
     def __init__(self, values: Floats) -> None:

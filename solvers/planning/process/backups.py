@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from solvers.planning.process import Graph, Numbers, Process, Terms
+from solvers.numerics.vectors import Numbers
+from solvers.planning.process import Coefficients, Process, Transitions
 from solvers.support.jit import adaptive, helper
 from solvers.support.numbers import Flags, Ints
 from solvers.support.threads import in_blocks, stretches
 
 
-def survey(
+def bellman_residual(
     process: Process,
     values: Numbers,
     *,
     best: Numbers | None = None,
-    picks: Ints | None = None,
+    policy: Ints | None = None,
     ties: Flags | None = None,
     slack: Any = 0,
 ) -> Any:
@@ -27,7 +28,7 @@ def survey(
     terms, values, scale = _cleared(process, values) if best is None else (process.terms, values, 1)
     outputs = (
         process.zeros(0) if best is None else best,
-        np.empty(0, np.int32) if picks is None else picks,
+        np.empty(0, np.int32) if policy is None else policy,
         np.empty(0, bool) if ties is None else ties,
         slack * scale if process.exact else float(slack),
     )
@@ -39,14 +40,14 @@ def survey(
     return max(in_blocks(run, 0, len(process), process.breadth)) / scale
 
 
-def appraise(process: Process, values: Numbers, state: int) -> Numbers:
+def action_values(process: Process, values: Numbers, state: int) -> Numbers:
     """Return the value of each choice of one state."""
     worth = process.scratch()
-    return worth[: weigh(process.graph, process.terms, worth, values, int(state))]
+    return worth[: write_action_values(process.graph, process.terms, worth, values, int(state))]
 
 
 def improve(
-    process: Process, values: Numbers, picks: Ints, margin: Any, side: int = 1, back: bool = False
+    process: Process, values: Numbers, policy: Ints, margin: Any, side: int = 1, back: bool = False
 ) -> Any:
     """Switch the picks of one side wherever that gains more than `margin`; return the most gained.
 
@@ -57,14 +58,14 @@ def improve(
     terms, scaled, scale = _cleared(process, values)
     for low, high in stretches(len(process))[:: -1 if back else 1]:
         ends = (high - 1, low - 1, -1) if back else (low, high, 1)
-        step = _improve(process.graph, terms, worth, scaled, picks, margin * scale, side, *ends)
+        step = _improve(process.graph, terms, worth, scaled, policy, margin * scale, side, *ends)
         gain = max(gain, step / scale)
     if scaled is not values:
         values[:] = scaled / scale
     return gain
 
 
-def _cleared(process: Process, values: Numbers) -> tuple[Terms, Numbers, Any]:
+def _cleared(process: Process, values: Numbers) -> tuple[Coefficients, Numbers, Any]:
     """Multiply long fractions by their common denominator, to save a gcd in every sum."""
     terms = process.terms
     if process.exact and (longest := max(each.q for each in values)).bit_length() > 500:
@@ -77,7 +78,9 @@ def _cleared(process: Process, values: Numbers) -> tuple[Terms, Numbers, Any]:
 
 
 @helper
-def weigh(graph: Graph, terms: Terms, worth: Numbers, values: Numbers, state: int) -> int:
+def write_action_values(
+    graph: Transitions, terms: Coefficients, worth: Numbers, values: Numbers, state: int
+) -> int:
     """Write the value of each choice to `worth`, and return how many there are."""
     rule, row = graph.rule[state], graph.first_slot[state]
     first = graph.first_choice[rule]
@@ -116,12 +119,12 @@ def best_of(worth: Numbers, count: int, sense: int) -> int:
 
 @adaptive
 def _survey(
-    graph: Graph,
-    terms: Terms,
+    graph: Transitions,
+    terms: Coefficients,
     worth: Numbers,
     values: Numbers,
     best: Numbers,
-    picks: Ints,
+    policy: Ints,
     ties: Flags,
     slack: Any,
     low: int,
@@ -132,7 +135,7 @@ def _survey(
         wanted = not len(ties)
         for pair in range(graph.first_pair[state], graph.first_pair[state + 1] * (not wanted)):
             wanted |= ties[pair]
-        count = weigh(graph, terms, worth, values, state) if wanted else 0
+        count = write_action_values(graph, terms, worth, values, state) if wanted else 0
         if not count:
             continue
         sense = terms.sense[graph.rule[state]]
@@ -150,18 +153,18 @@ def _survey(
         change = max(change, abs(worth[pick] - values[state]))
         if len(best):
             best[state] = worth[pick]
-        if len(picks):
-            picks[state] = pick
+        if len(policy):
+            policy[state] = pick
     return change
 
 
 @adaptive
 def _improve(
-    graph: Graph,
-    terms: Terms,
+    graph: Transitions,
+    terms: Coefficients,
     worth: Numbers,
     values: Numbers,
-    picks: Ints,
+    policy: Ints,
     margin: Any,
     side: int,
     start: int,
@@ -170,11 +173,11 @@ def _improve(
 ) -> Any:
     most = terms.discount * 0
     for state in range(start, stop, step):
-        if terms.sense[graph.rule[state]] == side and picks[state] >= 0:
-            pick = best_of(worth, weigh(graph, terms, worth, values, state), side)
-            gain = side * (worth[pick] - worth[picks[state]])
+        if terms.sense[graph.rule[state]] == side and policy[state] >= 0:
+            pick = best_of(worth, write_action_values(graph, terms, worth, values, state), side)
+            gain = side * (worth[pick] - worth[policy[state]])
             if gain > margin:
-                most, picks[state] = max(most, gain), pick
-            if side * (worth[picks[state]] - values[state]) > margin:
-                values[state] = worth[picks[state]]
+                most, policy[state] = max(most, gain), pick
+            if side * (worth[policy[state]] - values[state]) > margin:
+                values[state] = worth[policy[state]]
     return most

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.mdp.model import offsets
-from solvers.planning.backups import survey
-from solvers.planning.iterate import Goal, no_picks
-from solvers.planning.process import Graph, Process, Terms
+from solvers.planning.methods.policy_iteration import Goal, no_policy
+from solvers.planning.process import Coefficients, Process, Transitions
+from solvers.planning.process.backups import bellman_residual
 from solvers.support.jit import adaptive
 from solvers.support.numbers import Floats, Ints
 from solvers.support.progress import report
@@ -26,7 +26,7 @@ MOST_STEPS = 40
 class Picked(NamedTuple):
     """The moves of a policy, in rows with room for any choice, so that one can be changed alone."""
 
-    picks: Ints
+    policy: Ints
     first: Ints
     last: Ints
     target: Ints
@@ -40,20 +40,20 @@ def iterate_modified(process: Process, values: Floats, goal: Goal) -> tuple[Ints
     longest = np.maximum.reduceat(np.diff(graph.first_outcome), graph.first_choice[:-1])
     first = offsets(longest[graph.rule])
     moves = np.empty(first[-1], np.uint32), np.empty(first[-1])
-    picked = Picked(no_picks(process), first, first[:-1].copy(), *moves, np.zeros(count))
-    picks, breadth = no_picks(process), first[-1] / count
+    picked = Picked(no_policy(process), first, first[:-1].copy(), *moves, np.zeros(count))
+    policy, breadth = no_policy(process), first[-1] / count
     best, change = np.zeros((2, count))
     for rounds in range(1, MOST_ROUNDS):
         report("Improving the policy", rounds)
-        residual, enough = survey(process, values, best=best, picks=picks), goal(values)
-        if residual <= max(enough, process.noise(values)):
-            return picks, residual
+        residual, enough = bellman_residual(process, values, best=best, policy=policy), goal(values)
+        if residual <= max(enough, process.rounding_error(values)):
+            return policy, residual
         # The fewer picks still change, the more it is worth knowing their values well.
-        share = min(5 * np.count_nonzero(picks != picked.picks) / count, 0.15)
-        in_blocks(partial(_repick, graph, process.terms, picks, picked), 0, count, breadth)
+        share = min(5 * np.count_nonzero(policy != picked.policy) / count, 0.15)
+        in_blocks(partial(_repick, graph, process.terms, policy, picked), 0, count, breadth)
         for _ in range(MOST_STEPS):
             drift = np.subtract(best, values, out=change).mean()
-            np.add(best, drift * process.discount / process.leak, out=values)
+            np.add(best, drift * process.discount / process.stop_probability, out=values)
             left = max(in_blocks(partial(_step, picked, values, best), 0, count, breadth))
             if left <= max(residual * share, enough / 2):
                 break
@@ -65,16 +65,18 @@ def iterate_modified(process: Process, values: Floats, goal: Goal) -> tuple[Ints
 
 
 @adaptive
-def _repick(graph: Graph, terms: Terms, picks: Ints, picked: Picked, low: int, high: int) -> None:
+def _repick(
+    graph: Transitions, terms: Coefficients, policy: Ints, picked: Picked, low: int, high: int
+) -> None:
     for state in range(low, high):
-        if picks[state] != picked.picks[state]:
-            choice = graph.first_choice[graph.rule[state]] + picks[state]
+        if policy[state] != picked.policy[state]:
+            choice = graph.first_choice[graph.rule[state]] + policy[state]
             row, entry = graph.first_slot[state], picked.first[state]
             for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
                 picked.target[entry] = graph.neighbours[row + graph.slot[outcome]]
                 picked.weight[entry] = terms.discount * terms.probability[outcome]
                 entry += 1
-            picked.picks[state], picked.last[state] = picks[state], entry
+            picked.policy[state], picked.last[state] = policy[state], entry
             picked.reward[state] = terms.reward[choice]
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.planning.process import Numbers, largest
+from solvers.numerics.vectors import Numbers, largest
 from solvers.support.jit import adaptive
 from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.progress import report
@@ -29,7 +29,7 @@ CHUNK = 1024
 """Sums are taken over this many states at a time, wherever the threads' shares end."""
 
 
-class Chain(NamedTuple):
+class LinearSystem(NamedTuple):
     """The system (diagonal − moves) · values = reward, with the moves in compressed rows."""
 
     first: Ints
@@ -55,7 +55,7 @@ class Chain(NamedTuple):
 
 
 def solve_iteratively(
-    chain: Chain, values: Floats, goal: float, noise: Noise, patient: bool
+    chain: LinearSystem, values: Floats, goal: float, rounding_error: Noise, patient: bool
 ) -> bool:
     """Correct `values` until the true residual is small or stops falling; say if it is small.
 
@@ -75,7 +75,7 @@ def solve_iteratively(
         while True:
             chain.multiply(values, residual)
             left = largest(np.subtract(chain.reward, residual, out=residual))
-            if left <= goal or left <= (floor := noise(values)) / 4:
+            if left <= goal or left <= (floor := rounding_error(values)) / 4:
                 return True
             if not left < before / 2:
                 break
@@ -89,7 +89,7 @@ def solve_iteratively(
     return False
 
 
-def _shape(chain: Chain) -> tuple[int, float]:
+def _shape(chain: LinearSystem) -> tuple[int, float]:
     """Estimate the steps from the last state to the first, and the drift towards earlier ones."""
     state, depth = max(int(np.searchsorted(chain.first, chain.first[-1])) - 1, 0), 0
     while depth < DEEPEST:
@@ -103,7 +103,7 @@ def _shape(chain: Chain) -> tuple[int, float]:
     return depth, float((towards * weight).sum() / (weight.sum() or 1))
 
 
-def _is_symmetric(chain: Chain) -> bool:
+def _is_symmetric(chain: LinearSystem) -> bool:
     """Look at a few rows and, unless all moves are alike, try two unrelated vectors."""
     for state in range(0, len(chain.reward), 1 + len(chain.reward) // 20):
         for target in chain.row(state).tolist():
@@ -119,7 +119,7 @@ def _is_symmetric(chain: Chain) -> bool:
     return bool(abs(_dot(one, image) - forth) <= 1e-12 * len(one))
 
 
-def _averaging(chain: Chain) -> Operator:
+def _averaging(chain: LinearSystem) -> Operator:
     """Return a preconditioner for graphs that mix fast: the diagonal, and the best shift."""
     moving, image = np.diff(chain.first) > 0, np.empty(len(chain.reward))
     escape = max(chain.multiply(moving.astype(np.float64), image), 1e-12)
@@ -131,7 +131,7 @@ def _averaging(chain: Chain) -> Operator:
     return precondition
 
 
-def _elimination(chain: Chain, depth: int) -> Operator:
+def _elimination(chain: LinearSystem, depth: int) -> Operator:
     """Return a preconditioner for long graphs and strong drift (Gustafsson, 1978).
 
     It eliminates the farthest states first, and moves what would fill in to the diagonal.
@@ -146,7 +146,11 @@ def _dot(one: Floats, other: Floats) -> Any:
 
 
 def _conjugate_gradients(
-    chain: Chain, precondition: Operator, residual: Floats, enough: float, budget: Iterator[int]
+    chain: LinearSystem,
+    precondition: Operator,
+    residual: Floats,
+    enough: float,
+    budget: Iterator[int],
 ) -> Floats:
     solution, direction, image = np.zeros((3, len(residual)))
     agreement = np.inf
@@ -162,7 +166,11 @@ def _conjugate_gradients(
 
 
 def _bicgstab(
-    chain: Chain, precondition: Operator, residual: Floats, enough: float, budget: Iterator[int]
+    chain: LinearSystem,
+    precondition: Operator,
+    residual: Floats,
+    enough: float,
+    budget: Iterator[int],
 ) -> Floats:
     solution, along, image, second = np.zeros((4, len(residual)))
     # The usual shadow is the first residual, which breaks down where rewards are few.
@@ -186,7 +194,9 @@ def _bicgstab(
 
 
 @adaptive
-def _multiply(chain: Chain, vector: Floats, out: Floats, sums: Floats, low: int, high: int) -> None:
+def _multiply(
+    chain: LinearSystem, vector: Floats, out: Floats, sums: Floats, low: int, high: int
+) -> None:
     for chunk in range(low, high):
         product = 0.0
         for signed in range(chunk * CHUNK, min((chunk + 1) * CHUNK, len(out))):
@@ -205,7 +215,7 @@ def _multiply(chain: Chain, vector: Floats, out: Floats, sums: Floats, low: int,
 
 
 @adaptive
-def _factorise(chain: Chain, share: float, pivots: Floats, onward: Floats) -> None:
+def _factorise(chain: LinearSystem, share: float, pivots: Floats, onward: Floats) -> None:
     """Write the inverse pivots, moving `share` of the fill-in to the diagonal."""
     for state in range(len(pivots) - 1, -1, -1):
         pivot, earlier = chain.diagonal[state], 0.0
@@ -221,7 +231,7 @@ def _factorise(chain: Chain, share: float, pivots: Floats, onward: Floats) -> No
 
 
 @adaptive
-def _substitute(chain: Chain, pivots: Floats, given: Floats, out: Floats) -> None:
+def _substitute(chain: LinearSystem, pivots: Floats, given: Floats, out: Floats) -> None:
     """Solve with both factors. States not yet reached count as 0, which saves a test."""
     for state in range(len(out)):
         out[state] = 0

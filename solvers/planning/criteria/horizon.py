@@ -9,15 +9,21 @@ import numpy as np
 from solvers.mdp.model import AGENT, TERMINAL, Model
 from solvers.mdp.result import steps_to_finish
 from solvers.mdp.states import Step
-from solvers.planning.certify import Uncertain
-from solvers.planning.pipeline import optimise
-from solvers.planning.process import Numbers, largest
-from solvers.planning.reading import discounting, has_turns, move_by_move
-from solvers.planning.rewrites import built, listed, renumbered, settled
-from solvers.planning.searches import components, links
-from solvers.planning.solution import Solution, Valuation
-from solvers.planning.stopping import Request, allowance, longest_run
-from solvers.planning.sweeps import backed_up, sweep
+from solvers.numerics.searches import strong_components
+from solvers.numerics.vectors import Numbers, largest
+from solvers.planning.certify import NotCertified
+from solvers.planning.criteria.total import optimise
+from solvers.planning.methods.sweeps import backed_up, sweep
+from solvers.planning.process.reading import discounting, has_turns, process_of
+from solvers.planning.process.rewrites import (
+    from_pair_table,
+    pair_table,
+    renumbered,
+    with_fixed_values,
+)
+from solvers.planning.process.searches import links
+from solvers.planning.solution import ExtendedValues, Solution
+from solvers.planning.stopping import Settings, allowance, longest_run
 from solvers.support.errors import InputError
 from solvers.support.numbers import Ints, whole
 from solvers.support.progress import report
@@ -29,13 +35,15 @@ MOST_KEPT = 20_000_000
 class Stepper:
     """Backs values up over one step, which runs from a turn of the agent to its next."""
 
-    def __init__(self, model: Model, exact: bool, request: Request) -> None:
-        self.process, self.request = move_by_move(model, exact), request._replace(picks=None)
+    def __init__(self, model: Model, exact: bool, settings: Settings) -> None:
+        self.process, self.settings = process_of(model, exact), settings._replace(policy=None)
         self.discount = discounting(model.discount, exact)[0]
         self.agents = model.turn == AGENT if has_turns(model) else None
         if self.agents is not None:
-            others = built(self.process, listed(self.process, self.process.by_pair(~self.agents)))
-            self.rank = components(links(others), stop_at_cycle=True)
+            others = from_pair_table(
+                self.process, pair_table(self.process, self.process.by_pair(~self.agents))
+            )
+            self.rank = strong_components(links(others), stop_at_cycle=True)
             if self.rank is not None:
                 self.others = renumbered(others, np.argsort(self.rank))
                 self.moves = longest_run(self.others)
@@ -48,9 +56,9 @@ class Stepper:
             ordered = self.others.zeros()
             ordered[self.rank[:-1]] = values
             sweep(self.others, ordered)
-            return ordered[self.rank[:-1]], self.moves * self.process.noise(ordered)
-        found = optimise(settled(self.process, self.agents, values), self.request)
-        if found.fate.any():
+            return ordered[self.rank[:-1]], self.moves * self.process.rounding_error(ordered)
+        found = optimise(with_fixed_values(self.process, self.agents, values), self.settings)
+        if found.infinite.any():
             raise InputError(
                 "The others can keep the agent from its turn for ever while rewards add up, so no "
                 "number of its steps ends the episode. Give the agent a turn on that loop."
@@ -67,7 +75,9 @@ class Stepper:
         best, change = backed_up(self.process, ahead)
         if self.process.exact:
             return best, 0
-        return best, error + self.process.noise(ahead) + 2 * self.process.precision * change
+        return best, error + self.process.rounding_error(
+            ahead
+        ) + 2 * self.process.precision * change
 
 
 class Induction:
@@ -138,8 +148,8 @@ class Schedule(Solution):
         return self._stages[left]
 
     def picks(self) -> Ints:
-        picks = super().picks()
-        return picks if self.horizon else np.where(self.model.turn == AGENT, np.int32(-1), picks)
+        policy = super().picks()
+        return policy if self.horizon else np.where(self.model.turn == AGENT, np.int32(-1), policy)
 
     def steps_at(self, start: int) -> list[Step]:
         model, count = self.model, len(self.model)
@@ -167,15 +177,15 @@ def induct(model: Model, induction: Induction, horizon: int, tolerance: float) -
     error = induction.error + added
     allowed = allowance(induction.stepper(horizon).process, now.finite, tolerance)
     if error > allowed and now.finite.any():
-        raise Uncertain(error / largest(now.finite))
+        raise NotCertified(error / largest(now.finite))
     return Schedule(
         model, "backward induction", error, now, ahead, error, horizon=horizon, _induction=induction
     )
 
 
-def _stage(induction: Induction, left: int) -> tuple[Valuation, Valuation, float]:
+def _stage(induction: Induction, left: int) -> tuple[ExtendedValues, ExtendedValues, float]:
     stepper = induction.stepper(left)
     now, error = stepper.between(induction.values(left))
     ahead = stepper.ahead(induction.values(max(left - 1, 0)))[0]
-    fate = np.zeros(len(now), np.int8)
-    return Valuation(now, fate), Valuation(ahead, fate), error
+    infinite = np.zeros(len(now), np.int8)
+    return ExtendedValues(now, infinite), ExtendedValues(ahead, infinite), error

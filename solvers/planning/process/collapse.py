@@ -12,19 +12,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.planning.backups import improve, survey
-from solvers.planning.certify import Uncertain
-from solvers.planning.chains import evaluate
-from solvers.planning.iterate import no_picks
-from solvers.planning.process import Numbers, Process, largest
-from solvers.planning.rewrites import built, listed, shifted, with_exits
-from solvers.planning.searches import (
-    FAR,
+from solvers.numerics.searches import UNREACHABLE, distances
+from solvers.numerics.vectors import Numbers, largest
+from solvers.planning.certify import NotCertified
+from solvers.planning.methods.policy_iteration import no_policy
+from solvers.planning.process import Process
+from solvers.planning.process.backups import bellman_residual, improve
+from solvers.planning.process.evaluation import evaluate
+from solvers.planning.process.rewrites import from_pair_table, pair_table, shifted, with_exits
+from solvers.planning.process.searches import (
+    almost_surely_reaching,
     approach,
-    distances,
     end_components,
     links,
-    sure_to_reach,
 )
 from solvers.support.errors import InputError, listing
 from solvers.support.numbers import Flags, Ints
@@ -38,7 +38,7 @@ class Collapse(NamedTuple):
     node: Ints
     """By old state: its state here, whose value is less than its own by `potential`."""
     potential: Numbers
-    fate: Ints
+    infinite: Ints
     """By old state: 1 or −1 where its value is +inf or −inf, else 0."""
     gaining: Ints
     """Picks that earn +inf, where the fate is 1."""
@@ -54,27 +54,27 @@ def collapse(process: Process, label: Callable[[int], str]) -> Collapse | None:
     if not inside.any():
         return None
     choices = process.choices()
-    resting = process.first_of(end_components(process, inside & process.silent[choices])[1])
+    resting = process.first_of(end_components(process, inside & process.reward_free[choices])[1])
     paying = process.first_of(inside & (process.reward > 0)[choices])
     costing = process.first_of(inside & (process.reward < 0)[choices])
     mixed = _sharing(component, paying >= 0) & _sharing(component, costing >= 0)
-    picks, potential, flat = np.where(mixed, np.int32(-1), paying), process.zeros(), process
+    policy, potential, flat = np.where(mixed, np.int32(-1), paying), process.zeros(), process
     tight = (process.reward == 0)[choices]
     if mixed.any():
         potential, margin = _find_potential(
-            process, inside & process.by_pair(mixed), component, picks
+            process, inside & process.by_pair(mixed), component, policy
         )
         flat, doubt = shifted(process, potential)
-        flat = replace(flat, blur=flat.blur + doubt.max() + 2 * margin)
+        flat = replace(flat, reward_error=flat.reward_error + doubt.max() + 2 * margin)
         tight = np.where(process.by_pair(mixed), flat.reward >= -2 * margin, tight)
-    gains = _sharing(component, picks >= 0)
+    gains = _sharing(component, policy >= 0)
     level, within = end_components(process, inside & tight & process.by_pair(~gains))
 
-    defined, safe = sure_to_reach(process, process.terminal | (resting >= 0) | gains)
+    defined, safe = almost_surely_reaching(process, process.terminal | (resting >= 0) | gains)
     refuse_cancelling((level >= 0) & ~defined, label)
-    approach(process, inside, picks >= 0, picks)
-    lucky = approach(process, safe, gains, picks)
-    if (torn := (distances(links(process), gains) < FAR) & ~lucky).any():
+    approach(process, inside, policy >= 0, policy)
+    lucky = approach(process, safe, gains, policy)
+    if (torn := (distances(links(process), gains) < UNREACHABLE) & ~lucky).any():
         raise InputError(
             f"The total reward is undefined at {_names(torn, label)}: both +inf and -inf can be "
             "reached from there, by one policy. Use a discount below 1, or a horizon."
@@ -84,14 +84,14 @@ def collapse(process: Process, label: Callable[[int], str]) -> Collapse | None:
     members = np.flatnonzero(level >= 0)
     _, first, place = np.unique(level[members], return_index=True, return_inverse=True)
     node[members] = members[first][place]
-    rows = listed(flat, safe & ~within & process.by_pair(finite))
+    rows = pair_table(flat, safe & ~within & process.by_pair(finite))
     stops = np.flatnonzero(finite & (resting >= 0))
     rows = with_exits(process, rows, stops, -potential[stops])
     rows = rows._replace(owner=node[rows.owner], target=node[rows.target])
-    fate = lucky.astype(np.int8) - ~defined
-    smaller = built(replace(process, blur=flat.blur), rows)
+    infinite = lucky.astype(np.int8) - ~defined
+    smaller = from_pair_table(replace(process, reward_error=flat.reward_error), rows)
     potential = potential * finite.astype(potential.dtype)
-    return Collapse(smaller, node[:-1], potential, fate, picks, resting, level >= 0)
+    return Collapse(smaller, node[:-1], potential, infinite, policy, resting, level >= 0)
 
 
 def refuse_cancelling(states: Flags, label: Callable[[int], str]) -> None:
@@ -123,31 +123,31 @@ def _find_potential(
     that cancel pay nothing. Return the potential, and how far it may be from the truth.
     """
     states, kept = np.flatnonzero(process.first_of(pairs) >= 0), np.flatnonzero(pairs)
-    rows = with_exits(process, listed(process, pairs), states, process.zeros(len(states)))
-    game = built(process, rows)
+    rows = with_exits(process, pair_table(process, pairs), states, process.zeros(len(states)))
+    game = from_pair_table(process, rows)
     timer = replace(game, reward=game.reward * 0 + 1)
     before = np.searchsorted(kept, process.graph.first_pair[:-1])
-    component, picks = np.append(component, -1), no_picks(game)
-    picks[states] = np.diff(game.graph.first_pair)[states] - 1
+    component, policy = np.append(component, -1), no_policy(game)
+    policy[states] = np.diff(game.graph.first_pair)[states] - 1
     values, steps = game.zeros(), game.zeros()
     margin: Any = 0
     least = abs(game.reward[game.reward != 0]).min()
     for rounds in count(1):
         report("Weighing cycles", rounds)
-        values = evaluate(game, picks, values, 0)
+        values = evaluate(game, policy, values, 0)
         if not game.exact:
-            steps = evaluate(timer, picks, steps, 0.1)
+            steps = evaluate(timer, policy, steps, 0.1)
             backed = values.copy()
-            survey(game, values, best=backed, ties=game.pairs(picks))
-            residual = largest((backed - values)[picks >= 0]) + game.noise(values)
+            bellman_residual(game, values, best=backed, ties=game.pairs(policy))
+            residual = largest((backed - values)[policy >= 0]) + game.rounding_error(values)
             margin = 2 * max(residual, game.precision * least) * max(steps.max(), 1)
             if not margin <= least / 1000:
-                raise Uncertain(np.inf)
+                raise NotCertified(np.inf)
         ahead = values.copy()
-        if not max(improve(game, ahead, picks, margin, 1, back) for back in (False, True)):
+        if not max(improve(game, ahead, policy, margin, 1, back) for back in (False, True)):
             break
-        endless = distances(links(game, game.pairs(picks)), picks < 0) == FAR
+        endless = distances(links(game, game.pairs(policy)), policy < 0) == UNREACHABLE
         found = np.flatnonzero(endless)
-        gaining[found] = kept[before[found] + picks[found]] - process.graph.first_pair[found]
-        picks[_sharing(component, endless)] = -1
+        gaining[found] = kept[before[found] + policy[found]] - process.graph.first_pair[found]
+        policy[_sharing(component, endless)] = -1
     return values[:-1], margin

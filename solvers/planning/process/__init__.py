@@ -6,23 +6,19 @@ with one of its choices; pairs are numbered state by state.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from solvers.mdp.model import spans
+from solvers.numerics.vectors import ROUNDING, Numbers, largest
 from solvers.support.errors import LimitError
 from solvers.support.jit import sealed
 from solvers.support.numbers import Flags, Ints
 
-Numbers: TypeAlias = NDArray[Any]
 
-ROUNDING = 2.0**-53
-"""The greatest relative error of one operation on floats."""
-
-
-class Graph(NamedTuple):
+class Transitions(NamedTuple):
     """Where choices lead, laid out as in `Model`, for kernels."""
 
     first_slot: Ints
@@ -34,7 +30,7 @@ class Graph(NamedTuple):
     first_pair: Ints
 
 
-class Terms(NamedTuple):
+class Coefficients(NamedTuple):
     """The numbers of a backup, for kernels."""
 
     sense: Ints
@@ -53,23 +49,23 @@ class Terms(NamedTuple):
 class Process:
     """A decision process that discounts every move alike. A state with no choices ends it."""
 
-    graph: Graph
+    graph: Transitions
     sense: Ints
     """int8, by rule: 1 where the best choice is the greatest, and −1 where it is the least."""
     reward: Numbers
     """By choice: the expected reward."""
-    silent: Flags
+    reward_free: Flags
     """By choice: whether no outcome has a reward."""
     probability: Numbers
     discount: Any
-    leak: Any
+    stop_probability: Any
     """1 − discount, worked out before rounding."""
-    blur: float = 0.0
+    reward_error: float = 0.0
     """How far rewards may be from the truth, beyond their own rounding."""
     width: int = 0
     direct: bool = False
     """These two are as in `Model`."""
-    lapses: bool = False
+    has_discount_state: bool = False
     """Whether the last state stands for the discount, and is no real finish."""
 
     def __len__(self) -> int:
@@ -80,7 +76,7 @@ class Process:
         return bool(self.reward.dtype == object)
 
     @property
-    def sure(self) -> bool:
+    def deterministic(self) -> bool:
         """Whether every choice has only one outcome."""
         return len(self.probability) == len(self.reward)
 
@@ -109,7 +105,7 @@ class Process:
         return bool(named[np.diff(graph.first_choice) > 0].all())
 
     @cached_property
-    def contested(self) -> bool:
+    def has_opponent(self) -> bool:
         """Whether a minimiser has something to choose."""
         return bool((np.diff(self.graph.first_choice)[self.sense < 0] > 1).any())
 
@@ -125,16 +121,16 @@ class Process:
         sizes = np.abs(self.reward)
         return float(sizes.min(where=sizes > 0, initial=sizes.max(initial=0))) / 1000
 
-    def noise(self, values: Numbers) -> float:
+    def rounding_error(self, values: Numbers) -> float:
         """Return how far rounding can move the backup of a nearly best choice."""
         # Such a choice's reward is within twice the largest value; the constant covers underflow.
         scale = 0 if self.exact else largest(values)
-        return self.precision * 2 * scale + self.blur + (1e-320 if scale else 0)
+        return self.precision * 2 * scale + self.reward_error + (1e-320 if scale else 0)
 
     @cached_property
-    def terms(self) -> Terms:
+    def terms(self) -> Coefficients:
         arrays = map(sealed, (self.sense, self.reward, self.probability, self.terminal))
-        return Terms(*arrays, self.discount, self.direct, *map(sealed, self._slip()))  # type: ignore[call-arg]
+        return Coefficients(*arrays, self.discount, self.direct, *map(sealed, self._slip()))  # type: ignore[call-arg]
 
     def zeros(self, count: int | None = None) -> Numbers:
         """Return a zero of the right kind for each state, or `count` of them."""
@@ -160,11 +156,11 @@ class Process:
         found = first < self.graph.first_pair[1:]
         return np.where(found, first - self.graph.first_pair[:-1], -1).astype(np.int32)
 
-    def pairs(self, picks: Ints | None = None) -> Flags:
+    def pairs(self, policy: Ints | None = None) -> Flags:
         """Flag every pair, or those that are picked."""
-        flags = np.full(self.graph.first_pair[-1], picks is None)
-        if picks is not None:
-            flags[(self.graph.first_pair[:-1] + picks)[picks >= 0]] = True
+        flags = np.full(self.graph.first_pair[-1], policy is None)
+        if policy is not None:
+            flags[(self.graph.first_pair[:-1] + policy)[policy >= 0]] = True
         return flags
 
     def _slip(self) -> tuple[Numbers, Numbers]:
@@ -187,16 +183,11 @@ class Process:
         return common, lead
 
 
-def largest(values: Numbers) -> float:
-    """Return the greatest magnitude among finite `values`."""
-    return float(max(values.max(initial=0), -values.min(initial=0)))
-
-
-def laid_out(*arrays: Ints) -> Graph:
+def transitions_of(*arrays: Ints) -> Transitions:
     """Return the graph with these fields, from `first_slot` to `slot`."""
     rule, counts = arrays[2], np.diff(arrays[3]).astype(np.int32)
     pairs = np.zeros(len(rule) + 1, np.int32)
     np.take(counts, rule, out=pairs[1:], mode="clip")
     if pairs.sum(dtype=np.int64) >= 2**31:
         raise LimitError("Planners take fewer than 2³¹ pairs of a state and an action.")
-    return Graph(*map(sealed, (*arrays, np.cumsum(pairs, out=pairs))))
+    return Transitions(*map(sealed, (*arrays, np.cumsum(pairs, out=pairs))))

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from solvers.planning.backups import best_of, weigh
-from solvers.planning.process import Graph, Numbers, Process, Terms
+from solvers.numerics.vectors import Numbers
+from solvers.planning.process import Coefficients, Process, Transitions
+from solvers.planning.process.backups import best_of, write_action_values
 from solvers.support.jit import adaptive
 from solvers.support.numbers import Floats, Ints
 from solvers.support.threads import BLOCK, STRETCH, in_blocks, stretches
@@ -100,7 +101,13 @@ def _run(
 
 @adaptive
 def _find_stale(
-    graph: Graph, terms: Terms, stale: Numbers, most: float, low: int, high: int, wave: int
+    graph: Transitions,
+    terms: Coefficients,
+    stale: Numbers,
+    most: float,
+    low: int,
+    high: int,
+    wave: int,
 ) -> None:
     """Write each state's least chance of leading to a stale one, discounted."""
     for state in range(low, high):
@@ -124,8 +131,8 @@ def _find_stale(
 
 @adaptive
 def _sweep(
-    graph: Graph,
-    terms: Terms,
+    graph: Transitions,
+    terms: Coefficients,
     worth: Numbers,
     values: Numbers,
     stale: Numbers,
@@ -136,7 +143,7 @@ def _sweep(
     change = terms.discount * 0
     for state in range(low, high):
         best = old = values[state]
-        count = weigh(graph, terms, worth, values, state)
+        count = write_action_values(graph, terms, worth, values, state)
         if count:
             best = worth[best_of(worth, count, terms.sense[graph.rule[state]])]
             change = max(change, abs(best - old))
@@ -148,8 +155,8 @@ def _sweep(
 
 @adaptive
 def _sweep_slip(
-    graph: Graph,
-    terms: Terms,
+    graph: Transitions,
+    terms: Coefficients,
     slots: tuple[int, ...],
     values: Floats,
     stale: Numbers,

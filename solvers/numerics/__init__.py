@@ -1,0 +1,1 @@
+"""Graph searches, linear solvers and acceleration. Nothing here knows of actions."""

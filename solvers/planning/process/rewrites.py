@@ -1,0 +1,152 @@
+"""The ways in which the pipeline rewrites a process."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from solvers.mdp.model import offsets, spans
+from solvers.numerics.vectors import Numbers
+from solvers.planning.process import Process, transitions_of
+from solvers.support.numbers import Flags, Floats, Ints
+from solvers.support.threads import stretches
+
+
+class PairTable(NamedTuple):
+    """Pairs and their outcomes written out, in any order. The state after the last is the end."""
+
+    owner: Ints
+    reward: Numbers
+    reward_free: Flags
+    pair: Ints
+    """By outcome, like the two that follow."""
+    target: Ints
+    probability: Numbers
+
+
+def pair_table(process: Process, allowed: Flags | None = None) -> PairTable:
+    """Write out all the pairs of `process`, or those `allowed`."""
+    graph = process.graph
+    pairs = np.flatnonzero(process.pairs() if allowed is None else allowed).astype(np.int32)
+    owner = np.searchsorted(graph.first_pair, pairs, "right") - 1
+    choice = graph.first_choice[graph.rule[owner]] + pairs - graph.first_pair[owner]
+    lengths = np.diff(graph.first_outcome)[choice]
+    outcome = spans(graph.first_outcome[choice], lengths)
+    return PairTable(
+        owner,
+        process.reward[choice],
+        process.reward_free[choice],
+        np.repeat(np.arange(len(choice), dtype=np.int32), lengths),
+        graph.neighbours[np.repeat(graph.first_slot[owner], lengths) + graph.slot[outcome]],
+        process.probability[outcome],
+    )
+
+
+def with_exits(
+    process: Process, rows: PairTable, states: Ints, rewards: Numbers, to: Any = None
+) -> PairTable:
+    """Give each of `states` one more choice, which pays its reward and ends or goes `to` one."""
+    count = len(states)
+    added = (
+        states,
+        rewards,
+        rewards == 0,
+        len(rows.owner) + np.arange(count),
+        np.broadcast_to(len(process) if to is None else to, count),
+        process.zeros(count) + 1,
+    )
+    return PairTable._make(map(np.append, rows, added))
+
+
+def from_pair_table(like: Process, rows: PairTable) -> Process:
+    """Return the process with the states of `like`, one more that is terminal, and these rows."""
+    count = len(like) + 1
+    order = np.argsort(rows.owner, kind="stable")
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+    possible = np.flatnonzero(rows.probability > 0)
+    pair = place[rows.pair[possible]]
+    outcome = possible[np.argsort(pair, kind="stable")]
+    first_choice = offsets(np.bincount(rows.owner, minlength=count))
+    first_outcome = offsets(np.bincount(pair, minlength=len(order)))
+    first_slot = first_outcome[first_choice]
+    slot = np.arange(len(outcome)) - np.repeat(first_slot[:-1], np.diff(first_slot))
+    table = first_slot, rows.target[outcome].astype(np.int32), np.arange(count, dtype=np.int32)
+    return Process(
+        transitions_of(*table, first_choice, first_outcome, slot.astype(np.int32)),
+        np.append(like.sense[like.graph.rule], np.int8(1)),
+        rows.reward[order],
+        rows.reward_free[order],
+        rows.probability[outcome],
+        like.discount,
+        like.stop_probability,
+        like.reward_error,
+        direct=True,
+    )
+
+
+def with_fixed_values(
+    process: Process, states: Flags, values: Numbers, infinite: Ints | None = None
+) -> Process:
+    """Return `process` with the values of `states` fixed, at ±inf where `fate` is ±1."""
+    rows = pair_table(process, process.by_pair(~states))
+    fixed = np.flatnonzero(states)
+    if infinite is None:
+        return from_pair_table(process, with_exits(process, rows, fixed, values[fixed]))
+    rewards = values[fixed] + infinite[fixed].astype(values.dtype)
+    to = np.where(infinite[fixed] != 0, fixed, len(process))
+    return from_pair_table(process, with_exits(process, rows, fixed, rewards, to))
+
+
+def shifted(process: Process, potential: Numbers) -> tuple[Process, Floats]:
+    """Return the process whose values are less by `potential`, and each new reward's rounding.
+
+    The rewards come from differences between neighbours, so their rounding is in proportion to
+    those differences and not to the values. The potential must be 0 at terminal states.
+    """
+    rows = pair_table(process)
+    rise = potential[rows.target] - potential[rows.owner][rows.pair]
+    rise *= rows.probability * process.discount
+    decay = process.stop_probability * potential[rows.owner]
+    heads = offsets(np.bincount(rows.pair))[:-1]
+    reward = rows.reward + np.add.reduceat(rise, heads) - decay
+    gross = np.add.reduceat(np.abs(rise), heads) + np.abs(decay) + np.abs(reward)
+    doubt = np.zeros(len(gross)) if process.exact else 2 * process.precision * gross
+    return from_pair_table(process, rows._replace(reward=reward)), doubt
+
+
+def renumbered(process: Process, order: Ints) -> Process:
+    """Return `process` with state `order[i]` as state i."""
+    graph = process.graph
+    place = np.empty(len(order), np.int32)
+    place[order] = np.arange(len(order), dtype=np.int32)
+    if process.width:
+        first_slot = graph.first_slot
+        rows = graph.neighbours.reshape(-1, process.width).take(order, axis=0).ravel()
+    else:
+        lengths = np.diff(graph.first_slot)[order]
+        first_slot = offsets(lengths)
+        rows = graph.neighbours[spans(graph.first_slot[order], lengths)]
+    for low, high in stretches(len(rows), 1 << 16):  # In pieces, since NumPy widens the indices.
+        rows[low:high] = place.take(rows[low:high])
+    rules = graph.first_choice, graph.first_outcome, graph.slot
+    graph = transitions_of(first_slot, rows, graph.rule[order], *rules)
+    return replace(process, graph=graph, direct=False)
+
+
+def in_floats(process: Process) -> Process:
+    """Return an exact process in floats."""
+    return replace(
+        process,
+        reward=process.reward.astype(float, copy=False),
+        probability=process.probability.astype(float, copy=False),
+        discount=float(process.discount),
+        stop_probability=float(process.stop_probability),
+    )
+
+
+def mirrored(process: Process) -> Process:
+    """Return `process` as the other side sees it, with every value negated."""
+    chooses = np.diff(process.graph.first_choice) > 1
+    sense = np.where(chooses, -process.sense, np.int8(1))
+    return replace(process, reward=-process.reward, sense=sense)
