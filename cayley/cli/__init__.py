@@ -2,7 +2,7 @@
 
 import sys
 
-from cayley.cli.commands import app
+from cayley.cli.app import app
 from cayley.cli.terminal import describe, printable
 
 __all__ = ["main"]
@@ -14,7 +14,8 @@ def main() -> None:
         if hasattr(stream, "reconfigure"):  # Not every terminal can show every label.
             stream.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="cayley")
+        # On Windows, Typer would match the word a*b against the names of files.
+        app(prog_name="cayley", windows_expand_args=False)
     except Exception as error:
         lines = f"Error: {describe(error)}".split("\n")
         sys.exit("\n".join(map(printable, lines)))

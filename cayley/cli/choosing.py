@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import cayley
-from cayley.task import Task
-from cayley.tasks.specification import KEYWORDS
 from solvers.support.errors import InputError, unknown
 
 BOUNDS = ("radius", "max_states")
@@ -19,8 +17,11 @@ WORDY = ("actions", "start", "terminal", "blocked", "subgroup")
 OPTIONS = ("episodes", "seed", "epsilon", "horizon", "tolerance", "method", "policy", "max_steps")
 
 
-def choose_task(source: str, settings: list[str]) -> tuple[Task, dict[str, Any]]:
+def choose_task(source: str, settings: list[str]) -> "tuple[cayley.Task, dict[str, Any]]":
     """Return the task, and the bounds to expand it within."""
+    from cayley.task import Task
+    from cayley.tasks.specification import KEYWORDS
+
     changes = _read_settings(settings)
     bounds = {key: changes.pop(key) for key in BOUNDS if key in changes}
     name = source.lower().replace("_", "-")

@@ -1,22 +1,26 @@
 """Reporting a result: a table of states, a summary by distance, or JSON."""
 
+from __future__ import annotations
+
 import decimal
 import math
 from collections.abc import Callable
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cayley.cli.job import Entries, Job, plain
 from cayley.cli.terminal import count, show, table
-from cayley.graph.cayley_graph import CayleyGraph
 from solvers.mdp.model import AGENT, TERMINAL, offsets
-from solvers.mdp.result import Result
 from solvers.mdp.states import Classes
 from solvers.support.errors import InputError, listing
 from solvers.support.progress import report
+
+if TYPE_CHECKING:
+    from cayley.graph.cayley_graph import CayleyGraph
+    from solvers.mdp.result import Result
 
 MOST_ROWS = 200
 """Past this many of the agent's states, a summary takes the place of the table."""

@@ -8,7 +8,7 @@ from gymnasium import spaces
 
 from cayley.groups.abelian import Lattice
 from cayley.groups.base import Space, State
-from cayley.groups.permutation.group import Puzzle
+from cayley.groups.permutation.group import Permutations
 from cayley.orbits.query import reachable
 from cayley.simulation.simulator import TaskSimulator
 from solvers.learning.observed import Observed
@@ -41,7 +41,7 @@ def element_space(space: Space, examples: Sequence[State]) -> spaces.Space[Any]:
     """Return a space that holds the elements: a standard one, which wrappers know, if any fits."""
     elements = [space.element(state) for state in examples]
     sizes: Sequence[int] = ()
-    if isinstance(space, Puzzle) and all(type(p) is int and p >= 0 for p in space.origin):
+    if isinstance(space, Permutations) and all(type(p) is int and p >= 0 for p in space.origin):
         sizes = [1 + max(space.origin)] * len(space.origin)
     elif isinstance(space, Lattice) and elements[0] is examples[0] and all(space.orders):
         sizes = space.orders

@@ -14,7 +14,7 @@ from cayley.groups.abelian import Lattice, nearest
 from cayley.groups.base import Space, State
 from cayley.groups.matrices import Matrices, Matrix, inverse
 from cayley.groups.permutation.chain import invert
-from cayley.groups.permutation.group import Puzzle
+from cayley.groups.permutation.group import Permutations
 from cayley.symmetry.figure import Figure
 from cayley.words import Word
 from solvers.support.numbers import Ints
@@ -37,7 +37,7 @@ class Shape(Protocol):
 
 def shape_of(space: Space, anchor: State, named: Iterable[State]) -> Shape | None:
     """Return a shape in which the `named` states can be drawn, if the space has one."""
-    if isinstance(space, Puzzle):
+    if isinstance(space, Permutations):
         if anchor != space.origin and len(space.pieces) < len(space.origin):
             numbered = _Numbered(space)
             if all(map(numbered.lift, named)):
@@ -56,7 +56,7 @@ class _Pieces:
 
     anchored, thorough = False, True
 
-    def __init__(self, puzzle: Puzzle) -> None:
+    def __init__(self, puzzle: Permutations) -> None:
         self.puzzle, self.degree = puzzle, len(puzzle.origin)
 
     def is_regular(self, state: State) -> bool:
@@ -91,8 +91,10 @@ class _Numbered(_Pieces):
     A symmetry of a scrambled goal may part pieces that are alike, so each is given a number.
     """
 
-    def __init__(self, plain: Puzzle) -> None:
-        super().__init__(Puzzle(plain.alphabet, plain.generators, tuple(range(len(plain.origin)))))
+    def __init__(self, plain: Permutations) -> None:
+        super().__init__(
+            Permutations(plain.alphabet, plain.generators, tuple(range(len(plain.origin))))
+        )
         self.plain, self.lift = plain, lru_cache(1 << 16)(self._lift)
 
     def _lift(self, state: State) -> State | None:

@@ -27,7 +27,7 @@ from cayley.words.alphabet import Alphabet, Word, product
 from solvers.support.errors import InputError, LimitError, listing, shorten
 from solvers.support.numbers import Ints
 
-__all__ = ["Puzzle", "permutations"]
+__all__ = ["Permutations", "permutations"]
 
 SEARCHED = 1_000_000
 """How many entries the permutations may have that are searched for a word."""
@@ -35,7 +35,7 @@ SEARCHED = 1_000_000
 
 def permutations(
     generators: Any, arrangement: Iterable[Hashable] | None = None, base: int | None = None
-) -> "Puzzle":
+) -> "Permutations":
     """Return the group of these permutations, acting on an arrangement of pieces.
 
     `generators` maps names to image lists, cycles or SymPy permutations, or is a SymPy
@@ -56,7 +56,7 @@ def permutations(
     given = named(generators, "permutations", '{"a": "(0 1 2)"}')
     pieces = None if arrangement is None else _pieces(arrangement)
     images = read_permutations(given, None if pieces is None else len(pieces), base and int(base))
-    return Puzzle(Alphabet(tuple(given)), images, pieces or tuple(range(images.shape[1])))
+    return Permutations(Alphabet(tuple(given)), images, pieces or tuple(range(images.shape[1])))
 
 
 def _pieces(arrangement: Any) -> tuple[Hashable, ...]:
@@ -74,7 +74,7 @@ def _pieces(arrangement: Any) -> tuple[Hashable, ...]:
     return pieces
 
 
-class Puzzle(Concrete, Packable):
+class Permutations(Concrete, Packable):
     """Arrangements of pieces, as tuples. Row g of `generators` has the images under generator g."""
 
     def __init__(self, alphabet: Alphabet, generators: Ints, origin: tuple[Hashable, ...]) -> None:

@@ -1,20 +1,91 @@
 """`cayley learn`: run a learner, and say how far it is from the exact answer."""
 
+from __future__ import annotations
+
 import inspect
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 
+import cayley
 import solvers
-from cayley.cli.job import Job, plain
+from cayley.cli import choosing, results
+from cayley.cli.job import Job, plain, running
+from cayley.cli.options import (
+    POLICY,
+    Csv,
+    Epsilon,
+    Every,
+    From,
+    Json,
+    Png,
+    Settings,
+    Source,
+    option,
+)
 from cayley.cli.terminal import count, show
-from cayley.graph.cayley_graph import CayleyGraph
 from cayley.limits import LIMITS
-from solvers.learning.estimate import Estimate
 from solvers.mdp.model import AGENT
-from solvers.mdp.result import Result
 from solvers.support.errors import InputError, LimitError
+
+if TYPE_CHECKING:
+    from cayley.graph.cayley_graph import CayleyGraph
+    from solvers.learning.estimate import Estimate
+    from solvers.mdp.result import Result
+
+Learner = Literal[
+    "q-learning",
+    "sarsa",
+    "expected-sarsa",
+    "mc-control",
+    "mc-exploring-starts",
+    "mc-off-policy-control",
+    "mc-prediction",
+    "td-prediction",
+]
+
+
+def learn(
+    task: Source,
+    settings: Settings = None,
+    as_json: Json = False,
+    png: Png = None,
+    csv: Csv = None,
+    curve: Annotated[Path | None, option("--curve", "Plot the learning curve.", "FILE")] = None,
+    every: Every = False,
+    route: From = None,
+    method: Annotated[Learner, option("--method", "The learner.")] = "q-learning",
+    episodes: Annotated[float | None, option("--episodes", "How many to play.", "N")] = None,
+    max_steps: Annotated[int | None, option("--max-steps", "Cut an episode here.")] = None,
+    seed: Annotated[int, option("--seed", "Fixes the result.")] = 0,
+    epsilon: Epsilon = None,
+    step_size: Annotated[float | None, option("--step-size", "A fixed step size.")] = None,
+    policy: Annotated[str | None, option("--policy", f"To predict: {POLICY}", "POLICY")] = None,
+    behaviour: Annotated[str | None, option("--behaviour", "To play instead.", "POLICY")] = None,
+    every_visit: Annotated[bool | None, option("--every-visit", "Count every visit.")] = None,
+    lam: Annotated[float | None, option("--lam", "The λ of TD(λ).")] = None,
+    no_graph: Annotated[bool, option("--no-graph", "Store only the states met.")] = False,
+) -> None:
+    """Learn from sampled episodes, and compare with the exact answer."""
+    with running(task, settings, as_json) as job:
+        job.need_rewards()
+        picture, plot, sheet = job.picture(png), job.picture(curve), job.draft(csv)
+        graph = None if no_graph else cheap_graph(job)
+        if picture and graph is None:
+            raise solvers.InputError("Without a graph there is nothing to draw. Try --curve.")
+        own = {"epsilon": epsilon, "step_size": step_size, "every_visit": every_visit, "lam": lam}
+        for key, text in ("policy", policy), ("behaviour", behaviour):
+            own[key] = None if text is None else choosing.choose_policy(text)
+        common = {"episodes": episodes, "max_steps": max_steps, "seed": seed}
+        common["checkpoints"] = 50 if plot else None
+        estimate, exact = run_learner(job, graph, method, own, common)
+        results.report_values(job, estimate, graph, every)
+        report_accuracy(job, estimate, exact, control="prediction" not in method)
+        results.deliver(job, graph, estimate, route, picture, sheet)
+        if plot:
+            cayley.plot_learning({method: estimate}, exact, path=plot)
 
 
 def cheap_graph(job: Job) -> CayleyGraph | None:
@@ -27,7 +98,7 @@ def cheap_graph(job: Job) -> CayleyGraph | None:
     return None
 
 
-def learn(
+def run_learner(
     job: Job, graph: CayleyGraph | None, method: str, own: dict[str, Any], common: dict[str, Any]
 ) -> tuple[Estimate, Result | None]:
     """Return the estimate, and the exact result that it aims at if that is cheap."""

@@ -2,16 +2,37 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import cayley
 import solvers
-from cayley.cli.job import Job, plain
+from cayley.cli import choosing
+from cayley.cli.job import Job, plain, running
+from cayley.cli.options import Every, Exact, Json, Png, Policy, Settings, Source, Symmetry, option
 from cayley.cli.results import report_values
 from cayley.cli.terminal import count, show, table
 from solvers.support.errors import InputError, LimitError
 
 MOST_STEPS_SHOWN = 20
+
+
+def walk(
+    task: Source,
+    settings: Settings = None,
+    as_json: Json = False,
+    png: Png = None,
+    every: Every = False,
+    policy: Policy = "uniform",
+    exact: Exact = False,
+    symmetry: Symmetry = False,
+    distance: Annotated[float, option("--distance", "How near counts as mixed.")] = 0.25,
+    steps: Annotated[int | None, option("--steps", "How far to follow the curve.")] = None,
+) -> None:
+    """Give a random walk's hitting and mixing times."""
+    with running(task, settings, as_json) as job:
+        picture, given = job.picture(png), choosing.choose_policy(policy)
+        report_hitting(job, given, exact, symmetry, every)
+        report_mixing(job, given, distance, steps, symmetry, picture)
 
 
 def report_hitting(job: Job, policy: Any, exact: bool, symmetry: bool, every: bool) -> None:

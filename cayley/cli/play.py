@@ -1,19 +1,51 @@
 """`cayley play`: one episode at the terminal, against the solved policy or with its advice."""
 
+from __future__ import annotations
+
 import random
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import solvers
-from cayley.cli.job import Job, plain
+from cayley.cli.job import Job, plain, running
+from cayley.cli.options import (
+    Json,
+    Png,
+    Settings,
+    Source,
+    option,
+)
 from cayley.cli.terminal import count, show, table
-from cayley.graph.cayley_graph import CayleyGraph
 from cayley.groups.base import State
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT
 from solvers.support.errors import InputError, LimitError, unknown
 from solvers.support.numbers import fraction
+
+if TYPE_CHECKING:
+    from cayley.graph.cayley_graph import CayleyGraph
+
+
+def play(
+    task: Source,
+    settings: Settings = None,
+    as_json: Json = False,
+    png: Png = None,
+    start: Annotated[str | None, option("--from", "Begin in this state.", "STATE")] = None,
+    side: Annotated[
+        Literal["agent", "opponent"] | None,
+        option("--side", "Whose choices you make; the opponent's, if there is one."),
+    ] = None,
+    seed: Annotated[int | None, option("--seed", "Fixes the chance events.")] = None,
+) -> None:
+    """Play against the solved policy, or step through a task."""
+    with running(task, settings, as_json) as job:
+        picture, episode = job.picture(png), Episode(job, side, seed)
+        if picture:
+            job.draw(picture, episode.graph or job.expand(), episode.solution)
+        job.end_progress()
+        episode.play(start)
 
 
 class Episode:
