@@ -13,6 +13,8 @@ from .markov.walks import mixing_time as mixing_time
 from .markov.walks import period as period
 from .markov.walks import total_variation as total_variation
 from .mdp.model import Model as Model
+from .mdp.policy import PolicyLike as PolicyLike
+from .mdp.protocols import ModelLike as ModelLike
 from .mdp.result import Result as Result
 from .planning.planners import policy_evaluation as policy_evaluation
 from .planning.planners import policy_iteration as policy_iteration

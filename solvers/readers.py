@@ -13,6 +13,7 @@ import numpy as np
 
 from solvers.mdp.assembly import assemble, started
 from solvers.mdp.model import AGENT, TERMINAL, TURNS, Model
+from solvers.mdp.protocols import EnvironmentLike, Expandable, GraphLike, HasModel, ModelLike
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError, unknown
 from solvers.support.numbers import number, proportion
@@ -32,21 +33,21 @@ class _End(Enum):
         return self.value
 
 
-def as_model(source: Any, discount: object = None) -> Model:
+def as_model(source: ModelLike, discount: object = None) -> Model:
     """Return the checked model of anything that a planner takes, with `discount` if given."""
     if isinstance(source, Model):
         model = source
-    elif hasattr(source, "is_multigraph"):
+    elif isinstance(source, GraphLike):
         if "radius" in source.graph:
             raise InputError(
                 f"This graph was cut short at radius {source.graph['radius']}, and its rim is not "
                 "a wall, so it cannot be solved. Expand it with no radius, or bound the task with "
                 "terminal or blocked states."
             )
-        model = getattr(source, "model", None) or _from_networkx(source)
-    elif hasattr(source, "expand"):
+        model = source.model if isinstance(source, HasModel) else _from_networkx(source)
+    elif isinstance(source, Expandable):
         model = source.expand().model
-    elif hasattr(source, "unwrapped"):
+    elif isinstance(source, EnvironmentLike):
         model = from_gymnasium(source)
     else:
         raise InputError(

@@ -11,10 +11,12 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from solvers.mdp.rewards import RandomRewards, RewardDistribution
 from solvers.mdp.states import States
 from solvers.support.numbers import Floats, Ints, Number, fraction
 
@@ -40,7 +42,7 @@ class Rules(NamedTuple):
     probability: Floats
     """By outcome: positive, and adding to 1 over a choice up to rounding."""
     reward: Floats
-    """By outcome: finite."""
+    """By outcome: finite, and the mean where the reward is random."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,17 +76,35 @@ class Model:
     """How many states at the end are the reader's own, and are left out of a result's `values`."""
     direct: bool = False
     """Whether outcome i is known to lead to `neighbours[i]`, so that slots need not be read."""
+    random_rewards: RandomRewards | None = None
+    """What learners and environments draw rewards from. Planners need only `rules.reward`."""
 
     def __len__(self) -> int:
         return len(self.rule)
 
     def __repr__(self) -> str:
-        return f"<Model of {len(self) - self.hidden:,} states and {len(self.actions):,} actions>"
+        return f"<Model of {self.listed:,} states and {len(self.actions):,} actions>"
 
     @cached_property
     def turn(self) -> Ints:
         """Whose turn it is in each state."""
         return self.rules.turn[self.rule]
+
+    @property
+    def listed(self) -> int:
+        """How many states the user knows of: all but the hidden ones."""
+        return len(self) - self.hidden
+
+    @property
+    def class_sizes(self) -> NDArray[Any]:
+        """How many of the task's states each state stands for: 1, unless reduced by symmetry."""
+        return self.states.class_sizes(len(self))
+
+    def pairs(self) -> tuple[Ints, Ints]:
+        """Return the state and the choice of each state-action pair, in order of state."""
+        counts = np.diff(self.rules.first_choice)[self.rule]
+        states = np.repeat(np.arange(len(self)), counts)
+        return states, spans(self.rules.first_choice[self.rule], counts)
 
     def choices(self, state: int) -> range:
         """Return the choices of a state."""
@@ -102,6 +122,13 @@ class Model:
     def target(self, state: int, outcome: int) -> int:
         """Return where one of the state's outcomes leads."""
         return int(self.neighbours[self.first_slot[state] + self.rules.slot[outcome]])
+
+    def reward_distribution(self, outcome: int) -> RewardDistribution | None:
+        """Return what an outcome's reward is drawn from, or None where it is sure."""
+        if self.random_rewards is None:
+            return None
+        number = self.random_rewards.by_outcome[outcome]
+        return None if number < 0 else self.random_rewards.distributions[number]
 
     def exact_probabilities(self) -> list[Fraction]:
         """Return each outcome's probability, adding to exactly 1 over a choice."""

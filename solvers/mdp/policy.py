@@ -1,79 +1,199 @@
-"""Policies: reading one in any form that users give, and the process that following it makes."""
+"""The one reader of policies, in every form that users give them.
+
+`PolicyReader` reads state by state, which is all that is possible without a model. `read_policy`
+uses it on every state of a model, except where arrays give the same answer faster.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from solvers.mdp.model import AGENT, CHANCE, OPPONENT, Model, Rules, offsets, spans
+from solvers.mdp.induced import follow, soften
+from solvers.mdp.mixtures import (
+    Mixture,
+    Policy,
+    deterministic_policy,
+    epsilon_soft,
+    likeliest_choices,
+    tabulated_policy,
+    uniform_policy,
+)
+from solvers.mdp.model import AGENT, Model
+from solvers.mdp.numbered import NumberedPolicy
 from solvers.mdp.result import Result
-from solvers.mdp.states import Classes, Listed
+from solvers.mdp.states import Listed, States
 from solvers.support.errors import InputError, listing, shorten, unknown
-from solvers.support.lazy import Later
-from solvers.support.numbers import Floats, Ints, Number, distribution, fraction
+from solvers.support.numbers import Ints, Number, distribution
 
-__all__ = ["Policy", "follow", "from_picks", "likeliest_picks", "read_policy", "soften"]
+__all__ = ["Naming", "PolicyLike", "PolicyReader", "read_policy"]
+__all__ += ["Policy", "follow", "from_picks", "likeliest_picks", "soften"]  # Moved: to be removed.
+from_picks = deterministic_policy
+likeliest_picks = likeliest_choices
 
-Mixture = tuple[tuple[int, Fraction], ...]
-"""Choices and their probabilities."""
+PolicyLike: TypeAlias = (
+    str | Result | Mapping[Any, Any] | Callable[[Any], Any] | NDArray[Any] | NumberedPolicy | Policy
+)
+"""A policy: "uniform", the name of the one action to take everywhere, a result, a mapping from the
+agent's states to an action or to {action: probability}, a function of the element that returns one
+of those, or an array in node order of action numbers or of rows of probabilities."""
+
+Shares: TypeAlias = tuple[tuple[int, Fraction], ...]
+"""Places among a state's open actions, in order, and their positive probabilities."""
+
 _CERTAIN = Fraction(1)
 
 
-class Policy(NamedTuple):
-    """A mixture of choices for each state. States with one rule may share a mixture.
+class Naming(Protocol):
+    """Translates between what users write and the states of a model or a simulator."""
 
-    Chance's mixtures are uniform; those of the opponent and of terminal states are empty.
+    def resolve(self, written: Any, /) -> Any:
+        """Return the state that a user means, or raise `InputError`."""
+
+    def element(self, state: Any, /) -> Any:
+        """Return what a user's function is given for this state."""
+
+    def label(self, state: Any, /) -> str:
+        """Return the state's text in messages."""
+
+    def action(self, written: Any, /) -> Any:
+        """Return the name of an action that a policy gives in some other form."""
+
+
+class PolicyReader:
+    """A user's policy, read one state at a time.
+
+    Parameters
+    ----------
+    policy
+        Any form of policy but an array, which needs the states to be numbered.
+    naming
+        How states and actions are written.
+    epsilon
+        The share of uniform play that `weights` mixes in. By default a result's own, or none.
     """
 
-    mixture: Ints
-    """int32, by state."""
-    rule: Ints
-    """int32, by mixture: the rule whose choices it mixes."""
-    first: Ints
-    """int64: mixture m has the entries first[m] … first[m + 1] − 1."""
-    choice: Ints
-    """int64, by entry."""
-    weight: Floats
-    """By entry: positive."""
-    given: Sequence[Number] | None
-    """By entry: the exact weight."""
+    def __init__(
+        self, policy: PolicyLike | None, naming: Naming, epsilon: Number | None = None
+    ) -> None:
+        if not (policy is None or isinstance(policy, str | Result | Mapping) or callable(policy)):
+            raise not_a_policy(policy)
+        self.policy = policy
+        self.naming = naming
+        self.epsilon = float(_epsilon_of(policy, epsilon))
+        self.named: dict[Any, list[tuple[Any, Any]]] = {}
+        """By state, each key of a mapping that names it, with its entry."""
+        if isinstance(policy, Mapping):
+            for written, entry in policy.items():
+                self.named.setdefault(naming.resolve(written), []).append((written, entry))
+
+    def weights(self, state: Any, actions: Sequence[Hashable]) -> tuple[float, ...]:
+        """Return the probability of each of `actions`, which are those open in `state`."""
+        weights = [self.epsilon / len(actions)] * len(actions)
+        for place, share in self.shares(state, actions):
+            weights[place] += (1 - self.epsilon) * share
+        return tuple(weights)
+
+    def shares(self, state: Any, actions: Sequence[Hashable]) -> Shares:
+        """Return the exact probabilities in `state`, before any uniform play is mixed in."""
+        policy = self.policy
+        if _is_uniform(policy):
+            return tuple((place, Fraction(1, len(actions))) for place in range(len(actions)))
+        if state not in self.named:
+            return self.parse(self._unnamed_entry(state), state, actions)
+        readings = {self.parse(entry, state, actions) for _, entry in self.named[state]}
+        if len(readings) > 1:
+            label = self.naming.label(state)
+            raise InputError(f"The policy names state {label} twice, with different actions.")
+        return readings.pop()
+
+    def entry_for(self, element: Any) -> Any:
+        """Return what a function, a result or the name of an action says to do at `element`."""
+        if isinstance(self.policy, Result):
+            return self.policy.action(element)
+        return self.policy(element) if callable(self.policy) else self.policy
+
+    def parse(self, entry: Any, state: Any, actions: Sequence[Hashable]) -> Shares:
+        """Return the shares that an action, or {action: probability}, gives to `actions`."""
+        if not isinstance(entry, Mapping):
+            return ((self._place(entry, state, actions), _CERTAIN),)
+        where = f"the policy at {self.naming.label(state)}"
+        probabilities = distribution(list(entry.values()), where)
+        shares: dict[int, Fraction] = {}
+        for action, probability in zip(entry, probabilities, strict=True):
+            if probability:
+                place = self._place(action, state, actions)
+                shares[place] = shares[place] + probability if place in shares else probability
+        return tuple(sorted(shares.items()))
+
+    def _unnamed_entry(self, state: Any) -> Any:
+        if not isinstance(self.policy, Mapping):
+            return self.entry_for(self.naming.element(state))
+        default = _default_of(self.policy)
+        if default is None:
+            raise no_action(self.naming.label(state))
+        return default()
+
+    def _place(self, written: Any, state: Any, actions: Sequence[Hashable]) -> int:
+        # By hash, since comparing a SymPy permutation with a name can run the name as code.
+        places = {action: place for place, action in enumerate(actions)}
+        action = written
+        if not isinstance(action, Hashable) or action not in places:
+            action = self.naming.action(written)
+        if isinstance(action, Hashable) and action in places:
+            return places[action]
+        if action is None:
+            raise no_action(self.naming.label(state))
+        raise unknown("action", action, actions, f"the policy at state {self.naming.label(state)}")
 
 
-def read_policy(model: Model, policy: Any, epsilon: Number | None = None) -> Policy:
-    """Return `policy` checked against `model`, with a share `epsilon` of uniform play.
+def read_policy(
+    model: Model,
+    policy: PolicyLike | None,
+    epsilon: Number | None = None,
+    *,
+    equivariant: bool = False,
+) -> Policy:
+    """Return `policy` checked against `model`.
 
-    It is "uniform", a result, a mapping from the agent's states to an action or to
-    {action: probability}, a function of the element that returns one of those, or the name of
-    the one action to take everywhere. A result has its own `epsilon`, unless one is given.
+    Parameters
+    ----------
+    model
+        On a model reduced by symmetry, the policy must treat the members of a class alike.
+    policy
+        See `PolicyLike`. None means "uniform".
+    epsilon
+        The share of uniform play to mix in. By default a result's own, or none.
+    equivariant
+        Whether the symmetries must keep the policy itself, and not only its values. The
+        distribution of a walk needs that.
     """
-    if isinstance(policy, Result):
-        share = policy.epsilon if epsilon is None else epsilon
-        return from_picks(model, _picks_of(model, policy), share)
-    if epsilon:
-        return _softer(model, read_policy(model, policy), fraction(epsilon))
-    if isinstance(policy, Policy):
-        return policy
-    if isinstance(policy, Mapping):
-        return _from_mapping(model, policy)
-    if callable(policy):
-        return _from_function(model, policy)
-    if policy is None or (isinstance(policy, str) and policy == "uniform"):
-        return _mixed(model, model.rule, np.arange(len(model.rules.turn)), None, 0)
-    if isinstance(policy, str):
-        if policy not in model.actions:
-            raise unknown("policy", policy, ["uniform", *model.actions])
-        return _from_function(model, lambda _: policy)
-    raise not_a_policy(policy)
+    read = _read(model, policy, equivariant)
+    if equivariant and model.states.reduced and not _is_uniform(policy):
+        check_equivariant(model, read)
+    return epsilon_soft(model, read, _epsilon_of(policy, epsilon))
+
+
+def check_equivariant(model: Model, policy: Policy) -> None:
+    """Raise unless actions that the symmetries may swap are equally likely."""
+    weights = policy.exact_weights()
+    for index in np.flatnonzero(model.turn == AGENT).tolist():
+        number = policy.mixture[index]
+        entries = range(policy.first[number], policy.first[number + 1])
+        mixture = tuple((int(policy.choice[entry]), weights[entry]) for entry in entries)
+        _check_even(model, index, mixture)
 
 
 def not_a_policy(policy: Any) -> InputError:
     """Return the error for something that is none of the forms of a policy."""
     return InputError(
-        'A policy is "uniform", a result, a mapping from states to actions or a function, '
-        f"not {shorten(repr(policy))}."
+        'A policy is "uniform", a result, a mapping from states to actions, a function or, where '
+        f"the states are listed, a NumPy array; not {shorten(repr(policy))}."
     )
 
 
@@ -82,259 +202,141 @@ def no_action(states: str) -> InputError:
     return InputError(f"The policy has no action for {states}.")
 
 
-def from_picks(model: Model, picks: Ints, epsilon: Number = 0) -> Policy:
-    """Return the policy that takes choice number `picks[state]`, or with chance `epsilon` any."""
-    rules, choices = model.rules, len(model.rules.action)
-    # A mixture is known by its choice or, where the agent does not choose, by its rule.
-    code = np.where(
-        model.turn == AGENT, rules.first_choice[model.rule] + picks, choices + model.rule
-    )
-    used = np.zeros(choices + len(rules.turn), bool)
-    used[code] = True
-    codes = np.flatnonzero(used)
-    picked = codes < choices
-    rule = np.where(
-        picked, np.searchsorted(rules.first_choice, codes, "right") - 1, codes - choices
-    )
-    mixture = (np.cumsum(used, dtype=np.int32) - 1)[code]
-    return _mixed(model, mixture, rule, np.where(picked, codes, -1), epsilon)
+def _read(model: Model, policy: PolicyLike | None, equivariant: bool) -> Policy:
+    if isinstance(policy, Policy):
+        return policy
+    if isinstance(policy, np.ndarray):
+        policy = NumberedPolicy(policy, model.actions)
+    if isinstance(policy, NumberedPolicy):
+        return policy.on(model)
+    if _is_uniform(policy):
+        return uniform_policy(model)
+    if isinstance(policy, Result) and _shares_structure(model, policy.model):
+        return _deterministic(model, policy.local_choices())
+    if isinstance(policy, str) and policy not in model.actions:
+        raise unknown("policy", policy, ["uniform", *model.actions])
+
+    by_label = isinstance(policy, Result) and _is_copy(model.states) != _is_copy(policy.states)
+    reader = PolicyReader(policy, _ModelNaming(model.states, by_label))
+    if isinstance(policy, Mapping):
+        _check_complete(model, policy, reader)
+    if model.states.reduced:
+        return tabulated_policy(model, partial(_class_mixture, model, reader, equivariant))
+    return tabulated_policy(model, partial(_state_mixture, model, reader))
 
 
-def likeliest_picks(model: Model, policy: Policy) -> Ints:
-    """Return the place of each agent's state's one likeliest choice, and −1 where there is none."""
-    sizes = np.diff(policy.first)
-    owner, most = np.repeat(np.arange(len(sizes)), sizes), np.zeros(len(sizes))
-    np.maximum.at(most, owner, policy.weight)
-    likeliest, picks = policy.weight == most[owner], np.full(len(sizes), -1, np.int32)
-    places = policy.choice - model.rules.first_choice[policy.rule[owner]]
-    picks[owner[likeliest]] = places[likeliest]
-    alone = np.bincount(owner[likeliest], minlength=len(sizes)) == 1
-    return np.where(alone & (model.rules.turn[policy.rule] == AGENT), picks, -1)[policy.mixture]
+@dataclass(frozen=True)
+class _ModelNaming:
+    """A model's states are their numbers."""
+
+    states: States
+    by_label: bool
+    """A copy of a Cayley graph has other nodes than the original's elements, but its labels."""
+
+    def resolve(self, written: Any) -> int:
+        return self.states.index(written)
+
+    def element(self, index: int) -> Any:
+        return self.states.label(index) if self.by_label else self.states.element(index)
+
+    def label(self, index: int) -> str:
+        return self.states.label(index)
+
+    def action(self, written: Any) -> Any:
+        return self.states.action(written)
 
 
-def soften(model: Model, epsilon: Number) -> Model:
-    """Return the model in which a share `epsilon` of the agent's actions are drawn uniformly."""
-    if not epsilon:
-        return model
-    rules = model.rules
-    rule = np.repeat(np.arange(len(rules.turn)), np.diff(rules.first_choice))
-    # One mixture for each choice, followed as if it were a rule of the agent's.
-    mixtures = _mixed(model, model.rule, rule, np.arange(len(rule)), epsilon)
-    as_agent = rules._replace(turn=np.full_like(rules.turn, AGENT))
-    mixed = follow(replace(model, rules=as_agent), mixtures)
-    names = ("turn", "first_choice", "action")
-    return replace(mixed, rules=mixed.rules._replace(**{key: getattr(rules, key) for key in names}))
+def _is_uniform(policy: object) -> bool:
+    return policy is None or (isinstance(policy, str) and policy == "uniform")
 
 
-def follow(model: Model, policy: Policy) -> Model:
-    """Return the process in which the agent and chance each have one choice: their mixture."""
-    rules = model.rules
-    turn = rules.turn[policy.rule]
-    free = turn == OPPONENT
-    sizes = np.where(free, np.diff(rules.first_choice)[policy.rule], np.diff(policy.first))
-    # A part is one of the old choices; the opponent's stay apart, and the others are merged.
-    part_is_free = np.repeat(free, sizes)
-    part_choice = spans(rules.first_choice[policy.rule], sizes)
-    part_choice[~part_is_free] = policy.choice
-    part_weight = np.ones(len(part_choice))
-    part_weight[~part_is_free] = policy.weight
-    opens = part_is_free.copy()
-    opens[offsets(sizes)[:-1][sizes > 0]] = True
-
-    lengths = np.diff(rules.first_outcome)[part_choice]
-    outcome = spans(rules.first_outcome[part_choice], lengths)
-    part = np.repeat(np.arange(len(part_choice)), lengths)
-    choice = (np.cumsum(opens) - 1)[part]
-    distinct = np.ones(len(outcome), bool)
-    if len(rules.turn) < len(model):  # Only shared rules are likely to name a slot twice.
-        order = np.lexsort((rules.reward[outcome], rules.slot[outcome], choice))
-        outcome, part = outcome[order], part[order]
-        keys = [choice, rules.slot[outcome], rules.reward[outcome]]
-        distinct[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    merged, kept = np.cumsum(distinct) - 1, outcome[distinct]
-
-    def exact_shares() -> Any:
-        weights = np.full(len(part_choice), Fraction(1))
-        weights[~part_is_free] = _exact_weights(policy)
-        return np.array(model.exact_probabilities())[outcome] * weights[part]
-
-    def total(shares: Any) -> Any:
-        return np.add.reduceat(shares, np.flatnonzero(distinct))
-
-    def exact_rewards() -> Any:
-        rewards = np.array(model.exact_rewards())[outcome]
-        if (rewards == rewards[distinct][merged]).all():
-            return rewards[distinct]
-        return total(exact_shares() * rewards) / total(exact_shares())  # Equal only as floats.
-
-    # Added up in extra digits, so that equal sums come out equal.
-    probability = total(rules.probability[outcome] * part_weight[part].astype(np.longdouble))
-    return replace(
-        model,
-        rule=policy.mixture,
-        direct=False,
-        rules=Rules(
-            turn,
-            offsets(np.where(free, sizes, sizes > 0)),
-            rules.action[part_choice[opens]],
-            offsets(np.bincount(choice[distinct])),
-            rules.slot[kept],
-            probability.astype(float),
-            rules.reward[kept],
-        ),
-        given_probability=Later(lambda: total(exact_shares())),
-        given_reward=Later(exact_rewards),
-    )
+def _is_copy(states: States) -> bool:
+    return isinstance(states, Listed) and bool(states.labels)
 
 
-def _mixed(model: Model, mixture: Ints, rule: Ints, pick: Ints | None, epsilon: Number) -> Policy:
-    """Return the policy whose mixtures are ε-greedy for `pick`, or uniform where that is −1."""
-    rules = model.rules
-    pick = np.full(len(rule), -1) if pick is None else pick
-    open_count = np.where(rules.turn[rule] == OPPONENT, 0, np.diff(rules.first_choice)[rule])
-    alone = (pick >= 0) & ((epsilon == 0) | (rules.turn[rule] != AGENT))
-    sizes = np.where(alone, 1, open_count)
-    choice = spans(np.where(alone, pick, rules.first_choice[rule]), sizes)
-    greedy = np.repeat(pick, sizes)
-    # Each weight follows from the size of its mixture, and from being picked or passed over.
-    code = 3 * np.repeat(sizes, sizes) + (greedy >= 0) + (greedy == choice)
-    soft = fraction(epsilon)
-    exact = np.zeros(code.max(initial=0) + 1, object)
-    for each in np.flatnonzero(np.bincount(code)).tolist():
-        share = Fraction(1, each // 3)
-        exact[each] = (share, soft * share, soft * share + 1 - soft)[each % 3]
-    weight, given = exact.astype(float)[code], Later(lambda: exact[code])
-    return Policy(mixture, rule.astype(np.int32), offsets(sizes), choice, weight, given)
+def _epsilon_of(policy: object, epsilon: Number | None) -> Number:
+    if epsilon is not None:
+        return epsilon
+    return policy.epsilon if isinstance(policy, Result) else 0
 
 
-def _softer(model: Model, policy: Policy, epsilon: Fraction) -> Policy:
-    uniform = _mixed(model, policy.mixture, policy.rule, None, 0)
-    shift = uniform.first[:-1] - model.rules.first_choice[policy.rule]
-    places = policy.choice + np.repeat(shift, np.diff(policy.first))
-    weight = uniform.weight * float(epsilon)
-    weight[places] += policy.weight * float(1 - epsilon)
-
-    def exact() -> Any:
-        shares = _exact_weights(uniform) * epsilon
-        shares[places] += _exact_weights(policy) * (1 - epsilon)
-        return shares
-
-    return uniform._replace(weight=weight, given=Later(exact))
+def _default_of(policy: Mapping[Any, Any]) -> Callable[[], Any] | None:
+    return policy.default_factory if isinstance(policy, defaultdict) else None
 
 
-def _exact_weights(policy: Policy) -> Any:
-    return np.array([*map(fraction, policy.given or policy.weight.tolist())], object)
+def _shares_structure(model: Model, other: Model | None) -> bool:
+    return other is not None and other.neighbours is model.neighbours and other.rules is model.rules
 
 
-def _picks_of(model: Model, result: Result) -> Ints:
-    own = result.model
-    if own is not None and own.neighbours is model.neighbours and own.rules is model.rules:
-        picks = result.picks()
-        for index in np.flatnonzero((picks < 0) & (model.turn == AGENT)):
-            raise no_action(model.states.label(int(index)))
-        return picks
-    # A copy of a Cayley graph has other nodes than the original has elements, but the same labels.
-    by_label = sum(isinstance(s, Listed) and bool(s.labels) for s in (model.states, result.states))
-    if isinstance(model.states, Classes) and not isinstance(result.states, Classes):
-        policy = _from_function(model, result.action)
+def _deterministic(model: Model, local_choices: Ints) -> Policy:
+    missing = np.flatnonzero((local_choices < 0) & (model.turn == AGENT))
+    if len(missing):
+        raise no_action(model.states.label(int(missing[0])))
+    return deterministic_policy(model, local_choices)
+
+
+def _check_complete(model: Model, policy: Mapping[Any, Any], reader: PolicyReader) -> None:
+    own = np.flatnonzero(model.turn == AGENT).tolist()
+    missing = [index for index in own if index not in reader.named]
+    if missing and _default_of(policy) is None:
+        raise no_action(listing(map(model.states.label, missing)))
+    if missing and model.states.reduced:
+        raise InputError("A default action does not survive the reduction by symmetry.")
+
+
+def _state_mixture(model: Model, reader: PolicyReader, index: int) -> Mixture:
+    choices = model.choices(index)
+    shares = reader.shares(index, [model.action(choice) for choice in choices])
+    return tuple((choices[place], share) for place, share in shares)
+
+
+def _class_mixture(model: Model, reader: PolicyReader, equivariant: bool, index: int) -> Mixture:
+    """Return the mixture of a class's representative, having checked it against the members'."""
+    states, policy = model.states, reader.policy
+    if isinstance(policy, Mapping):
+        entries = reader.named[index]
+    elif isinstance(policy, Result) and policy.states.reduced and not equivariant:
+        entries = [(states.element(index), reader.entry_for(states.element(index)))]
     else:
-        name = model.states.label if by_label == 1 else model.states.element
-        policy = _tabulate(model, lambda index: _mixture(model, index, result.action(name(index))))
-    return likeliest_picks(model, policy)
+        entries = [(member, reader.entry_for(member)) for member in states.members(index)]
+
+    choices = model.choices(index)
+    mixtures = set()
+    for member, entry in entries:
+        own = states.own_actions(member)
+        shares = reader.parse(entry, index, [own[model.action(choice)] for choice in choices])
+        mixtures.add(tuple((choices[place], share) for place, share in shares))
+    if len(mixtures) > 1:
+        totals = [_totals_by_outcome(model, index, mixture) for mixture in mixtures]
+        if equivariant or any(total != totals[0] for total in totals):
+            raise _not_symmetric(model, index)
+    return min(mixtures)
 
 
-def _from_mapping(model: Model, policy: Mapping[Any, Any]) -> Policy:
-    states = model.states
-    mixtures: dict[int, Mixture] = {}
-    for state, entry in policy.items():
-        index = states.index(state)
-        if model.turn[index] == AGENT:
-            mixture = _mixture(model, index, entry, state)
-            if (known := mixtures.setdefault(index, mixture)) != mixture:
-                _check_alike(model, index, {known, mixture})
-    if missing := [i for i in np.flatnonzero(model.turn == AGENT).tolist() if i not in mixtures]:
-        if not isinstance(policy, defaultdict) or policy.default_factory is None:
-            raise no_action(listing(map(states.label, missing)))
-        if isinstance(states, Classes):
-            raise InputError("A default action does not survive the reduction by symmetry.")
-        mixtures |= {i: _mixture(model, i, policy.default_factory()) for i in missing}
-    return _tabulate(model, mixtures.__getitem__)
+def _totals_by_outcome(model: Model, index: int, mixture: Mixture) -> dict[Hashable, Fraction]:
+    """Return the probability of each set of actions that have the same outcomes by class."""
+    alike = model.states.alike_actions(index)
+    totals = defaultdict[Hashable, Fraction](Fraction)
+    for choice, share in mixture:
+        totals[alike[model.action(choice)]] += share
+    return totals
 
 
-def _from_function(model: Model, policy: Callable[[Any], Any]) -> Policy:
-    states = model.states
-
-    def mixture(index: int) -> Mixture:
-        if not isinstance(states, Classes):
-            return _mixture(model, index, policy(states.element(index)))
-        found = {_mixture(model, index, policy(each), each) for each in states.members(index)}
-        if len(found) > 1:
-            _check_alike(model, index, found)
-        return min(found)
-
-    return _tabulate(model, mixture)
-
-
-def _check_alike(model: Model, index: int, mixtures: set[Mixture]) -> None:
-    """Raise unless these mixtures, given for one state or class, come to the same."""
-    label = model.states.label(index)
-    if not isinstance(model.states, Classes):
-        raise InputError(f"The policy names state {label} twice, with different actions.")
-    alike, merged = model.states.alike_actions(index), []
-    for mixture in mixtures:
-        shares = defaultdict[Hashable, Fraction](Fraction)
-        for choice, share in mixture:
-            shares[alike[model.action(choice)]] += share
-        merged.append(shares)
-    if any(shares != merged[0] for shares in merged):
-        raise InputError(
-            f"The policy is not symmetric: it treats the states in the class of {label} "
-            "differently. Expand the task without symmetry."
-        )
+def _check_even(model: Model, index: int, mixture: Mixture) -> None:
+    alike = model.states.alike_actions(index)
+    shares = dict(mixture)
+    first_share: dict[Hashable, Number] = {}
+    for choice in model.choices(index):
+        share = shares.get(choice, 0)
+        if first_share.setdefault(alike[model.action(choice)], share) != share:
+            raise InputError(
+                f"The policy is not symmetric: in {model.states.label(index)} it tells apart "
+                "actions that the symmetries treat alike. Expand the task without symmetry."
+            )
 
 
-def _mixture(model: Model, index: int, entry: Any, member: Any = None) -> Mixture:
-    """Return the mixture for one state's action or {action: probability}."""
-    choices: dict[Hashable, int] = {model.action(each): each for each in model.choices(index)}
-    if isinstance(model.states, Classes) and member is not None:
-        choices = {own: choices[each] for each, own in model.states.own_actions(member).items()}
-
-    def choose(action: Any) -> int:
-        if not isinstance(action, Hashable) or action not in choices:
-            action = model.states.action(action)
-        if not isinstance(action, Hashable) or action not in choices:
-            where = f"the policy at state {model.states.label(index)}"
-            raise unknown("action", action, choices, where)
-        return choices[action]
-
-    if not isinstance(entry, Mapping):
-        return ((choose(entry), _CERTAIN),)
-    shares = distribution(list(entry.values()), f"the policy at {model.states.label(index)}")
-    pairs = zip(entry, shares, strict=True)
-    return tuple(
-        sorted((choose(a), share) for a, share in pairs if share or a not in model.actions)
-    )
-
-
-def _tabulate(model: Model, mixture_at: Callable[[int], Mixture]) -> Policy:
-    numbers: dict[tuple[int, Mixture], int] = {}
-    mixture = np.empty(len(model), np.int32)
-    turns = model.turn.tolist()
-    for index, rule in enumerate(model.rule.tolist()):
-        row = mixture_at(index) if turns[index] == AGENT else ()
-        mixture[index] = numbers.setdefault((rule, row), len(numbers))
-    rows = []
-    for rule, row in numbers:
-        choices = range(*model.rules.first_choice[rule : rule + 2])
-        if model.rules.turn[rule] == CHANCE:
-            row = tuple((choice, Fraction(1, len(choices))) for choice in choices)
-        rows.append(row)
-    given = [weight for row in rows for _, weight in row]
-    return Policy(
-        mixture,
-        np.array([rule for rule, _ in numbers], np.int32),
-        offsets([len(row) for row in rows]),
-        np.array([choice for row in rows for choice, _ in row], np.int64),
-        np.array(given, float),
-        given,
+def _not_symmetric(model: Model, index: int) -> InputError:
+    return InputError(
+        "The policy is not symmetric: it treats the states in the class of "
+        f"{model.states.label(index)} differently. Expand the task without symmetry."
     )

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.mdp.model import AGENT, CHANCE, TERMINAL, Model
-from solvers.mdp.states import Classes, States, Step
+from solvers.mdp.states import States, Step
 from solvers.support.errors import InputError
 from solvers.support.files import replacing
 from solvers.support.numbers import Ints, Number, fraction
@@ -50,9 +50,60 @@ class Result(ABC):
     def action_at(self, index: int) -> Hashable | None:
         """Return the action of whoever chooses here, or None where nobody does."""
 
-    @abstractmethod
-    def picks(self) -> Ints:
+    def local_choices(self) -> Ints:
         """Return for each state of `model` the place of `action_at` among its choices, or −1."""
+        return self.picks()
+
+    def picks(self) -> Ints:
+        """Return `local_choices`, whose old name this is."""
+        return self.local_choices()
+
+    def pair_values(self) -> NDArray[Any]:
+        """Return the action value of each of `model.pairs()`. A subclass may find them faster."""
+        rows = map(self.action_values_at, range(len(self.values)))
+        return np.array([value for row in rows for value in row.values()], self.values.dtype)
+
+    @cached_property
+    def actions(self) -> list[Hashable]:
+        """The name of each action, by the number that `policy` and `q_values` give it."""
+        if self.model is not None:
+            return list(self.model.actions)
+        rows = map(self.action_values_at, range(len(self.values)))
+        return list(dict.fromkeys(action for row in rows for action in row))
+
+    @cached_property
+    def q_values(self) -> NDArray[Any]:
+        """The action values as an array of states × `actions`, with NaN where one is closed."""
+        table = np.full((len(self.values), len(self.actions)), np.nan, self.values.dtype)
+        if self.model is None:
+            numbers = self._action_numbers
+            for index, row in enumerate(table):
+                for action, value in self.action_values_at(index).items():
+                    row[numbers[action]] = value
+        else:
+            states, choices = self.model.pairs()
+            table[states, self.model.rules.action[choices]] = self.pair_values()
+        table.flags.writeable = False
+        return table
+
+    @cached_property
+    def policy(self) -> Ints:
+        """The place in `actions` of each state's `action`, or −1 where nobody chooses."""
+        count = len(self.values)
+        policy = np.full(count, -1, np.int64)
+        if self.model is None:
+            policy[:] = [self._action_numbers.get(self.action_at(i), -1) for i in range(count)]
+        else:
+            rules = self.model.rules
+            local = self.local_choices()[:count]
+            choices = rules.first_choice[self.model.rule[:count]] + local
+            policy[local >= 0] = rules.action[choices[local >= 0]]
+        policy.flags.writeable = False
+        return policy
+
+    @cached_property
+    def _action_numbers(self) -> dict[Hashable, int]:
+        return {action: number for number, action in enumerate(self.actions)}
 
     def value(self, state: Any) -> Any:
         """Return the value of an episode that starts in `state`."""
@@ -91,9 +142,7 @@ class Result(ABC):
         """Return the agent's actions from `state` to a finish, along the likeliest outcomes."""
         model, steps = self.model, self.steps_at(self.states.index(state))
         assert model is not None
-        actions = [step.action for step in steps]
-        if isinstance(self.states, Classes):
-            actions = self.states.retell(state, steps)
+        actions = self.states.retell(state, steps)
         turns = model.turn[[step.source for step in steps]]
         return [action for action, turn in zip(actions, turns, strict=True) if turn == AGENT]
 
@@ -152,7 +201,7 @@ class Result(ABC):
 
     def _owned(self, state: Any, by_action: dict[Hashable, Any]) -> dict[Hashable, Any]:
         """Rename the actions of a class's representative to those of its member `state`."""
-        if not isinstance(self.states, Classes) or self.model is None or not by_action:
+        if not self.states.reduced or self.model is None or not by_action:
             return by_action
         own = self.states.own_actions(state)
         renamed = {own[action]: entry for action, entry in by_action.items()}
@@ -162,7 +211,7 @@ class Result(ABC):
     def _likeliest_first(self, model: Model, index: int) -> Iterator[Step]:
         action = self.action_at(index)
         # By move on a reduced model, where unlikely moves to one class may outweigh the likeliest.
-        join = max if isinstance(self.states, Classes) else float.__add__
+        join = max if self.states.reduced else float.__add__
         chances: dict[Step, float] = {}
         for choice in model.choices(index):
             if model.turn[index] == CHANCE or model.action(choice) == action:

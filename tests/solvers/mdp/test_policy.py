@@ -45,7 +45,7 @@ def test_a_learner_takes_a_default_action(world):
         (dict.fromkeys("ABCDE", "lfet"), "Did you mean 'left'"),
         (dict.fromkeys("ABCDE", "left") | {"e": "right"}, "names state C twice"),
         (lambda _: {"left": 0.5, "right": 0.4}, "add to 0.9"),
-        (lambda _: None, "Unknown action None"),
+        (lambda _: None, "no action for"),
         (3, "A policy is"),
     ],
 )
