@@ -28,7 +28,7 @@ from solvers.mdp.model import AGENT, Model
 from solvers.mdp.numbered import NumberedPolicy
 from solvers.mdp.result import Result
 from solvers.mdp.states import Listed, States
-from solvers.support.errors import InputError, listing, shorten, unknown
+from solvers.support.errors import InputError, shorten, unknown
 from solvers.support.numbers import Ints, Number, distribution
 
 __all__ = ["Naming", "PolicyLike", "PolicyReader", "read_policy"]
@@ -218,8 +218,6 @@ def _read(model: Model, policy: PolicyLike | None, equivariant: bool) -> Policy:
 
     by_label = isinstance(policy, Result) and _is_copy(model.states) != _is_copy(policy.states)
     reader = PolicyReader(policy, _ModelNaming(model.states, by_label))
-    if isinstance(policy, Mapping):
-        _check_complete(model, policy, reader)
     if model.states.reduced:
         return tabulated_policy(model, partial(_class_mixture, model, reader, equivariant))
     return tabulated_policy(model, partial(_state_mixture, model, reader))
@@ -275,15 +273,6 @@ def _deterministic(model: Model, local_choices: Ints) -> Policy:
     return deterministic_policy(model, local_choices)
 
 
-def _check_complete(model: Model, policy: Mapping[Any, Any], reader: PolicyReader) -> None:
-    own = np.flatnonzero(model.turn == AGENT).tolist()
-    missing = [index for index in own if index not in reader.named]
-    if missing and _default_of(policy) is None:
-        raise no_action(listing(map(model.states.label, missing)))
-    if missing and model.states.reduced:
-        raise InputError("A default action does not survive the reduction by symmetry.")
-
-
 def _state_mixture(model: Model, reader: PolicyReader, index: int) -> Mixture:
     choices = model.choices(index)
     shares = reader.shares(index, [model.action(choice) for choice in choices])
@@ -294,7 +283,7 @@ def _class_mixture(model: Model, reader: PolicyReader, equivariant: bool, index:
     """Return the mixture of a class's representative, having checked it against the members'."""
     states, policy = model.states, reader.policy
     if isinstance(policy, Mapping):
-        entries = reader.named[index]
+        entries = _entries_of_class(policy, reader, index)
     elif isinstance(policy, Result) and policy.states.reduced and not equivariant:
         entries = [(states.element(index), reader.entry_for(states.element(index)))]
     else:
@@ -311,6 +300,16 @@ def _class_mixture(model: Model, reader: PolicyReader, equivariant: bool, index:
         if equivariant or any(total != totals[0] for total in totals):
             raise _not_symmetric(model, index)
     return min(mixtures)
+
+
+def _entries_of_class(
+    policy: Mapping[Any, Any], reader: PolicyReader, index: int
+) -> list[tuple[Any, Any]]:
+    if index in reader.named:
+        return reader.named[index]
+    if _default_of(policy) is None:
+        raise no_action(reader.naming.label(index))
+    raise InputError("A default action does not survive the reduction by symmetry.")
 
 
 def _totals_by_outcome(model: Model, index: int, mixture: Mixture) -> dict[Hashable, Fraction]:
