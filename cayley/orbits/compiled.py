@@ -6,22 +6,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cayley.orbits import kernels
-from cayley.orbits.kernels import COUNT, DEPTH, HEAD, KeyIndex, Workspace
+from cayley.limits import LIMITS
+from cayley.orbits import kernels, table
+from cayley.orbits.kernels import COUNT, DEPTH, HEAD, Workspace
 from cayley.orbits.machines import Machine
 from cayley.orbits.packing import Codec
 from cayley.orbits.query import Folding, Orbit, Query, State, TooManyStates
+from cayley.orbits.steps import STEP_OVERRUN, scratch_for
+from cayley.orbits.table import MOST_KEYS, KeyIndex
 from solvers.support.errors import LimitError
 from solvers.support.numbers import Ints
 from solvers.support.progress import report
 
-_BATCH = 512
-"""Edges handled together: enough to hide the wait for memory, few enough to stay in the cache."""
-_STRETCH = 1 << 22
-"""Coordinates computed between two returns to Python, roughly."""
-_MOST_VERTICES = 2**31 - 2**24
-_KEY_BYTES = 128
-"""The memory that keys may take for each state that `max_states` allows, and for ten million."""
+STRETCH = 1 << 22
+"""Edges followed between two returns to Python, where keys have few fields."""
+FIELDS_PER_EDGE = 8
+"""Moving this many fields takes about as long as looking up an edge."""
+KEY_BYTES = 128
+"""The memory that keys may take for each state that `max_states` allows, or its default."""
+FIRST_ROOM = 1024
+GROWTH_FACTOR = 4
+"""Pages that are never written cost no memory, so room is made in large steps."""
+DIRECT_BITS = 20
+"""Keys this short get a slot each, which takes 4 MB."""
+DIRECT_BITS_ON_A_LINE = 27
+"""The same where the keys met lie together, so that most pages of slots are never touched."""
+SPARE_DIRECT_BITS = 2
+"""So do keys whose slots would take at most four times the memory of a hash table."""
 
 
 @dataclass
@@ -41,7 +52,7 @@ class Catalogue:
         keys = _pack(self.codec, self.folding.images(state))
         if keys is None:
             return None
-        vertex = kernels.find(self.index, _least(keys)) - self.index.marked
+        vertex = table.find(self.index, _least(keys)) - self.index.marked
         return vertex if vertex >= 0 else None
 
     def class_sizes(self) -> Ints:
@@ -66,25 +77,32 @@ class BreadthFirstSearch:
     def __init__(
         self, codec: Codec, machine: Machine, query: Query, folding: Folding, bound: float
     ) -> None:
-        self.codec, self.machine, self.query, self.folding = codec, machine, query, folding
+        self.codec = codec
+        self.machine = machine
+        self.query = query
+        self.folding = folding
         self.bound = bound
         self.symmetries, self.moves = folding.renamed.shape
         self.stride = self.symmetries * codec.width
-        self.batch = max(1, _BATCH // (self.moves * math.isqrt(self.stride))) * self.moves
+        """The words that the images of one state take."""
+        states_in_batch = max(1, table.BATCH // (self.moves * math.isqrt(self.stride)))
+        self.batch = states_in_batch * self.moves
 
     def run(self) -> tuple[Orbit, Catalogue] | None:
         """Return what the search finds, or None if some state does not fit its key."""
-        query, width = self.query, self.codec.width
+        query = self.query
         roots = [_pack(self.codec, self.folding.images(root)) for root in query.roots]
         if not all(roots):
             return None
         self._begin([keys for keys in roots if keys])
-        cursor = self.work.cursor
-        forms = (width if width > 1 else None, True if self.symmetries > 1 else None)
-        radius = -1 if query.radius is None else min(query.radius, _MOST_VERTICES)
-        effort = self.moves * self.symmetries * (1 + len(self.codec.fields.word) // 8)
+        wide = self.codec.width if self.codec.width > 1 else None
+        symmetric = self.symmetries > 1 or None
+        radius = -1 if query.radius is None else min(query.radius, MOST_KEYS)
+        edge_cost = 1 + len(self.codec.fields.word) // FIELDS_PER_EDGE
+        stretch = 1 + STRETCH // (self.moves * self.symmetries * edge_cost)
         while True:
-            head, count = int(cursor[HEAD]), int(cursor[COUNT])
+            head = int(self.work.cursor[HEAD])
+            count = int(self.work.cursor[COUNT])
             if count > query.max_states:
                 raise TooManyStates(query.max_states)
             if head == count:
@@ -92,13 +110,16 @@ class BreadthFirstSearch:
             if count + self.batch >= len(self.work.growth):
                 self._grow(count)
             report("Expanding", head)
-            until = head + 1 + _STRETCH // effort
-            if not kernels.advance(self.machine, self.index, self.work, *forms, radius, until):
+            if not kernels.advance(
+                self.machine, self.index, self.work, wide, symmetric, radius, head + stretch
+            ):
                 return None
 
     def _begin(self, roots: list[list[Ints]]) -> None:
-        query, width = self.query, self.codec.width
-        blocked, terminal = self._marks(query.blocked), self._marks(query.terminal - query.blocked)
+        query = self.query
+        width = self.codec.width
+        blocked = self._marks(query.blocked)
+        terminal = self._marks(query.terminal - query.blocked)
         marked = len(blocked) + len(terminal)
         keys = np.concatenate([*blocked, *terminal, *map(_least, roots)])
         unused = np.zeros(marked * self.stride, dtype=np.int64)
@@ -107,7 +128,7 @@ class BreadthFirstSearch:
             for vertex, root in enumerate(query.roots)
             if root in query.terminal and not query.leave_roots
         ]
-        stepped = np.zeros(self.batch * self.stride + 4, dtype=np.int64)
+        stepped = np.zeros(self.batch * self.stride + STEP_OVERRUN, dtype=np.int64)
         self.index = KeyIndex(keys, np.zeros(0, dtype=np.uint32), False, len(blocked), marked)
         self.work = Workspace(
             cursor=np.array([0, len(roots), 0, -1, 0, len(stops)], dtype=np.int64),
@@ -120,54 +141,76 @@ class BreadthFirstSearch:
             least=np.zeros(self.batch * width, np.int64) if self.symmetries > 1 else stepped,
             hashes=np.zeros(self.batch, dtype=np.int64),
             unsettled=np.zeros(self.batch, dtype=np.int64),
-            scratch=np.zeros(2 * len(self.codec.fields.word) + 8 * width, dtype=np.int64),
+            scratch=scratch_for(len(self.codec.fields.word), width),
         )
 
     def _marks(self, states: frozenset[State]) -> list[Ints]:
         packed = (_pack(self.codec, self.folding.images(state)) for state in states)
         return [_least(keys) for keys in packed if keys]
 
-    def _grow(self, count: int) -> None:
-        """Make room for more vertices. Pages that are never written cost no memory."""
-        index, work, width = self.index, self.work, self.codec.width
-        allowance = _KEY_BYTES * max(self.query.max_states, 10**7)
-        most = min(_MOST_VERTICES, allowance // (8 * self.stride))
-        if count >= most:
-            reason = (
-                "the most that a graph can hold. Set radius."
-                if most == _MOST_VERTICES
-                else f"which take {8 * self.stride:,} bytes each and fill the"
-                f" {allowance / 1e9:.2g} GB set aside for them. Set radius, or raise"
-                f" max_states: it allows {_KEY_BYTES} bytes for each state."
+    def _most_vertices(self, count: int) -> int:
+        """Return how many vertices the memory and their numbers allow, if more than `count`."""
+        if count >= MOST_KEYS:
+            raise LimitError(
+                f"The search stopped at {count:,} states, the most that a graph can hold."
+                " Set radius."
             )
-            raise LimitError(f"The search stopped at {count:,} states, {reason}")
-        # The last step is a long one, so that the old arrays are small beside the new.
-        room, most = max(4 * count, 1024), min(most, self.query.max_states)
-        if count < self.bound <= 16 * room:
-            room = int(self.bound)
-        elif most <= 4 * room:
-            room = most
-        room = min(room, most) + self.batch + 1
+        allowance = KEY_BYTES * max(self.query.max_states, LIMITS.states)
+        state_bytes = self.stride * self.index.keys.itemsize
+        if count >= allowance // state_bytes:
+            raise LimitError(
+                f"The search stopped at {count:,} states, which take {state_bytes:,} bytes each"
+                f" and fill the {allowance / 1e9:.2g} GB set aside for them. Set radius, or raise"
+                f" max_states: it allows {KEY_BYTES} bytes for each state."
+            )
+        return min(MOST_KEYS, allowance // state_bytes)
 
-        entries, filled = index.marked + room, index.marked + count
-        bits = sum(map(int.bit_length, self.codec.fields.mask.tolist()))
-        size = (entries * 3 // 2).bit_length()
-        direct = bits <= min(31, max(size + 2, 27 if self.codec.line else 20))
-        slots = index.slots if index.direct else _aligned(1 << (bits if direct else size))
-        keys = images = _longer(index.keys, filled * width, entries * width)
+    def _next_room(self, count: int) -> int:
+        """Return how many vertices to make room for."""
+        most = min(self._most_vertices(count), self.query.max_states)
+        room = max(GROWTH_FACTOR * count, FIRST_ROOM)
+        # The last step is a long one, so that the old arrays are small beside the new.
+        if count < self.bound <= GROWTH_FACTOR**2 * room:
+            room = int(self.bound)
+        elif most <= GROWTH_FACTOR * room:
+            room = most
+        return min(room, most) + self.batch + 1
+
+    def _slots_for(self, entries: int) -> tuple[Ints, bool]:
+        """Return empty slots for this many entries, and whether there is one for every key."""
+        key_bits = sum(map(int.bit_length, self.codec.fields.mask.tolist()))
+        hashed_bits = table.slot_bits(entries)
+        always_direct = DIRECT_BITS_ON_A_LINE if self.codec.line else DIRECT_BITS
+        affordable = max(hashed_bits + SPARE_DIRECT_BITS, always_direct)
+        if key_bits <= min(affordable, MOST_KEYS.bit_length()):
+            return table.empty_slots(key_bits), True
+        return table.empty_slots(hashed_bits), False
+
+    def _grow(self, count: int) -> None:
+        """Make room for more vertices."""
+        work = self.work
+        width = self.codec.width
+        room = self._next_room(count)
+        entries = self.index.marked + room
+        filled = self.index.marked + count
+        keys = images = _longer(self.index.keys, filled * width, entries * width)
         if self.symmetries > 1:
             images = _longer(work.images, filled * self.stride, entries * self.stride)
-        self.index = index._replace(keys=keys, slots=slots, direct=direct)
         self.work = work._replace(
             images=images,
             rows=_longer(work.rows, int(work.cursor[HEAD]) * self.moves, room * self.moves),
             growth=_longer(work.growth, int(work.cursor[DEPTH]) + 1, room),
         )
-        for first in range(0, 0 if index.direct else filled, _STRETCH):
-            kernels.enter(self.index, first, min(first + _STRETCH, filled), width)
+        self.index = self.index._replace(keys=keys)
+        if not self.index.direct:
+            slots, direct = self._slots_for(entries)
+            self.index = self.index._replace(slots=slots, direct=direct)
+            table.enter_all(self.index, filled, width)
 
     def _finish(self, count: int) -> tuple[Orbit, Catalogue]:
-        work, marked, width = self.work, self.index.marked, self.codec.width
+        work = self.work
+        marked = self.index.marked
+        width = self.codec.width
         images = work.images[marked * self.stride : (marked + count) * self.stride]
         index = self.index._replace(keys=self.index.keys[: (marked + count) * width])
         catalogue = Catalogue(self.codec, self.folding, index, images.reshape(count, -1, width))
@@ -185,9 +228,3 @@ def _longer(array: Ints, used: int, length: int) -> Ints:
     longer = np.empty(length, dtype=array.dtype)
     longer[:used] = array[:used]
     return longer
-
-
-def _aligned(length: int) -> Ints:
-    """Return empty slots, so placed that no bucket straddles two lines of the cache."""
-    slots = np.zeros(length + 16, dtype=np.uint32)
-    return slots[-slots.ctypes.data % 64 // 4 :][:length]

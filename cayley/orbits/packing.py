@@ -13,6 +13,7 @@ from cayley.orbits.query import State
 from cayley.words import Word
 from solvers.support.numbers import Ints
 
+WORD_BITS = 64
 MOST_BITS = 62
 """The widest field. The sum of two still fits a signed word."""
 
@@ -22,10 +23,13 @@ Change = tuple[int, int, Mapping[int, int]]
 
 def lay_out(bits: Sequence[int]) -> Fields:
     """Return fields of these widths, none of which crosses from one word to the next."""
-    words, shifts, word, used = [], [], 0, 0
+    words = []
+    shifts = []
+    word = used = 0
     for width in bits:
-        if used + width > 64 or used == 64:
-            word, used = word + 1, 0
+        if used + width > WORD_BITS or used == WORD_BITS:
+            word += 1
+            used = 0
         words.append(word)
         shifts.append(used)
         used += width
@@ -35,7 +39,8 @@ def lay_out(bits: Sequence[int]) -> Fields:
 
 def affine(fields: Fields, modulus: Sequence[int], moves: Sequence[Sequence[Change]]) -> Affine:
     """Return the machine that makes these changes. Sums taken to a modulus must not be negative."""
-    changes, terms = [], list[tuple[int, int]]()
+    changes = []
+    terms: list[tuple[int, int]] = []
     for move in moves:
         for field, constant, factors in move:
             changes.append((field, constant, len(terms), len(terms) + len(factors)))

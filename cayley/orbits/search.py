@@ -1,6 +1,7 @@
 """The compiled breadth-first search, for spaces whose states pack into a few machine words."""
 
 import math
+import sys
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from cayley.orbits.compiled import Catalogue
 
 __all__ = ["compiled", "fold", "search", "tiny"]
+
+SMALL_CLASS_MARGIN = 1.1
+"""Classes with fewer members than there are symmetries are rare, and add at most about a tenth."""
 
 
 def compiled(space: object) -> bool:
@@ -35,7 +39,9 @@ def search(space: object, query: Query) -> Orbit | None:
     if not isinstance(space, Packable) or not query.moves:
         return None
     moves = len(query.moves)
-    ball = math.inf if query.radius is None else (moves + 1) ** min(query.radius, 20)
+    ball = math.inf
+    if query.radius is not None:  # Past this radius, even one move would not count as small.
+        ball = (moves + 1) ** min(query.radius, jit.SMALL_JOB.bit_length())
     if jit.is_small(min(space.bound() or math.inf, ball) * len(query.roots) * moves):
         return None
     found = fold(space, query, Folding(np.arange(moves)[None], lambda state: [state]))
@@ -47,9 +53,9 @@ def fold(space: Packable, query: Query, folding: Folding) -> "tuple[Orbit, Catal
     from cayley.orbits.compiled import BreadthFirstSearch
 
     symmetries = len(folding.renamed)
-    bound = min(space.bound() or math.inf, 2**64)
-    if symmetries > 1:  # Classes with fewer members than there are symmetries are rare.
-        bound *= 1.1 / symmetries
+    bound = min(space.bound() or math.inf, sys.maxsize)
+    if symmetries > 1:
+        bound *= SMALL_CLASS_MARGIN / symmetries
     depth = query.max_states if query.radius is None else min(query.radius, query.max_states)
     roots = [image for root in query.roots for image in folding.images(root)]
     for codec, machine in space.packings(query.moves, roots, depth + 1):

@@ -13,6 +13,17 @@ from solvers.support.jit import inline
 from solvers.support.jit.compiler import overload
 from solvers.support.numbers import Ints
 
+STEP_OVERRUN = 4
+"""How many words past its last image a machine may write."""
+BYTE_BITS = 8
+BYTE_VALUES = 256
+WORD_BYTES = 8
+
+
+def scratch_for(fields: int, width: int) -> Ints:
+    """Return room enough for any machine: two numbers for each field, or one for each byte."""
+    return np.zeros(2 * fields + WORD_BYTES * width, dtype=np.int64)
+
 
 @inline
 def read(fields: Fields, field: int, keys: Ints, start: int) -> Any:
@@ -21,14 +32,18 @@ def read(fields: Fields, field: int, keys: Ints, start: int) -> Any:
 
 
 def look_up(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
-    span, table, chunks = moves * width, machine.table, machine.chunks
-    padded = (span + 3) & ~3
+    """Step a `Lookup`."""
+    table = machine.table
+    chunks = machine.chunks
+    span = moves * width
+    padded = (span + STEP_OVERRUN - 1) & -STEP_OVERRUN
     for key in range(first, last):
         for chunk in range(chunks):
-            byte = keys[at(key * width + (chunk >> 3))] >> (chunk & 7) * 8 & 255
-            scratch[chunk] = (chunk * 256 + byte) * padded
+            word = keys[at(key * width + chunk // WORD_BYTES)]
+            byte = (word >> chunk % WORD_BYTES * BYTE_BITS) & (BYTE_VALUES - 1)
+            scratch[chunk] = (chunk * BYTE_VALUES + byte) * padded
         # Four sums at a time stay in registers. The next key overwrites the surplus.
-        for column in range(0, span, 4):
+        for column in range(0, span, STEP_OVERRUN):
             a = b = c = d = 0
             for chunk in range(chunks):
                 cell = at(scratch[chunk] + column)
@@ -42,7 +57,9 @@ def look_up(machine, keys, first, last, width, moves, out, scratch):  # type: ig
 
 
 def follow(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
-    fields, count = machine.fields, len(machine.first_alike)
+    """Step `Tracks`, sorting each run of interchangeable fields by insertion."""
+    fields = machine.fields
+    count = len(machine.first_alike)
     for word in range((last - first) * moves * width):
         out[word] = 0
     for key in range(first, last):
@@ -50,7 +67,8 @@ def follow(machine, keys, first, last, width, moves, out, scratch):  # type: ign
             scratch[count + field] = read(fields, field, keys, key * width)
         for move in range(moves):
             for field in range(count):
-                point, place = machine.images[at(scratch[count + field]), at(move)], field
+                point = machine.images[at(scratch[count + field]), at(move)]
+                place = field
                 while place > machine.first_alike[field] and scratch[at(place - 1)] > point:
                     scratch[at(place)] = scratch[at(place - 1)]
                     place -= 1
@@ -62,9 +80,11 @@ def follow(machine, keys, first, last, width, moves, out, scratch):  # type: ign
 
 
 def multiply(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
+    """Step `CosetRanks`."""
     low = (1 << machine.bits) - 1
     for key in range(first, last):
-        coset, inside = at(keys[at(key)] >> machine.bits), at(keys[at(key)] & low)
+        coset = at(keys[at(key)] >> machine.bits)
+        inside = at(keys[at(key)] & low)
         for move in range(moves):
             stepped = machine.steps[coset, move]
             product = machine.products[at(stepped & low), inside]
@@ -73,7 +93,10 @@ def multiply(machine, keys, first, last, width, moves, out, scratch):  # type: i
 
 
 def combine(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
-    fields, changes, terms = machine.fields, machine.changes, machine.terms
+    """Step an `Affine` machine."""
+    fields = machine.fields
+    changes = machine.changes
+    terms = machine.terms
     spilled = 0
     for key in range(first, last):
         for field in range(len(fields.word)):
@@ -84,7 +107,8 @@ def combine(machine, keys, first, last, width, moves, out, scratch):  # type: ig
             for word in range(1, width):
                 out[at(to + word)] = keys[at(key * width + word)]
             for change in range(machine.first_change[move], machine.first_change[move + 1]):
-                changed, value = at(changes[at(change), 0]), changes[at(change), 1]
+                changed = at(changes[at(change), 0])
+                value = changes[at(change), 1]
                 for term in range(changes[at(change), 2], changes[at(change), 3]):
                     value += scratch[at(terms[at(term), 0])] * terms[at(term), 1]
                 modulus = at(machine.modulus[changed])
@@ -93,9 +117,8 @@ def combine(machine, keys, first, last, width, moves, out, scratch):  # type: ig
                     value = np.int64(at(value) % modulus)
                 value = np.int64(min(at(value), at(value) - modulus))
                 spilled |= value & ~fields.mask[changed]
-                out[at(to + fields.word[changed])] ^= (value ^ scratch[changed]) << fields.shift[
-                    changed
-                ]
+                flipped = (value ^ scratch[changed]) << fields.shift[changed]
+                out[at(to + fields.word[changed])] ^= flipped
     return spilled == 0
 
 
