@@ -16,11 +16,8 @@ from solvers.planning.methods.policy_iteration import greedy_policy, iterate_pol
 from solvers.planning.process import Process
 from solvers.planning.process.backups import bellman_residual
 from solvers.planning.process.rewrites import from_pair_table, pair_table, shifted
+from solvers.planning.settings import NotCertified as NotCertified
 from solvers.support.numbers import Floats, Ints
-
-
-class NotCertified(Exception):
-    """Floats cannot settle the answer. The argument is the relative error that they reached."""
 
 
 class Payoffs(NamedTuple):

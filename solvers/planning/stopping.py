@@ -1,6 +1,5 @@
 """Solving and certifying a process in which every state can finish, and not finishing loses."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -35,25 +34,13 @@ from solvers.planning.process import Process
 from solvers.planning.process.backups import bellman_residual
 from solvers.planning.process.evaluation import evaluate
 from solvers.planning.process.rewrites import in_floats, pair_table, renumbered
+from solvers.planning.settings import Settings
 from solvers.support.numbers import Floats, Ints
 
 SMALL = 200
 """Up to this many states, values are always refined to the last place."""
 MODEST = 2000
 """Up to this many, iteration goes on to about twelve digits."""
-
-
-class Settings(NamedTuple):
-    """How a planner was asked to work."""
-
-    tolerance: float
-    label: Callable[[int], str]
-    sweeps: float | None = None
-    """Sweeps for each improvement: 1 is value iteration, inf policy iteration, None the fastest."""
-    policy: Ints | None = None
-    """The policy to start from, with −1 where it is open."""
-    cyclic_games: bool = True
-    """Whether a game may have cycles, which is safe if only one side can stay on one for ever."""
 
 
 class Certified(NamedTuple):
