@@ -70,6 +70,11 @@ class Estimate(Result):
             for each in learned.checkpoints
         ]
 
+    @property
+    def from_environment(self) -> bool:
+        """Whether states are an environment's observations, and actions its numbers."""
+        return isinstance(self.states, Met) and self.states.simulator.forgetful
+
     def value(self, state: Any) -> float:
         return self._read(self._values, self.states.index(state))
 

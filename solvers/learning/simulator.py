@@ -13,17 +13,17 @@ from solvers.mdp.model import CHANCE, TERMINAL
 from solvers.mdp.policy import no_action, not_a_policy
 from solvers.mdp.result import Result
 from solvers.mdp.states import States
-from solvers.support.errors import InputError, unknown
+from solvers.support.errors import InputError, LimitError, unknown
 from solvers.support.numbers import Ints, distribution
 
-__all__ = ["FINISHED", "Menu", "Simulator"]
+__all__ = ["FINISHED", "SimulatorMenu", "Simulator"]
 
-Weights = Callable[[Any, "Menu"], tuple[float, ...]]
+Weights = Callable[[Any, "SimulatorMenu"], tuple[float, ...]]
 """A policy: the probability of each action on a state's menu."""
 
 
 @dataclass(frozen=True, eq=False)
-class Menu:
+class SimulatorMenu:
     """What can happen in a state. States that are alike share one."""
 
     turn: int
@@ -46,15 +46,16 @@ class Menu:
         return 1 + max((slot for row in self.chances for slot, _ in row), default=-1)
 
 
-FINISHED = Menu(TERMINAL, (), (), lambda state, slot: (state, 0.0))
+Menu = SimulatorMenu
+FINISHED = SimulatorMenu(TERMINAL, (), (), lambda state, slot: (state, 0.0))
 
 
 class Simulator(ABC):
     """A decision process told state by state, in any hashable form of its states."""
 
-    start: Menu
+    start: SimulatorMenu
     """Chance's turn that opens an episode, at the state None."""
-    menu: Callable[[Any], Menu]
+    menu: Callable[[Any], SimulatorMenu]
     discount = 1.0
     forgetful = False
     """Whether a slot may lead somewhere else each time, so that `step` must always be asked."""
@@ -84,7 +85,7 @@ class Simulator(ABC):
         """Return the most that a step costs wherever it is taken, as far as that is known."""
         return 0.0
 
-    def unmet(self, state: Any) -> Menu:
+    def unmet(self, state: Any) -> SimulatorMenu:
         """Return the menu of a state that no episode has reached."""
         return self.menu(state)
 
@@ -94,6 +95,18 @@ class Simulator(ABC):
     def listing(self, met: Sequence[Any]) -> tuple[Sequence[Any], Ints]:
         """Return the states that a result lists, and the place of each in `met`, or −1."""
         return met, np.arange(len(met))
+
+
+LONGEST_WAIT = 1_000_000
+"""How many moves may pass between two turns of the agent."""
+
+
+def stalled() -> LimitError:
+    """Return the error for an episode that has waited `LONGEST_WAIT` moves."""
+    return LimitError(
+        f"An episode went on for {LONGEST_WAIT:,} moves with no turn for the agent and no "
+        "finish. Check the turns, or use a planner."
+    )
 
 
 def no_opponent(state: str) -> InputError:
@@ -115,7 +128,9 @@ def policy_weights(policy: Any, simulator: Simulator) -> Weights:
     return partial(_weights, policy, simulator)
 
 
-def _weights(policy: Any, simulator: Simulator, state: Any, menu: Menu) -> tuple[float, ...]:
+def _weights(
+    policy: Any, simulator: Simulator, state: Any, menu: SimulatorMenu
+) -> tuple[float, ...]:
     actions, soft = menu.actions, 0.0
     if isinstance(policy, defaultdict):
         if state not in policy and policy.default_factory is None:
@@ -164,6 +179,6 @@ class Met(States):
     def label(self, index: int) -> str:
         return self.simulator.label(self.states[index])
 
-    def menu(self, index: int) -> Menu:
+    def menu(self, index: int) -> SimulatorMenu:
         """Return the menu of a state that was not met."""
         return self.simulator.unmet(self.states[index])
