@@ -13,7 +13,14 @@ import numpy as np
 
 from solvers.mdp.assembly import assemble, started
 from solvers.mdp.model import AGENT, TERMINAL, TURNS, Model
-from solvers.mdp.protocols import EnvironmentLike, Expandable, GraphLike, HasModel, ModelLike
+from solvers.mdp.protocols import (
+    EnvironmentLike,
+    Expandable,
+    GraphLike,
+    HasModel,
+    HasPlanningModel,
+    ModelLike,
+)
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError, unknown
 from solvers.support.numbers import number, proportion
@@ -33,8 +40,10 @@ class _End(Enum):
         return self.value
 
 
-def as_model(source: ModelLike, discount: object = None) -> Model:
+def as_model(source: ModelLike, discount: object = None, *, for_planning: bool = False) -> Model:
     """Return the checked model of anything that a planner takes, with `discount` if given."""
+    if isinstance(source, Expandable):
+        return as_model(source.expand(), discount, for_planning=for_planning)
     if isinstance(source, Model):
         model = source
     elif isinstance(source, GraphLike):
@@ -44,9 +53,10 @@ def as_model(source: ModelLike, discount: object = None) -> Model:
                 "a wall, so it cannot be solved. Expand it with no radius, or bound the task with "
                 "terminal or blocked states."
             )
-        model = source.model if isinstance(source, HasModel) else _from_networkx(source)
-    elif isinstance(source, Expandable):
-        model = source.expand().model
+        if for_planning and isinstance(source, HasPlanningModel):
+            model = source.planning_model
+        else:
+            model = source.model if isinstance(source, HasModel) else _from_networkx(source)
     elif isinstance(source, EnvironmentLike):
         model = from_gymnasium(source)
     else:

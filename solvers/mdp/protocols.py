@@ -5,7 +5,15 @@ from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 from solvers.mdp.model import Model
 
-__all__ = ["EnvironmentLike", "Expandable", "GraphLike", "HasModel", "ModelLike", "Walkable"]
+__all__ = [
+    "EnvironmentLike",
+    "Expandable",
+    "GraphLike",
+    "HasModel",
+    "HasPlanningModel",
+    "ModelLike",
+    "Walkable",
+]
 
 
 @runtime_checkable
@@ -33,6 +41,15 @@ class HasModel(Protocol):
 
 
 @runtime_checkable
+class HasPlanningModel(Protocol):
+    """Something with a second form of its model, which is cheaper to optimise."""
+
+    @property
+    def planning_model(self) -> Model:
+        """A model with the same values and actions, which may have hidden states."""
+
+
+@runtime_checkable
 class Expandable(Protocol):
     """The definition of a model whose states have not been listed yet, such as a task."""
 
@@ -57,10 +74,10 @@ class EnvironmentLike(Protocol):
 
 @runtime_checkable
 class Walkable(Protocol):
-    """A task, or its graph, whose moves may also be known beyond its terminal states."""
+    """A graph whose moves may also be known beyond its terminal states."""
 
-    def without_terminals(self) -> Model | None:
-        """Return the model in which nothing ends, or None if it is this one or cannot be made."""
+    def without_terminals(self) -> HasModel:
+        """Return the graph in which nothing ends, or raise `InputError` if there is none."""
 
 
 ModelLike: TypeAlias = Model | GraphLike | Expandable | EnvironmentLike

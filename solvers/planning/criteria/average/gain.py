@@ -1,0 +1,165 @@
+"""The best gain from each state: that of the end components which it is best to settle in."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from solvers.numerics.vectors import Numbers, largest
+from solvers.planning.criteria.average.communicating import Accuracy, best_gains
+from solvers.planning.criteria.average.components import (
+    Clock,
+    Components,
+    RelativeValues,
+    among_all_choices,
+)
+from solvers.planning.criteria.total import optimise
+from solvers.planning.process import Process
+from solvers.planning.process.rewrites import from_pair_table, pair_table, with_exits
+from solvers.planning.process.searches import approach, end_components
+from solvers.planning.settings import NotCertified, Settings
+from solvers.support.numbers import Flags, Ints
+
+NEGLIGIBLE = 1e-13
+"""Relative to the smallest reward, an error that is enough even for a gain of zero."""
+
+
+class Settlement(NamedTuple):
+    """The best way to choose among components, for what each is worth."""
+
+    values: Numbers
+    policy: Ints
+    settles: Flags
+    """By component: whether the policy stays in it."""
+    error: float
+    """How far the values can be from the truth, and from what the policy earns."""
+
+
+class Gains(NamedTuple):
+    """The best gain of each state, a policy that earns it, and how they were found."""
+
+    values: Numbers
+    policy: Ints
+    error: float
+    components: Components
+    inside: Flags
+    """By pair: whether it stays in its component."""
+    within: RelativeValues
+    settles: Flags
+
+
+def optimal_gains(
+    process: Process, clock: Clock, settings: Settings, start: Gains | None = None
+) -> Gains:
+    """Return the best gains to within the tolerance, or raise `NotCertified`.
+
+    `start` is a rougher answer for the same process.
+    """
+    if start is None:
+        label, inside = end_components(process, process.pairs())
+        components = Components.of(process, label, inside, clock)
+    else:
+        components, inside = start.components, start.inside
+    tolerance = settings.tolerance / 2  # Half for each of the two parts.
+    least_reward = _least_reward(process)
+    accuracy = Accuracy(tolerance, min(NEGLIGIBLE, tolerance) * least_reward)
+    within = best_gains(components, accuracy, start.within if start else None)
+    if not process.exact:
+        within = _checked(within, Accuracy(tolerance, tolerance * least_reward))
+
+    staying = among_all_choices(process, inside, within.policy)
+    endings = np.append(within.gain, process.zeros(int(process.terminal.any())))
+    if (endings == endings[0]).all():
+        settlement = _settle_anywhere(process, components, staying, endings[0])
+    else:
+        settlement = settle(
+            process,
+            components,
+            inside,
+            leaving=~inside,
+            rewards=process.zeros(np.count_nonzero(~inside)),
+            worth=within.gain,
+            staying=staying,
+            settings=Settings(tolerance, settings.label),
+        )
+    error = float(within.error.max(initial=0)) + settlement.error
+    return Gains(
+        settlement.values, settlement.policy, error, components, inside, within, settlement.settles
+    )
+
+
+def settle(
+    process: Process,
+    components: Components,
+    inside: Flags,
+    *,
+    leaving: Flags,
+    rewards: Numbers,
+    worth: Numbers,
+    staying: Ints,
+    settings: Settings,
+) -> Settlement:
+    """Maximise the `rewards` of the `leaving` pairs, plus the `worth` of the component settled in.
+
+    Moves `inside` a component are free, so it acts as one state, with all of its exits and one
+    more choice: to stop, and follow the policy `staying` from then on. That is a problem of total
+    reward.
+    """
+    states = np.arange(len(process))
+    heads = components.least(states)
+    node = np.where(components.label < 0, states, np.append(heads, 0)[components.label])
+    rows = pair_table(process, leaving)
+    merged = rows._replace(
+        owner=node[rows.owner],
+        target=node[rows.target],
+        reward=rewards,
+        reward_free=np.asarray(rewards == 0),
+    )
+    merged = with_exits(process, merged, heads, worth)
+    quotient = from_pair_table(replace(process, reward_error=0), merged)
+    optimum = optimise(quotient, settings)
+    if optimum.infinite.any():  # Only rounding can have made a cycle pay.
+        raise NotCertified(1)
+
+    # The quotient's pairs are the rows in order of owner, and the stops are the last rows.
+    chosen_pairs = np.flatnonzero(quotient.pairs(optimum.policy))
+    chosen_rows = np.argsort(merged.owner, kind="stable")[chosen_pairs]
+    exits = chosen_rows[chosen_rows < len(rows.owner)]
+    settles = np.zeros(len(components), bool)
+    settles[chosen_rows[chosen_rows >= len(rows.owner)] - len(rows.owner)] = True
+
+    policy = staying.copy()
+    leavers = rows.owner[exits]
+    policy[leavers] = np.flatnonzero(leaving)[exits] - process.graph.first_pair[leavers]
+    if not settles.all():
+        is_leaver = np.zeros(len(process), bool)
+        is_leaver[leavers] = True
+        approach(process, inside, is_leaver, policy)
+    return Settlement(optimum.values[node], policy, settles, max(optimum.error, optimum.loss))
+
+
+def _settle_anywhere(
+    process: Process, components: Components, staying: Ints, gain: object
+) -> Settlement:
+    """Return the settlement where every ending has the same gain, and any way there will do."""
+    policy = staying.copy()
+    is_ending = process.terminal | (components.label >= 0)
+    if not is_ending.all():
+        approach(process, process.pairs(), is_ending, policy)
+    return Settlement(process.zeros() + gain, policy, np.ones(len(components), bool), 0.0)
+
+
+def _least_reward(process: Process) -> float:
+    if process.exact:
+        return 0
+    sizes = np.abs(process.reward)
+    return float(sizes.min(where=sizes > 0, initial=largest(sizes)))
+
+
+def _checked(found: RelativeValues, accuracy: Accuracy) -> RelativeValues:
+    """Raise unless `accuracy` is met. Show a gain that cannot be told from 0 as 0."""
+    if not accuracy.is_met(found):
+        scale = np.maximum(np.abs(found.gain), accuracy.absolute / accuracy.relative)
+        raise NotCertified(float(np.nan_to_num(found.error / scale, nan=1).max()))
+    noise = np.where(np.abs(found.gain) <= found.error, found.gain, 0)
+    return found._replace(gain=found.gain - noise, error=found.error + np.abs(noise))
