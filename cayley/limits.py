@@ -18,5 +18,14 @@ class Limits:
     cheap_python_states: int = 100_000
     """The same where a function of the user's decides where the task can go."""
 
+    counted_states: int = 20_000_000_000
+    """The most that `growth` counts at two bits a state, which then take 5 GB."""
+    frontier_states: int = 1_000_000_000
+    """The same where states cannot be ranked, and each takes a look-up in a hash table."""
+    frontier_bytes: int = 4_000_000_000
+    """The memory for the layers of such a count."""
+    neighbourhood_edges: int = 250_000
+    """The edges round a start that `search` solves where there is luck: a few seconds' worth."""
+
 
 LIMITS = Limits()
