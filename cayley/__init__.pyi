@@ -1,9 +1,10 @@
 from . import gallery as gallery
 from .graph.cayley_graph import CayleyGraph as CayleyGraph
 from .groups.abelian import abelian as abelian
+from .groups.definitions import group as group
 from .groups.functions import functions as functions
 from .groups.matrices import matrices as matrices
-from .groups.permutation.group import permutations as permutations
+from .groups.permutation.definition import permutations as permutations
 from .groups.presented.presentation import monoid as monoid
 from .groups.presented.presentation import presentation as presentation
 from .pictures import draw as draw

@@ -8,16 +8,36 @@ from functools import partial
 from typing import Any
 
 import cayley
-from cayley import Reward, Task
+from cayley.task import Task
+from cayley.tasks.rewards import Reward
 
 Hand = tuple[Any, ...]
 
 CARDS = ["ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 DECK = dict.fromkeys(CARDS, "1/13") | {"ten": "4/13"}
+BEST_TOTAL = 21
+DEALER_STICKS = 17
+ACE_BONUS = 10
+"""What an ace adds when it counts as 11."""
 
 
 def blackjack() -> Task:
-    """Hit or stick, against a dealer who sticks on 17. A natural is settled at the deal."""
+    """Hit or stick, against a dealer who sticks on 17. A natural is settled at the deal.
+
+    Returns
+    -------
+    Task
+
+    Examples
+    --------
+    >>> import solvers
+    >>> solvers.solve(blackjack().expand()).action((20, 10, False))
+    'stick'
+
+    References
+    ----------
+    R. S. Sutton and A. G. Barto, Reinforcement Learning, second edition, example 5.1.
+    """
     cards = {name: partial(deal, value) for value, name in enumerate(CARDS, 1)}
     return Task(
         cayley.functions(cards | {"stand": stand}, ("deal",)),
@@ -61,18 +81,20 @@ def deal(card: int, hand: Hand) -> Hand:
 
 def add(card: int, total: int, usable: bool) -> tuple[int, bool]:
     """Return a hand's new total, and whether an ace in it counts as 11."""
-    hard = total - 10 * usable + card
-    usable = (usable or card == 1) and hard <= 11
-    return hard + 10 * usable, usable
+    hard = total - ACE_BONUS * usable + card
+    usable = (usable or card == 1) and hard + ACE_BONUS <= BEST_TOTAL
+    return hard + ACE_BONUS * usable, usable
 
 
 def player(shown: int, total: int, usable: bool) -> Hand:
-    if total < 12:  # No card can hurt, so there is nothing to decide.
+    if total + ACE_BONUS <= BEST_TOTAL:  # No card can hurt, so there is nothing to decide.
         return "low", total, shown
-    return ("loss",) if total > 21 else (total, shown, usable)
+    return ("loss",) if total > BEST_TOTAL else (total, shown, usable)
 
 
 def dealer(rival: int, total: int, usable: bool) -> Hand:
-    if total < 17:
+    if total < DEALER_STICKS:
         return "dealer", rival, total, usable
-    return ("win",) if total > 21 or total < rival else ("draw",) if total == rival else ("loss",)
+    if total > BEST_TOTAL or total < rival:
+        return ("win",)
+    return ("draw",) if total == rival else ("loss",)

@@ -4,10 +4,12 @@ The generator xk puts an X in cell k, and ok an O. An element holds the exponent
 o1 … o9, and then that of c, which a coin toss sets where the opponent begins.
 """
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import cayley
-from cayley import Reward, Task
+from cayley.gallery.painting import box
+from cayley.task import Task
+from cayley.tasks.rewards import Reward
 from solvers.support.errors import unknown
 
 if TYPE_CHECKING:
@@ -16,14 +18,42 @@ if TYPE_CHECKING:
 Board = tuple[int, ...]
 
 LINES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
-ROTATION, MIRROR = (3, 6, 9, 2, 5, 8, 1, 4, 7), (3, 2, 1, 6, 5, 4, 9, 8, 7)
+CELLS = (1, 2, 3, 4, 5, 6, 7, 8, 9)
+ROTATION = (3, 6, 9, 2, 5, 8, 1, 4, 7)
+MIRROR = (3, 2, 1, 6, 5, 4, 9, 8, 7)
 OPPONENTS = {"random": "chance", "perfect": "opponent"}
 
+SIDE = 3
+GRID_WIDTH = 0.015
+STROKE_WIDTH = 0.05
+CROSS_LENGTH = 0.28
+CROSS_ANGLES = (45, -45)
+NOUGHT_RADIUS = 0.125
 
-def tic_tac_toe(first: bool | str = True, opponent: str = "random") -> Task:
+
+def tic_tac_toe(
+    first: bool | Literal["toss"] = True, opponent: Literal["random", "perfect"] = "random"
+) -> Task:
     """Play first, second or by first=toss, against a random or a perfect opponent.
 
     Whoever begins is X. The actions are the cells "1" … "9", row by row.
+
+    Parameters
+    ----------
+    first
+        Whether the agent begins, or "toss" for a coin to decide.
+    opponent
+        Whether the opponent marks a free cell at random, or plays perfectly.
+
+    Returns
+    -------
+    Task
+
+    Examples
+    --------
+    >>> import solvers
+    >>> solvers.solve(tic_tac_toe().expand(), exact=True).start_value
+    Fraction(191, 192)
     """
     if first not in (True, False, "toss"):
         raise unknown("value", first, [True, False, "toss"], "first")
@@ -35,7 +65,7 @@ def tic_tac_toe(first: bool | str = True, opponent: str = "random") -> Task:
         return "o" if not first or any(board[18:]) else "x"
 
     return Task(
-        cayley.abelian(dict.fromkeys([*_marks(range(1, 10)), *toss], 2)),
+        cayley.abelian(dict.fromkeys([*_marks(CELLS), *toss], 2)),
         start=["e", *toss],
         turn=lambda board: "agent" if to_move(board) == own_mark(board) else OPPONENTS[opponent],
         actions=lambda board: {cell: to_move(board) + cell for cell in free_cells(board)},
@@ -45,7 +75,7 @@ def tic_tac_toe(first: bool | str = True, opponent: str = "random") -> Task:
             Reward(-1, entering=lambda board: winner(board) not in ("", own_mark(board))),
         ],
         symmetries=[
-            dict(zip([*_marks(range(1, 10)), *toss], [*_marks(cells), *toss], strict=True))
+            dict(zip([*_marks(CELLS), *toss], [*_marks(cells), *toss], strict=True))
             for cells in (ROTATION, MIRROR)
         ],
         picture=picture,
@@ -69,31 +99,41 @@ def winner(board: Board) -> str:
     return ""
 
 
+def mark_in(cell: int, board: Board) -> str:
+    """Return "X", "O" or nothing, for a cell counted from 0."""
+    return "X" * board[cell] + "O" * board[len(CELLS) + cell]
+
+
 def render(board: Board) -> str:
-    cells = ["X" if board[i] else "O" if board[9 + i] else str(i + 1) for i in range(9)]
-    return "\n---+---+---\n".join(f" {' | '.join(cells[row : row + 3])}" for row in (0, 3, 6))
+    cells = [mark_in(cell - 1, board) or str(cell) for cell in CELLS]
+    rows = [cells[start : start + SIDE] for start in range(0, len(CELLS), SIDE)]
+    return "\n---+---+---\n".join(f" {' | '.join(row)}" for row in rows)
 
 
 def picture(board: Board, ax: "Axes") -> None:
     """Paint the board on axes that run from 0 to 1."""
+    for line in range(1, SIDE):
+        box(ax, 0.5, line / SIDE, 1, GRID_WIDTH, "black")
+        box(ax, line / SIDE, 0.5, GRID_WIDTH, 1, "black")
+    for cell in range(len(CELLS)):
+        row, column = divmod(cell, SIDE)
+        _paint_mark(ax, (column + 0.5) / SIDE, 1 - (row + 0.5) / SIDE, mark_in(cell, board))
+
+
+def _paint_mark(ax: "Axes", x: float, y: float, mark: str) -> None:
     from matplotlib.patches import Rectangle, Wedge
 
-    # Shapes, and not lines or text, keep their proportions at any size.
-    def bar(x: float, y: float, length: float, width: float, angle: float) -> None:
-        corner = x - length / 2, y - width / 2
-        shape = Rectangle(corner, length, width, angle=angle, rotation_point="center")
-        ax.add_artist(shape).set(color="black", linewidth=0, snap=False)
-
-    for third in (1 / 3, 2 / 3):
-        bar(0.5, third, 1, 0.015, 0)
-        bar(third, 0.5, 1, 0.015, 90)
-    for cell in range(9):
-        x, y = (cell % 3 + 0.5) / 3, (2.5 - cell // 3) / 3
-        for angle in (45, -45) if board[cell] else ():
-            bar(x, y, 0.28, 0.05, angle)
-        if board[9 + cell]:
-            ax.add_artist(Wedge((x, y), 0.125, 0, 360, width=0.05, color="black", linewidth=0))
+    if "X" in mark:
+        corner = x - CROSS_LENGTH / 2, y - STROKE_WIDTH / 2
+        for angle in CROSS_ANGLES:
+            bar = Rectangle(
+                corner, CROSS_LENGTH, STROKE_WIDTH, angle=angle, rotation_point="center"
+            )
+            ax.add_artist(bar).set(color="black", linewidth=0, snap=False)
+    if "O" in mark:
+        ring = Wedge((x, y), NOUGHT_RADIUS, 0, 360, width=STROKE_WIDTH)
+        ax.add_artist(ring).set(color="black", linewidth=0)
 
 
-def _marks(cells: range | tuple[int, ...]) -> list[str]:
+def _marks(cells: tuple[int, ...]) -> list[str]:
     return [f"{mark}{cell}" for mark in "xo" for cell in cells]

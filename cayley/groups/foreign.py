@@ -35,6 +35,13 @@ class SympyPresentation(Protocol):
 
 
 @runtime_checkable
+class SympyMatrix(Protocol):
+    """A `sympy.Matrix`."""
+
+    def tolist(self) -> Any: ...
+
+
+@runtime_checkable
 class CayleyPyDefinition(Protocol):
     """A `cayleypy.CayleyGraphDef`."""
 
@@ -48,3 +55,6 @@ class CayleyPyDefinition(Protocol):
 
 PermutationLike: TypeAlias = str | Sequence[int] | Ints | SympyPermutation
 """Cycles such as "(0 1 2)(3 4)", a list of images, or a SymPy `Permutation`."""
+
+MatrixLike: TypeAlias = Sequence[Sequence[int]] | Ints | SympyMatrix
+"""A square matrix of whole numbers: nested lists, a NumPy array or a SymPy `Matrix`."""

@@ -1,20 +1,25 @@
 """Checks that the concrete groups share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import count
 from string import ascii_lowercase
 from typing import Any
 
 from solvers.support.errors import InputError, shorten
 
 
+def default_names() -> Iterator[str]:
+    """Yield a, b, c, d, f, …, z, a1, b1, …. The letter e is left for the identity."""
+    letters = ascii_lowercase.replace("e", "")
+    yield from letters
+    for number in count(1):
+        yield from (f"{letter}{number}" for letter in letters)
+
+
 def named(generators: object, what: str, example: str) -> dict[str, Any]:
-    """Return the generators by name. Those in a list are a, b, c, d, f, …, z, a1, b1, …."""
+    """Return the generators by name. Those in a list get the default names."""
     if isinstance(generators, list | tuple):
-        letters = ascii_lowercase.replace("e", "")
-        generators = {
-            f"{letters[number % 25]}{number // 25 or ''}": generator
-            for number, generator in enumerate(generators)
-        }
+        generators = dict(zip(default_names(), generators, strict=False))
     if not isinstance(generators, Mapping) or not generators:
         raise InputError(
             f"The generators must map names to {what}, such as {example},"

@@ -1,9 +1,11 @@
 """Words in named generators."""
 
+import copyreg
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, Protocol, TypeGuard
 
 from cayley.words.grammar import read_word
 from cayley.words.notation import plain
@@ -11,30 +13,82 @@ from cayley.words.syllables import Word, inverse, length, power, product
 from cayley.words.tokens import Lexicon
 from solvers.support.errors import InputError, shorten, unknown
 
-__all__ = ["Alphabet", "Word", "inverse", "is_sympy_word", "length", "power", "product"]
+__all__ = [
+    "Alphabet",
+    "SympyWord",
+    "Word",
+    "inverse",
+    "is_sympy_word",
+    "length",
+    "power",
+    "product",
+]
 
 
-def is_sympy_word(thing: object) -> bool:
+class SympyWord(Protocol):
+    """An element of a SymPy free group."""
+
+    @property
+    def array_form(self) -> Any: ...
+    @property
+    def letter_form_elm(self) -> Any: ...
+
+
+def is_sympy_word(thing: object) -> TypeGuard[SympyWord]:
     """Return whether `thing` is an element of a SymPy free group, without importing SymPy."""
-    return isinstance(thing, tuple) and hasattr(thing, "letter_form_elm")
+    return type(thing).__name__ == "FreeGroupElement"
+
+
+class _WordStyle(NamedTuple):
+    """How to write words so that no part can be taken for a generator's name."""
+
+    identity: str
+    separator: str
+    power: str
 
 
 @dataclass(frozen=True)
 class Alphabet:
     """The generators' names, and whether they have inverses.
 
+    Parameters
+    ----------
+    names
+        The name of each generator. Words refer to a generator by its place here.
+    invertible
+        Whether words may have negative exponents.
+    symbols
+        The user's own SymPy symbols, if the generators came from SymPy.
+
+    Examples
+    --------
     >>> cube = Alphabet(("R", "U"))
+    >>> cube.read("R U R' U2")
+    ((0, 1), (1, 1), (0, -1), (1, 2))
     >>> cube.spell(cube.read("R U R' U2"))
     'RUR^-1U^2'
     """
 
     names: tuple[str, ...]
     invertible: bool = True
+    symbols: tuple[Any, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         _ = self._lexicon  # Refuse names that cannot be told apart now, not at the first word.
 
-    def read(self, word: Any, where: str = "") -> Word:
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Alphabet, (self.names, self.invertible, self.symbols)
+
+    @classmethod
+    def of_sympy(cls, generators: Iterable[SympyWord]) -> "Alphabet":
+        """Return the alphabet whose elements are words in these generators of a free group.
+
+        A symbol with assumptions differs from a plain one of the same name, so they are kept.
+        """
+        symbols = tuple(generator.array_form[0][0] for generator in generators)
+        return cls(tuple(map(str, symbols)), symbols=symbols)
+
+    def read(self, word: str | SympyWord, where: str = "") -> Word:
         """Return the word for text or a SymPy free-group element; `where` goes into errors."""
         if isinstance(word, str):
             known = self._lexicon.declared.get(word)
@@ -47,8 +101,7 @@ class Alphabet:
             )
         syllables = []
         for symbol, exponent in word.array_form:
-            key = plain(str(symbol)).strip()
-            letter = self._lexicon.declared.get(key) or self._lexicon.implied.get(key)
+            letter = self._lexicon.meaning(plain(str(symbol)).strip())
             if not letter:
                 raise unknown("generator", str(symbol), self.names, where)
             if exponent < 0 and not self.invertible:
@@ -58,10 +111,10 @@ class Alphabet:
 
     def spell(self, word: Word) -> str:
         """Return short text, such as "a^-1" or "ab^2", that `read` takes back to `word`."""
-        identity, between, raised = self._style
+        identity, separator, raised = self._style
         names = self.names
         parts = [names[g] if n == 1 else raised.format(names[g], n) for g, n in word]
-        return between.join(parts) or identity
+        return separator.join(parts) or identity
 
     def letters(self) -> list[Word]:
         """Return the words of one letter, in the order a, a⁻¹, b, b⁻¹, …."""
@@ -82,25 +135,35 @@ class Alphabet:
     def free_group(self) -> Any:
         """SymPy's free group on these names. SymPy keeps one for each tuple of symbols."""
         from sympy import Symbol
-        from sympy.combinatorics.free_groups import FreeGroup
 
-        return FreeGroup([Symbol(name) for name in self.names])
-
-    def __reduce__(self) -> tuple[type, tuple[tuple[str, ...], bool]]:
-        return Alphabet, (self.names, self.invertible)
+        return _free_group(self.symbols or tuple(map(Symbol, self.names)))
 
     @cached_property
     def _lexicon(self) -> Lexicon:
         return Lexicon(self.names)
 
     @cached_property
-    def _style(self) -> tuple[str, str, str]:
-        """The identity, what parts two syllables and the form of a power, clear of every name."""
+    def _style(self) -> _WordStyle:
         keys = self._lexicon.declared
-        free = [sign for sign in ("e", "1", "id") if sign not in keys]
-        identity = free[0] if free and free != ["id"] else "1^0"
+        identity = next((sign for sign in ("e", "1") if sign not in keys), "1^0")
         if all(re.fullmatch(r"[^\W\d_](_?\d+)?", key) for key in keys):
-            between = ""
+            separator = ""
+        elif any(re.search(r"\s", key) for key in keys):
+            separator = "*"
         else:
-            between = "*" if any(re.search(r"\s", key) for key in keys) else " "
-        return identity, between, "{}^({})" if any("^" in key for key in keys) else "{}^{}"
+            separator = " "
+        raised = "{}^({})" if any("^" in key for key in keys) else "{}^{}"
+        return _WordStyle(identity, separator, raised)
+
+
+def _free_group(symbols: tuple[Any, ...]) -> Any:
+    """Return SymPy's free group, and teach pickle the class that it makes for its elements."""
+    from sympy.combinatorics.free_groups import FreeGroup
+
+    group = FreeGroup(symbols)
+    copyreg.pickle(group.dtype, lambda word: (_free_word, (symbols, word.array_form)))
+    return group
+
+
+def _free_word(symbols: tuple[Any, ...], syllables: tuple[Any, ...]) -> Any:
+    return _free_group(symbols).dtype(syllables)

@@ -11,17 +11,18 @@ def product(words: Iterable[Word]) -> Word:
     """Return the freely reduced product of `words`."""
     syllables: list[tuple[int, int]] = []
     for word in words:
-        for generator, exponent in word:
-            if syllables and syllables[-1][0] == generator:
-                exponent += syllables.pop()[1]
-            if exponent:
-                syllables.append((generator, exponent))
+        for syllable in word:  # Sharing the pairs keeps a long word to one pointer a syllable.
+            if syllables and syllables[-1][0] == syllable[0]:
+                syllable = (syllable[0], syllable[1] + syllables.pop()[1])
+            if syllable[1]:
+                syllables.append(syllable)
     return tuple(syllables)
 
 
 def inverse(word: Word) -> Word:
     """Return the word that undoes `word`."""
-    return tuple((generator, -exponent) for generator, exponent in reversed(word))
+    undoing = {(generator, exponent): (generator, -exponent) for generator, exponent in set(word)}
+    return tuple(map(undoing.__getitem__, reversed(word)))
 
 
 def length(word: Word) -> int:
@@ -31,15 +32,20 @@ def length(word: Word) -> int:
 
 def peel(word: Word) -> tuple[Word, Word]:
     """Return u and c such that `word` is u c u⁻¹, and c's outer syllables do not cancel."""
-    depth, last = 0, len(word) - 1
-    while 2 * depth < last and word[depth] == (word[last - depth][0], -word[last - depth][1]):
+    depth = 0
+    while 2 * depth < len(word) - 1:
+        generator, exponent = word[-1 - depth]
+        if word[depth] != (generator, -exponent):
+            break
         depth += 1
     return word[:depth], word[depth : len(word) - depth]
 
 
 def power(word: Word, exponent: int) -> Word:
     """Return `word` to the power `exponent`."""
-    shell, core = peel(word if exponent > 0 else inverse(word))
+    if exponent < 0:
+        return power(inverse(word), -exponent)
+    shell, core = peel(word)
     if len(core) > 1:
-        return product([shell, core * abs(exponent), inverse(shell)])
-    return product([shell, tuple((g, n * abs(exponent)) for g, n in core), inverse(shell)])
+        return product([shell, core * exponent, inverse(shell)])
+    return product([shell, tuple((g, n * exponent) for g, n in core), inverse(shell)])

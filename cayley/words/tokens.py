@@ -70,6 +70,9 @@ class Lexicon:
         signs = re.escape("".join(sorted({c for key in self.declared for c in key})))
         self._piece = re.compile(rf"(?:{_EXPONENT.pattern}|[\w\u0304{signs}])+|\S")
 
+    def meaning(self, name: str) -> Word | None:
+        return self.declared.get(name) or self.implied.get(name)
+
     def tokens(self, text: str, start: int, stop: int) -> list[Token]:
         """Return the tokens of `text[start:stop]`, and an end token."""
         found: list[Token] = []

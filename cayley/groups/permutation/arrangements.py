@@ -4,21 +4,43 @@ An arrangement is given by its `colours`: the number of the piece at each place.
 """
 
 import math
-from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
 
-from cayley.groups.permutation.chain import StabiliserChain, invert
+from cayley.groups.permutation.arithmetic import invert
+from cayley.groups.permutation.chain import StabiliserChain
 from cayley.orbits.machines import CosetRanks, Fields, Lookup, Machine, Tracks
 from cayley.orbits.packing import Change, affine, lay_out
 from solvers.support.numbers import Ints
 
-_SUBGROUP = 1024
+__all__ = ["KeyForm", "coset_ranks", "forms"]
+
+WORD_BITS = 64
+BYTE_BITS = 8
+VECTOR_WORDS = 4
+"""The rows of a lookup table are padded to whole vector registers."""
+LOOKUP_STEPS = 6
+"""The cost of a move by table lookup, for each pair of words in the key."""
+COPY_STEPS = 3
+"""The cost of a move that copies fields, for each place."""
+TRACK_STEPS = 2
+"""The cost of following one piece to its next place."""
+WIDEST_LOOKUP = 8
+"""The most words in a key for which lookups beat copying."""
+LARGEST_LOOKUP = 1 << 12
+"""The most moves times squared words whose lookup tables stay in the cache."""
+LARGEST_SUBGROUP = 1024
 """The largest subgroup whose multiplication table stays in the cache."""
+RANKED_ORDERS = range(100_001, 2**30 + 1)
+"""Smaller groups do not repay the tables of ranks, and larger ones outgrow 32-bit keys."""
+COSETS_AT_ONCE = 1 << 16
+"""How many cosets are ranked together, which bounds the working memory."""
 
 
-class Form(Protocol):
+class KeyForm(Protocol):
+    """One way to turn an arrangement into the fields of a key."""
+
     fields: Fields
     cost: float
     """Roughly the steps that one move takes."""
@@ -28,31 +50,34 @@ class Form(Protocol):
     def machine(self, images: Ints) -> Machine: ...
 
 
-def forms(moves: Ints, roots: Ints, chain: StabiliserChain | None, depth: int) -> list[Form]:
+def forms(moves: Ints, roots: Ints, chain: StabiliserChain | None, depth: int) -> list[KeyForm]:
     """Return the forms that may suit a search, best first. A chain says that all pieces differ."""
-    found: list[Form] = [_Places(moves, roots)]
+    found: list[KeyForm] = [PieceAtEachPlace(moves, roots)]
     if roots.any():
-        found.append(_Pieces(roots[0]))
+        found.append(PlaceOfEachPiece(roots[0]))
     if chain and chain.levels:
-        found.append(_Base(chain))
+        found.append(BaseImages(chain))
         # Ranking pays for the whole group, so it is for searches that are free to visit it all.
-        if 100_000 < chain.order <= min(depth, 2**30) and len(chain.levels[-1].there) <= _SUBGROUP:
-            found.append(_Rank(chain))
+        worth_ranking = chain.order in RANKED_ORDERS and chain.order <= depth
+        if worth_ranking and len(chain.levels[-1].there) <= LARGEST_SUBGROUP:
+            found.append(ElementRank(chain))
     return sorted(found, key=lambda form: form.cost)
 
 
-class _Places:
+class PieceAtEachPlace:
     """Keys that hold the piece at each place where it can change."""
 
     def __init__(self, moves: Ints, roots: Ints) -> None:
         moved = (moves != np.arange(moves.shape[1])).any(axis=0)
         changing = moved | (roots != roots[0]).any(axis=0)
-        changing[0] |= not changing.any()
-        self.root, self.places = roots[0], np.flatnonzero(changing)
+        if not changing.any():
+            changing[0] = True  # A key needs a field.
+        self.root = roots[0]
+        self.places = np.flatnonzero(changing)
         self.bits = max(1, int(roots.max()).bit_length())
         self.fields = lay_out([self.bits] * len(self.places))
         self.width = int(self.fields.word[-1]) + 1
-        self.cost: float = min(6 * self.width**2, 3 * len(self.places))
+        self.cost: float = min(LOOKUP_STEPS * self.width**2, COPY_STEPS * len(self.places))
 
     def coordinates(self, colours: Ints) -> Ints | None:
         differ = colours != self.root
@@ -66,38 +91,44 @@ class _Places:
 
     def machine(self, images: Ints) -> Machine:
         targets = np.searchsorted(self.places, images[:, self.places])
-        if self.width <= 8 and len(targets) * self.width**2 <= 1 << 12:
+        if self.width <= WIDEST_LOOKUP and len(targets) * self.width**2 <= LARGEST_LOOKUP:
             return self._lookup(targets)
         changes: list[list[Change]] = [
-            [(to, 0, {field: 1}) for field, to in enumerate(row) if to != field]
+            [(target, 0, {field: 1}) for field, target in enumerate(row) if target != field]
             for row in targets.tolist()
         ]
         return affine(self.fields, [0] * len(self.places), changes)
 
     def _lookup(self, targets: Ints) -> Lookup:
-        word, shift, _ = self.fields
-        span = len(targets) * self.width
-        # Moving pieces only moves bits, so a byte need not hold whole fields.
-        starts = 64 * word + shift
-        bits = (starts[:, None] + np.arange(self.bits)).ravel()
-        goes_to = (starts[targets][:, :, None] + np.arange(self.bits)).reshape(len(targets), -1)
-        chunks = int(bits[-1]) // 8 + 1
-        single = np.zeros((chunks * 8, (span + 3) & ~3), dtype=np.int64)
-        columns = np.arange(0, span, self.width)[:, None] + goes_to // 64
-        single[bits, columns] = 1 << goes_to % 64
-        table = (np.arange(256)[:, None] >> np.arange(8) & 1) @ single.reshape(chunks, 8, -1)
+        """Tabulate where each byte's bits go. A byte need not hold whole fields."""
+        starts = WORD_BITS * self.fields.word + self.fields.shift
+        within = np.arange(self.bits)
+        sources = (starts[:, None] + within).ravel()
+        goes_to = (starts[targets][:, :, None] + within).reshape(len(targets), -1)
+
+        chunks = int(sources[-1]) // BYTE_BITS + 1
+        row_words = len(targets) * self.width
+        padded = math.ceil(row_words / VECTOR_WORDS) * VECTOR_WORDS
+        by_bit = np.zeros((chunks * BYTE_BITS, padded), dtype=np.int64)
+        columns = np.arange(0, row_words, self.width)[:, None] + goes_to // WORD_BITS
+        by_bit[sources, columns] = 1 << goes_to % WORD_BITS
+
+        bits_of_bytes = np.arange(1 << BYTE_BITS)[:, None] >> np.arange(BYTE_BITS) & 1
+        table = bits_of_bytes @ by_bit.reshape(chunks, BYTE_BITS, -1)
         return Lookup(table.ravel(), chunks)
 
 
-class _Pieces:
+class PlaceOfEachPiece:
     """Keys that hold the place of each piece, but for those of the commonest kind."""
 
     def __init__(self, root: Ints) -> None:
-        self.degree, self.background = len(root), np.bincount(root).argmax()
+        self.degree = len(root)
+        self.background = np.bincount(root).argmax()
         self.followed = np.sort(root[root != self.background])
         self.first_alike = np.searchsorted(self.followed, self.followed)
         self.fields = lay_out([(self.degree - 1).bit_length()] * len(self.followed))
-        self.cost = float((2 + np.arange(len(self.followed)) - self.first_alike).sum())
+        sorting_steps = np.arange(len(self.followed)) - self.first_alike
+        self.cost = float((TRACK_STEPS + sorting_steps).sum())
 
     def coordinates(self, colours: Ints) -> Ints | None:
         places = np.flatnonzero(colours != self.background)
@@ -112,11 +143,12 @@ class _Pieces:
         return Tracks(self.fields, np.ascontiguousarray(images.T), self.first_alike)
 
 
-class _Base:
+class BaseImages:
     """Keys that hold the places of a few distinct pieces, which settle where the others are."""
 
     def __init__(self, chain: StabiliserChain) -> None:
-        self.chain, self.cost = chain, 2.0 * len(chain.base)
+        self.chain = chain
+        self.cost = float(TRACK_STEPS * len(chain.base))
         self.fields = lay_out([(len(chain.identity) - 1).bit_length()] * len(chain.base))
 
     def coordinates(self, colours: Ints) -> Ints | None:
@@ -134,48 +166,78 @@ class _Base:
         return Tracks(self.fields, np.ascontiguousarray(images.T), np.arange(len(self.chain.base)))
 
 
-class _Rank:
+class ElementRank:
     """Keys that number the group's elements, nearly without gaps, so that none need be hashed."""
 
     cost = 0.0
 
     def __init__(self, chain: StabiliserChain) -> None:
         sizes = [len(level.there) for level in chain.levels]
-        self.split = next(i for i in range(len(sizes)) if math.prod(sizes[i:]) <= _SUBGROUP)
-        self.chain, self.subgroup = (
-            chain,
-            StabiliserChain(chain.levels[self.split :], len(chain.identity)),
-        )
-        self.undone = lru_cache(1 << 16)(lambda rank: invert(chain.unrank(rank)))
-        self.bits = (self.subgroup.order - 1).bit_length()
-        self.fields = lay_out([self.bits, (chain.order // self.subgroup.order - 1).bit_length()])
+        self.chain = chain
+        self.split = next(i for i in range(len(sizes)) if math.prod(sizes[i:]) <= LARGEST_SUBGROUP)
+        self.coset_size = math.prod(sizes[self.split :])
+        cosets = chain.order // self.coset_size
+        self.fields = lay_out([(self.coset_size - 1).bit_length(), (cosets - 1).bit_length()])
+        self._inverses: dict[int, Ints] = {}
 
     def coordinates(self, colours: Ints) -> Ints | None:
         rank = self.chain.rank(invert(colours))
-        return None if rank is None else np.array(divmod(rank, self.subgroup.order)[::-1])
+        if rank is None:
+            return None
+        coset, inside = divmod(rank, self.coset_size)
+        return np.array([inside, coset])
 
     def colours(self, coordinates: Ints) -> Ints:
         inside, coset = coordinates.tolist()
-        return self.undone(inside).take(self.undone(coset * self.subgroup.order))
+        return self._inverse(inside).take(self._inverse(coset * self.coset_size))
+
+    def _inverse(self, rank: int) -> Ints:
+        if rank not in self._inverses:
+            if len(self._inverses) >= COSETS_AT_ONCE:
+                self._inverses.clear()
+            self._inverses[rank] = invert(self.chain.unrank(rank))
+        return self._inverses[rank]
 
     def machine(self, images: Ints) -> Machine:
-        chain, subgroup = self.chain, self.subgroup
-        cosets = _base_images(chain, self.split)
-        coset, inside = np.divmod([chain.ranks(move[cosets]) for move in images], subgroup.order)
-        steps = np.ascontiguousarray((coset << self.bits | inside).T, dtype=np.int32)
-        # The row of a product is one row followed by another, so few need to be ranked.
-        members = _base_images(subgroup, len(subgroup.levels))
-        products = np.arange(subgroup.order, dtype=np.int16)[None]
-        for level in reversed(subgroup.levels):
-            rows = subgroup.ranks(level.there[:, members].reshape(-1, members.shape[1]))
-            products = rows.astype(np.int16).reshape(len(level.there), -1).take(products, axis=1)
-            products = products.reshape(-1, subgroup.order)
-        return CosetRanks(self.bits, steps, products)
+        return coset_ranks(self.chain, self.split, images)
 
 
-def _base_images(chain: StabiliserChain, depth: int) -> Ints:
-    """Return, by rank, the base's images under the elements that the first levels make."""
+def coset_ranks(chain: StabiliserChain, split: int, images: Ints) -> CosetRanks:
+    """Return the machine that moves ranks by each row of `images`. Key 0 is the identity.
+
+    The subgroup is that of `chain.levels[split:]`, and has fewer than 2^15 elements.
+    """
+    subgroup = StabiliserChain(chain.levels[split:], len(chain.identity))
+    bits = (subgroup.order - 1).bit_length()
+    cosets = chain.order // subgroup.order
+    keys = np.int32 if cosets << bits <= np.iinfo(np.int32).max else np.int64
+    steps = np.empty((cosets, len(images)), dtype=keys)
+
+    sizes = [len(level.there) for level in chain.levels[:split]]
+    outer = next(i for i in range(split + 1) if math.prod(sizes[i:]) <= COSETS_AT_ONCE)
+    block = _base_images(chain, outer, split)
+    for first in range(0, cosets, len(block)):
+        leader = chain.unrank(first * subgroup.order)
+        for column, move in enumerate(images):
+            coset, inside = np.divmod(chain.ranks(move[leader][block]), subgroup.order)
+            steps[first : first + len(block), column] = coset << bits | inside
+    return CosetRanks(bits, steps, _multiplication_table(subgroup))
+
+
+def _multiplication_table(group: StabiliserChain) -> Ints:
+    """Return by k and h the rank of h·k. A product's row is one row and then another."""
+    members = _base_images(group, 0, len(group.levels))
+    products = np.arange(group.order, dtype=np.int16)[None]
+    for level in reversed(group.levels):
+        ranks = group.ranks(level.there[:, members].reshape(-1, members.shape[1]))
+        rows = ranks.astype(np.int16).reshape(len(level.there), -1)
+        products = rows.take(products, axis=1).reshape(-1, group.order)
+    return products
+
+
+def _base_images(chain: StabiliserChain, start: int, stop: int) -> Ints:
+    """Return, by rank, the base's images under the elements that these levels make."""
     images = np.array([chain.base])
-    for level in reversed(chain.levels[:depth]):
+    for level in reversed(chain.levels[start:stop]):
         images = level.there[:, images].reshape(-1, len(chain.base))
     return images

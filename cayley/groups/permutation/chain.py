@@ -1,70 +1,61 @@
 """Stabiliser chains: the order of a permutation group, and a few points that identify an element.
 
-A permutation is the array of its images, and `p` then `q` is `q[p]`. The chain is built from random
-elements and then proved (Seress, Permutation Group Algorithms, chapter 4), so chance decides only
-how long it takes.
+The chain is built from random elements and then proved (Seress, Permutation Group Algorithms,
+chapter 4), so chance decides only how long it takes. Its order is never too large, so the proof is
+that it meets an upper bound, or else that it holds every Schreier generator.
 """
 
 import math
 from collections.abc import Iterator
-from itertools import accumulate
-from operator import mul
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from cayley.groups.permutation.arithmetic import (
+    below,
+    compose_rows,
+    invert,
+    is_odd,
+    map_power,
+    orbit_numbers,
+    transversal,
+)
+from cayley.groups.permutation.wreath import WreathBound
 from solvers.support.numbers import Ints
 
-_MEMORY = 1 << 25
-"""The most images that a chain may store."""
-_EFFORT = 3 * 10**8
-"""The most images that proving it may compute."""
+__all__ = [
+    "Level",
+    "StabiliserChain",
+    "below",
+    "giant_order",
+    "invert",
+    "map_power",
+    "orbit_numbers",
+    "order_exceeds",
+    "stabiliser_chain",
+]
 
-
-def invert(permutations: Ints) -> Ints:
-    """Return the inverse of a permutation, or of each row."""
-    inverses = np.empty(permutations.shape, dtype=permutations.dtype)
-    rows = () if permutations.ndim == 1 else (np.arange(len(permutations))[:, None],)
-    inverses[*rows, permutations] = np.arange(permutations.shape[-1])
-    return inverses
-
-
-def map_power(images: Ints, exponent: int) -> Ints:
-    """Return a map applied `exponent` times. Only a permutation has negative powers."""
-    if exponent < 0:
-        images, exponent = invert(images), -exponent
-    power = images
-    for bit in bin(exponent)[3:]:
-        power = power[power]
-        if bit == "1":
-            power = images[power]
-    return power
-
-
-def orbit_numbers(maps: Ints) -> Ints:
-    """Return for each point the least point of its orbit under the rows of `maps`."""
-    least = np.arange(maps.shape[1], dtype=maps.dtype)
-    rows, sources = np.nonzero(maps != least)
-    here, there = least[sources], maps[rows, sources]
-    while (apart := here != there).any():
-        here, there = here[apart], there[apart]
-        np.minimum.at(least, np.maximum(here, there), np.minimum(here, there))
-        while not np.array_equal(jumped := least[least], least):
-            least = jumped
-        here, there = least[here], least[there]
-    return least
-
-
-def below(bound: int, rng: np.random.Generator) -> int:
-    """Return a random whole number below a bound of any size, uniform to within 2^-64."""
-    words = rng.bit_generator.random_raw(bound.bit_length() // 64 + 2)
-    return int.from_bytes(words.tobytes()) % bound
-
-
-def _then(first: Ints, table: Ints, rows: Ints) -> Ints:
-    """Return each row of `first` followed by the matching row of `table`."""
-    images: Ints = table.ravel()[rows[:, None] * table.shape[1] + first]
-    return images
+MOST_STORED = 1 << 25
+"""The most images that a chain may store: with their inverses, a quarter of a gigabyte."""
+MOST_CANDIDATES = 1 << 19
+"""The most images that `carrying` holds. It is a help to its callers, and must be quick."""
+MOST_PROOF_WORK = 10**9
+"""The most images that sifting Schreier generators may compute: a few seconds."""
+CHEAP_PROOF_WORK = 10**6
+"""Up to this many images, sifting is quicker than working out an upper bound."""
+SPARE_GENERATORS = 6
+"""With this many more random elements than generators, a level is nearly always complete."""
+MOST_GENERATORS = 64
+"""More generators than this are nearly always redundant, so random products stand in for them."""
+FIRST_SHAKES = 24
+"""The rounds of product replacement that make the generators look random."""
+LATER_SHAKES = 6
+"""The rounds between levels, where the elements are already well mixed."""
+GIANT_DEGREES = range(8, 1501)
+"""Jordan's test needs 8 points. Past 1,500, n! has more digits than Python will print."""
+GIANT_ROUNDS = 60
+"""One element in ten passes Jordan's test, so a giant is hardly ever missed in so many rounds."""
 
 
 class Level(NamedTuple):
@@ -80,14 +71,20 @@ class Level(NamedTuple):
     def strip(self, elements: Ints) -> Ints | None:
         """Return the elements, each brought back to fix the point; None if some cannot be."""
         rows = self.row[elements[:, self.point]]
-        return None if (rows < 0).any() else _then(elements, self.back, rows)
+        if (rows < 0).any():
+            return None
+        return compose_rows(elements, self.back, rows)
 
 
 class StabiliserChain:
-    """A proved stabiliser chain. Every element is one `there` of each level, the last first."""
+    """A proved stabiliser chain. Every element is one `there` of each level, the last first.
+
+    Each base point is the least point that its level moves.
+    """
 
     def __init__(self, levels: list[Level], degree: int) -> None:
-        self.levels, self.identity = levels, np.arange(degree, dtype=np.int32)
+        self.levels = levels
+        self.identity = np.arange(degree, dtype=np.int32)
         self.base = [level.point for level in levels]
         self.order = math.prod(len(level.there) for level in levels)
 
@@ -95,9 +92,11 @@ class StabiliserChain:
         """Return the element that takes the base to `images`, if there is one."""
         element = self.identity
         for depth, level in enumerate(self.levels):
-            if (row := level.row[images[depth]]) < 0:
+            row = level.row[images[depth]]
+            if row < 0:
                 return None
-            element, images = element[level.there[row]], level.back[row][images]
+            element = element[level.there[row]]
+            images = level.back[row][images]
         return element
 
     def ranks(self, images: Ints) -> Ints:
@@ -105,21 +104,24 @@ class StabiliserChain:
 
         Its digits are the element's rows in `there`, the first level's being the highest.
         """
-        ranks, images = np.zeros(len(images), dtype=np.int64), images.T
+        ranks = np.zeros(len(images), dtype=np.int64)
+        by_point = images.T
         for level in self.levels:
-            rows = level.row[images[0]]
+            rows = level.row[by_point[0]]
             ranks = ranks * len(level.there) + rows
-            images = level.back.ravel()[rows * len(self.identity) + images[1:]]
+            by_point = level.back.ravel()[rows * len(self.identity) + by_point[1:]]
         return ranks
 
     def rank(self, element: Ints) -> int | None:
         """Return the rank of a permutation, or None if it is not in the group."""
         rank = 0
         for level in self.levels:
-            if (row := level.row.item(element.item(level.point))) < 0:
+            row = level.row.item(element.item(level.point))
+            if row < 0:
                 return None
-            rank, element = rank * len(level.there) + row, level.back[row].take(element)
-        return None if (element != self.identity).any() else rank
+            rank = rank * len(level.there) + row
+            element = level.back[row].take(element)
+        return rank if np.array_equal(element, self.identity) else None
 
     def unrank(self, rank: int) -> Ints:
         """Return the element that has this rank."""
@@ -133,6 +135,16 @@ class StabiliserChain:
         """Return a uniformly random element."""
         return self.unrank(below(self.order, rng))
 
+    def least_image(self, keys: Ints) -> Ints:
+        """Return the least of the arrays `keys[g]` for g in the group. The keys must all differ.
+
+        For a permutation, that is the least element of its right coset.
+        """
+        for level in self.levels:
+            row = keys[level.there[:, level.point]].argmin()
+            keys = keys[level.there[row]]
+        return keys
+
     def carrying(self, before: Ints, after: Ints) -> Ints | None:
         """Return the elements that take each point's colour `before` to the same colour `after`.
 
@@ -144,9 +156,9 @@ class StabiliserChain:
             elements = elements[(after[elements[:, settled]] == before[settled]).all(axis=1)]
             images = elements[:, level.there[:, level.point]]
             parents, rows = np.nonzero(after[images] == before[level.point])
-            if len(rows) * len(before) > _MEMORY >> 6:
+            if len(rows) * len(before) > MOST_CANDIDATES:
                 return None
-            elements = _then(level.there[rows], elements, parents)
+            elements = compose_rows(level.there[rows], elements, parents)
         return np.asarray(elements[(after[elements] == before).all(axis=1)])
 
 
@@ -156,91 +168,151 @@ def stabiliser_chain(generators: Ints) -> StabiliserChain | None:
     >>> stabiliser_chain(np.array([[1, 2, 3, 4, 0], [1, 2, 0, 3, 4]], dtype=np.int32)).order
     60
     """
-    degree, rng = generators.shape[1], np.random.default_rng(0)
-    count, effort = len(generators) + 6, 0
-    sizes = np.bincount(orbit_numbers(generators))
-    while True:
-        levels, room = [], _MEMORY
-        for level in _guess(generators, count, rng):
-            if level is None or (room := room - level.there.size - 16 * level.generators.size) < 0:
-                return None
-            levels.append(level)
-        chain = StabiliserChain(levels, degree)
-        if _is_largest(chain.order, generators, sizes):
+    if not _first_level_fits(generators):
+        return None
+    rng = np.random.default_rng(0)
+    count = _pool_size(generators)
+    largest = _largest_order(generators)
+    bound = cache(lambda: WreathBound(generators).order)
+    work = 0
+    while work <= MOST_PROOF_WORK:
+        levels = _stored(_random_levels(generators, count, rng))
+        if levels is None:
+            return None
+        chain = StabiliserChain(levels, generators.shape[1])
+        if chain.order == largest:
             return chain
         if levels:
             levels[0] = levels[0]._replace(generators=generators)
-        for depth, level in enumerate(levels):
-            effort += level.there.size * len(level.generators) * (len(levels) - depth)
-        if effort > _EFFORT:
-            return None
-        if all(_is_closed(levels[depth:]) for depth in reversed(range(len(levels)))):
+        work += _proof_work(levels)
+        if work > CHEAP_PROOF_WORK and chain.order == bound():
+            return chain
+        if work <= MOST_PROOF_WORK and _is_complete(chain, generators):
             return chain
         count *= 2
+    return None
 
 
 def order_exceeds(generators: Ints, limit: int) -> bool:
     """Return whether the first levels of a chain show more than `limit` elements."""
-    levels = _guess(generators, len(generators) + 6, np.random.default_rng(0))
-    orders = accumulate((len(level.there) for level in levels if level), mul)
-    return any(order > limit for order in orders)
+    if not _first_level_fits(generators):
+        return False
+    order = 1
+    for level in _random_levels(generators, _pool_size(generators), np.random.default_rng(0)):
+        order *= len(level.there)
+        if order > limit:
+            return True
+    return False
 
 
-def _guess(generators: Ints, count: int, rng: np.random.Generator) -> Iterator[Level | None]:
-    """Yield levels with `count` random generators each, which nearly always are enough.
+def giant_order(generators: Ints) -> int | None:
+    """Return the order of a group that is shown to be symmetric or alternating, with no chain.
 
-    Each orbit lies within the true one. None says that a level would be too large.
+    A transitive group on n points is one of those if some element has a cycle whose length is a
+    prime between n/2 and n − 2 (Jordan's theorem; Seress, section 10.2).
     """
-    identity = np.arange(generators.shape[1], dtype=np.int32)
-    pool = np.vstack([generators, np.tile(identity, (count - len(generators), 1))])
-    if len(identity) * int(np.bincount(orbit_numbers(generators)).max()) > _MEMORY:
-        yield None
-        return
-    _shake(pool, 24, rng)
-    while (moved := np.flatnonzero((pool != identity).any(axis=0))).size:
-        yield (level := _level(int(moved[0]), pool.copy()))
-        _shake(pool, 6, rng)
-        pool = _then(pool, level.back, level.row[pool[:, level.point]])
+    from flint import fmpz
+
+    degree = generators.shape[1]
+    if degree not in GIANT_DEGREES or orbit_numbers(generators).any():
+        return None
+    rng = np.random.default_rng(0)
+    pool = _pool(generators, _pool_size(generators), rng)
+    for _ in range(GIANT_ROUNDS):
+        _shake(pool, LATER_SHAKES, rng)
+        for element in pool[:SPARE_GENERATORS]:
+            longest = int(np.bincount(orbit_numbers(element[None])).max())
+            if degree / 2 < longest < degree - 2 and fmpz(longest).is_prime():
+                return _largest_order(generators)
+    return None
+
+
+def _largest_order(generators: Ints) -> int:
+    """Return the order of the largest group with these orbits and generators of this parity."""
+    sizes = np.bincount(orbit_numbers(generators))
+    order = math.prod(math.factorial(size) for size in sizes[sizes > 1].tolist())
+    if order == 1 or any(map(is_odd, generators)):
+        return order
+    return order // 2
+
+
+def _first_level_fits(generators: Ints) -> bool:
+    largest_orbit = int(np.bincount(orbit_numbers(generators)).max())
+    return generators.shape[1] * largest_orbit <= MOST_STORED
+
+
+def _pool_size(generators: Ints) -> int:
+    return min(len(generators), MOST_GENERATORS) + SPARE_GENERATORS
+
+
+def _pool(generators: Ints, count: int, rng: np.random.Generator) -> Ints:
+    """Return `count` elements: the generators if there is room, or else random subproducts."""
+    pool = np.tile(np.arange(generators.shape[1], dtype=np.int32), (count, 1))
+    if len(generators) <= count:
+        pool[: len(generators)] = generators
+        return pool
+    for generator in generators:
+        chosen = rng.integers(2, size=count, dtype=bool)
+        pool[chosen] = generator[pool[chosen]]
+    return pool
 
 
 def _shake(pool: Ints, rounds: int, rng: np.random.Generator) -> None:
     """Multiply half of the pool by the other half, again and again. It generates the same group."""
     half = len(pool) // 2
     for order in rng.random((rounds, len(pool))).argsort():
-        pool[order[:half]] = _then(pool[order[:half]], pool, order[-half:])
+        pool[order[:half]] = compose_rows(pool[order[:half]], pool, order[-half:])
 
 
-def _level(point: int, generators: Ints) -> Level:
-    row = np.full(generators.shape[1], -1)
-    row[point], size = 0, 1
-    layers: list[Ints] = [np.arange(len(row), dtype=np.int32)[None]]
-    while len(last := layers[-1]):
-        points, firsts = np.unique(generators[:, last[:, point]], return_index=True)
-        new = row[points] < 0
-        by, parents = np.divmod(firsts[new], len(last))
-        row[points[new]] = np.arange(size, size + len(by))
-        size += len(by)
-        layers.append(_then(last[parents], generators, by))
-    there = np.vstack(layers)
-    return Level(point, generators, row, there, invert(there))
+def _random_levels(generators: Ints, count: int, rng: np.random.Generator) -> Iterator[Level]:
+    """Yield levels with `count` random generators each. Each orbit lies within the true one."""
+    identity = np.arange(generators.shape[1])
+    pool = _pool(generators, count, rng)
+    _shake(pool, FIRST_SHAKES, rng)
+    while (pool != identity).any():
+        point = int((pool != identity).any(axis=0).argmax())
+        row, there = transversal(point, pool)
+        level = Level(point, pool.copy(), row, there, invert(there))
+        yield level
+        _shake(pool, LATER_SHAKES, rng)
+        pool = compose_rows(pool, level.back, row[pool[:, point]])
 
 
-def _is_largest(order: int, generators: Ints, sizes: Ints) -> bool:
-    """Return whether no group with these orbits, and generators of this parity, is larger."""
-    largest = math.prod(math.factorial(size) for size in sizes[sizes > 1].tolist())
-    if 2 * order != largest:
-        return order == largest
-    cycles = (len(np.unique(orbit_numbers(generator[None]))) for generator in generators)
-    return all((generators.shape[1] - count) % 2 == 0 for count in cycles)
+def _stored(levels: Iterator[Level]) -> list[Level] | None:
+    """Return the levels, or None as soon as they take too much room."""
+    kept = []
+    images = 0
+    for level in levels:
+        images += level.there.size + level.generators.size
+        if images > MOST_STORED:
+            return None
+        kept.append(level)
+    return kept
 
 
-def _is_closed(levels: list[Level]) -> bool:
-    """Return whether the later levels hold every Schreier generator of the first."""
-    there = levels[0].there
-    for generator in levels[0].generators:
-        elements: Ints | None = generator[there]
-        for level in levels:
-            elements = None if elements is None else level.strip(elements)
-        if elements is None or (elements != there[0]).any():
-            return False
+def _proof_work(levels: list[Level]) -> int:
+    """Return how many images `_is_complete` computes."""
+    return sum(
+        level.there.size * len(level.generators) * (len(levels) - depth)
+        for depth, level in enumerate(levels)
+    )
+
+
+def _is_complete(chain: StabiliserChain, generators: Ints) -> bool:
+    """Return whether the levels below each one hold all its Schreier generators."""
+    if not chain.levels:
+        return bool((generators == chain.identity).all())
+    for depth, level in reversed(list(enumerate(chain.levels))):
+        for generator in level.generators:
+            if not _all_sift(generator[level.there], chain.levels[depth:], chain.identity):
+                return False
     return True
+
+
+def _all_sift(elements: Ints, levels: list[Level], identity: Ints) -> bool:
+    for level in levels:
+        stripped = level.strip(elements)
+        if stripped is None:
+            return False
+        elements = stripped
+    return bool((elements == identity).all())

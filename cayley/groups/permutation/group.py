@@ -1,72 +1,48 @@
-"""Permutation puzzles: generators that rearrange pieces, some of which may look alike."""
+"""Permutation groups: generators that rearrange pieces, some of which may look alike."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import itemgetter
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from cayley.groups.base import Concrete, State
-from cayley.groups.given import named
-from cayley.groups.permutation.arrangements import Form, forms
+from cayley.groups.foreign import PermutationLike, SympyPermutation
+from cayley.groups.permutation.arithmetic import invert, map_power
+from cayley.groups.permutation.arrangements import KeyForm, forms
 from cayley.groups.permutation.chain import (
     StabiliserChain,
-    invert,
-    map_power,
-    orbit_numbers,
+    giant_order,
     order_exceeds,
     stabiliser_chain,
 )
-from cayley.groups.permutation.cycles import is_sympy_permutation, read_permutations
+from cayley.groups.permutation.cycles import CYCLES, read_cycles, read_permutation, spell_cycles
+from cayley.groups.permutation.wreath import WreathBound
 from cayley.orbits.machines import Machine
 from cayley.orbits.packing import Codec, Packable
-from cayley.words.alphabet import Alphabet, Word, product
+from cayley.orbits.query import reachable
+from cayley.words import Alphabet, Word
+from cayley.words.syllables import product
 from solvers.support.errors import InputError, LimitError, listing, shorten
 from solvers.support.numbers import Ints
 
-__all__ = ["Permutations", "permutations"]
+__all__ = ["Permutations", "read_arrangement"]
 
-SEARCHED = 1_000_000
-"""How many entries the permutations may have that are searched for a word."""
-
-
-def permutations(
-    generators: Any, arrangement: Iterable[Hashable] | None = None, base: int | None = None
-) -> "Permutations":
-    """Return the group of these permutations, acting on an arrangement of pieces.
-
-    `generators` maps names to image lists, cycles or SymPy permutations, or is a SymPy
-    `PermutationGroup`, whose generators are named a, b, c, d, f, …. A permutation g carries the
-    piece at place i to place g(i). Equal pieces cannot be told apart, and by default the pieces are
-    0 … n−1. `base` is the number of the first place in cycles and image lists, 0 or 1.
-
-    >>> beads = permutations({"turn": "(0 1 2 3)", "swap": [1, 0, 2, 3]}, arrangement="RRGB")
-    >>> beads.size()
-    12
-    >>> beads.mover(beads.alphabet.read("turn"))(beads.origin)
-    ('B', 'R', 'R', 'G')
-    """
-    if isinstance(base, bool) or base not in (None, 0, 1):
-        raise InputError(f"base must be 0 or 1, not {shorten(repr(base))}.")
-    if hasattr(generators, "schreier_sims"):
-        generators = list(generators.generators)
-    given = named(generators, "permutations", '{"a": "(0 1 2)"}')
-    pieces = None if arrangement is None else _pieces(arrangement)
-    images = read_permutations(given, None if pieces is None else len(pieces), base and int(base))
-    return Permutations(Alphabet(tuple(given)), images, pieces or tuple(range(images.shape[1])))
+SEARCHED_IMAGES = 1_000_000
+"""How many images the permutations may have in all that are searched for a short word."""
 
 
-def _pieces(arrangement: Any) -> tuple[Hashable, ...]:
+def read_arrangement(arrangement: Any) -> tuple[Hashable, ...]:
+    """Return the piece at each place."""
     listed = arrangement.tolist() if isinstance(arrangement, np.ndarray) else arrangement
     try:
         pieces = () if isinstance(listed, Mapping | set | frozenset) else tuple(listed)
         hash(pieces)
     except TypeError:
         pieces = ()
-    if not pieces or any(piece != piece for piece in pieces):
+    if not pieces or any(piece != piece for piece in pieces):  # NaN is not even like itself.
         raise InputError(
             "An arrangement must list the piece at each place, as numbers, text or other hashable"
             f" values, not {shorten(repr(arrangement))}."
@@ -77,11 +53,21 @@ def _pieces(arrangement: Any) -> tuple[Hashable, ...]:
 class Permutations(Concrete, Packable):
     """Arrangements of pieces, as tuples. Row g of `generators` has the images under generator g."""
 
+    base = 0
+    """The number that the user gives the first place."""
+    cycle_labels = False
+    """Whether a state's label is its permutation in cycles, and not its arrangement."""
+    commas_in_cycles = False
+    """Whether the user writes cycles with commas, so that "(2, 0, 1)" may well be one."""
+
     def __init__(self, alphabet: Alphabet, generators: Ints, origin: tuple[Hashable, ...]) -> None:
-        self.alphabet, self.generators, self.origin = alphabet, generators, origin
+        self.alphabet = alphabet
+        self.generators = generators
+        self.origin = origin
         self.counts = Counter(origin)
         self.pieces = list(self.counts)
         self.numbers = {piece: number for number, piece in enumerate(self.pieces)}
+        self.all_differ = len(self.pieces) == len(origin)
 
     def images(self, word: Word) -> Ints:
         """Return the place to which `word` carries each place."""
@@ -101,25 +87,89 @@ class Permutations(Concrete, Packable):
     def mover(self, word: Word) -> Callable[[State], State]:
         return _carrier(self.images(word))
 
+    def effect(self, word: Word) -> Hashable:
+        return self.images(word).tobytes()
+
+    def permutation(self, given: PermutationLike, what: str = "The permutation") -> Ints:
+        """Return the images of a permutation of the places, as a user writes it."""
+        return read_permutation(given, len(self.origin), self.base, what)
+
+    def word(self, permutation: PermutationLike) -> Word:
+        """Return a shortest word for a permutation, so that it can be a move."""
+        goal = self.permutation(permutation).tobytes()
+        letters = sorted(self.alphabet.letters(), key=lambda letter: letter[0][1] < 0)
+        steps = {letter: self.images(letter) for letter in letters}
+        identity = self.images(()).tobytes()
+        words: dict[bytes, Word] = {identity: ()}
+
+        def following(key: bytes) -> Iterable[bytes]:
+            if goal in words:
+                return
+            for letter, step in steps.items():
+                after = step[np.frombuffer(key, dtype=np.int32)].tobytes()
+                words.setdefault(after, product([words[key], letter]))
+                yield after
+
+        reachable([identity], following, SEARCHED_IMAGES / len(self.origin))
+        if goal not in words:
+            raise InputError(
+                f"No short word in {listing(self.alphabet.names)} gives {shorten(permutation)}."
+                " Write the move as a word, or make it a generator."
+            )
+        return words[goal]
+
     def state(self, element: Any) -> State:
-        if is_sympy_permutation(element):
-            return _carrier(self._padded(element))(self.origin)
-        if not isinstance(element, tuple | list | np.ndarray):
+        if isinstance(element, tuple | list | np.ndarray):
+            return self._rearranged(read_arrangement(element))
+        if isinstance(element, SympyPermutation):
+            return _carrier(self.permutation(element))(self.origin)
+        raise InputError(
+            f"{shorten(repr(element))} is not a state. Write a word, cycles, a SymPy Permutation,"
+            f" or an arrangement such as {shorten(self.origin)}."
+        )
+
+    def _rearranged(self, pieces: tuple[Hashable, ...]) -> State:
+        counts = Counter(pieces)
+        if counts == self.counts:
+            return self.arranged(self.colours(pieces))
+        faults = {"lacks": self.counts - counts, "has too many of": counts - self.counts}
+        found = [f"{how} {listing(map(repr, which))}" for how, which in faults.items() if which]
+        raise InputError(
+            f"{shorten(pieces)} is not a rearrangement of {shorten(self.origin)}:"
+            f" it {' and '.join(found)}."
+        )
+
+    def parse(self, text: str) -> State | None:
+        if not CYCLES.fullmatch(text) or self._could_be_a_word(text):
+            return None
+        cycles = read_cycles(text, "The state")
+        places = cycles[0]
+        if len(cycles) == 1 and "," in text and len(places) == len(self.origin):
+            if Counter(places) == self.counts:
+                return self._arrangement_or_cycle(places)
+            if len(set(places)) < len(places):  # No cycle, but a faulty arrangement.
+                return None
+        return _carrier(self.permutation(text, "The state"))(self.origin)
+
+    def _could_be_a_word(self, text: str) -> bool:
+        names = self.alphabet.names
+        numbered = not self.cycle_labels and any(map(str.isdigit, names))
+        return numbered or text in names
+
+    def _arrangement_or_cycle(self, places: list[int]) -> State:
+        """Read a tuple that lists every piece as an arrangement, unless it may well be a cycle."""
+        spaced = " ".join(map(str, places))
+        is_cycle = sorted(places) == list(range(self.base, self.base + len(places)))
+        if is_cycle and self.commas_in_cycles:
             raise InputError(
-                f"{shorten(repr(element))} is not a state. Write a word, a SymPy Permutation, or an"
-                f" arrangement such as {shorten(self.origin)}."
+                f"{shorten(tuple(places))} has two readings. Write ({shorten(spaced)}) for the"
+                f" cycle, or [{shorten(spaced)}] for the arrangement."
             )
-        pieces = _pieces(element)
-        if (counts := Counter(pieces)) != self.counts:
-            faults = {"lacks": self.counts - counts, "has too many of": counts - self.counts}
-            found = [f"{how} {listing(map(repr, which))}" for how, which in faults.items() if which]
-            raise InputError(
-                f"{shorten(pieces)} is not a rearrangement of {shorten(self.origin)}:"
-                f" it {' and '.join(found)}."
-            )
-        return self.arranged(self.colours(pieces))
+        return self.state(places)
 
     def label(self, state: State) -> str:
+        if self.cycle_labels:
+            return self.cycle_label(state)
         return f"[{' '.join(map(self._spelling, state))}]"
 
     @cached_property
@@ -128,53 +178,53 @@ class Permutations(Concrete, Packable):
         plain = len(texts) == len(self.pieces) and all(text.split() == [text] for text in texts)
         return str if plain else repr
 
-    def word(self, permutation: Any) -> Word:
-        """Return a shortest word for a SymPy permutation, so that it can be a move."""
-        letters = [((g, sign),) for sign in (1, -1) for g in range(len(self.generators))]
-        steps = {letter: self.images(letter) for letter in letters}
-        goal, words = self._padded(permutation).tobytes(), {self.effect(()): cast(Word, ())}
-        queue = [self.images(())]
-        for images in queue:
-            if goal in words:
-                return words[goal]
-            for letter, step in steps.items() if len(queue) * images.size < SEARCHED else ():
-                if (key := step[images].tobytes()) not in words:
-                    words[key] = product([words[images.tobytes()], letter])
-                    queue.append(step[images])
-        raise InputError(
-            f"No short word in {listing(self.alphabet.names)} gives {shorten(permutation)}. Write"
-            " the move as a word, or make it a generator."
-        )
+    def cycles(self, state: State) -> str | None:
+        return self.cycle_label(state) if self.all_differ else None
 
-    def _padded(self, permutation: Any) -> Ints:
-        if max(permutation.support(), default=0) >= len(self.origin):
-            raise InputError(f"{shorten(permutation)} needs more than {len(self.origin)} places.")
-        images = self.images(())
-        images[: permutation.size] = permutation.array_form[: len(images)]
-        return images
+    def cycle_label(self, state: State) -> str:
+        """Return the permutation that leads from the origin to `state`, in cycles."""
+        if not self.all_differ:
+            raise InputError("Some pieces look alike, so a state is not one permutation.")
+        return spell_cycles(invert(self.colours(state)), self.base)
 
-    def effect(self, word: Word) -> Hashable:
-        return self.images(word).tobytes()
+    def generator_labels(self) -> dict[str, str]:
+        rows = zip(self.alphabet.names, self.generators, strict=True)
+        return {name: spell_cycles(images, self.base) for name, images in rows}
 
     @cached_property
     def chain(self) -> StabiliserChain | None:
+        """The group's stabiliser chain, or None where it would be too large to build or prove."""
         return stabiliser_chain(self.generators)
 
     def order(self) -> int | None:
-        return self.chain.order if self.chain else None
+        return self._order
+
+    @cached_property
+    def _order(self) -> int | None:
+        if self.known_order:
+            return int(self.known_order)
+        return self.chain.order if self.chain else giant_order(self.generators)
 
     def size(self) -> int | None:
         return self._size
 
     @cached_property
     def _size(self) -> int | None:
-        if self.chain is None or len(self.pieces) == len(self.origin):
-            return self.chain.order if self.chain else None
-        everything, alike = self._shuffles
-        if self.chain.order == everything:
-            return everything // alike
+        order = self.order()
+        if order is None or self.all_differ:
+            return order
         fixing = self.carrying(self.origin, self.origin)
-        return None if fixing is None else self.chain.order // len(fixing)
+        if fixing is not None:
+            return order // len(fixing)
+        return self._most_arrangements if order == self._wreath_bound.order else None
+
+    @cached_property
+    def _wreath_bound(self) -> WreathBound:
+        return WreathBound(self.generators)
+
+    @cached_property
+    def _most_arrangements(self) -> int:
+        return self._wreath_bound.arrangements(self.colours(self.origin))
 
     def carrying(self, state: State, other: State) -> Ints | None:
         """Return the permutations in the group that turn `state` into `other`, if they are few."""
@@ -182,24 +232,16 @@ class Permutations(Concrete, Packable):
             return None
         return self.chain.carrying(self.colours(state), self.colours(other))
 
-    @cached_property
-    def _shuffles(self) -> tuple[int, int]:
-        """How many permutations keep the places' orbits, and how many of those fix the origin."""
-        orbits = orbit_numbers(self.generators).tolist()
-        runs = Counter(orbits), Counter(zip(orbits, self.origin, strict=True))
-        everything, alike = (math.prod(map(math.factorial, each.values())) for each in runs)
-        return everything, alike
-
     def exceeds(self, limit: int) -> bool:
-        return len(self.pieces) == len(self.origin) and order_exceeds(self.generators, limit)
+        return self.all_differ and order_exceeds(self.generators, limit)
 
     def bound(self) -> int | None:
-        if self.chain is None:
+        order = self.order()
+        if order is None:
             return None
-        return self.size() or min(self.chain.order, self._shuffles[0] // self._shuffles[1])
+        return self.size() or min(order, self._most_arrangements)
 
     def random_state(self, rng: np.random.Generator) -> State:
-        """Return a state drawn uniformly from those that the generators reach."""
         if self.chain is None:
             raise LimitError(
                 f"This group on {len(self.origin):,} places is too large to sample uniformly."
@@ -213,11 +255,11 @@ class Permutations(Concrete, Packable):
     ) -> Iterator[tuple[Codec, Machine]]:
         images = np.array([self.images(move) for move in moves])
         colours = np.array([self.colours(root) for root in roots])
-        chain = self.chain if len(self.pieces) == len(self.origin) else None
+        chain = self.chain if self.all_differ else None
         for form in forms(images, colours, chain, depth):
             yield self._codec(form), form.machine(images)
 
-    def _codec(self, form: Form) -> Codec:
+    def _codec(self, form: KeyForm) -> Codec:
         return Codec(
             form.fields,
             lambda state: form.coordinates(self.colours(state)),
@@ -226,4 +268,7 @@ class Permutations(Concrete, Packable):
 
 
 def _carrier(images: Ints) -> Callable[[State], State]:
-    return itemgetter(*invert(images).tolist()) if len(images) > 1 else tuple
+    """Return the function that carries the piece at each place to its image."""
+    if len(images) == 1:  # There, itemgetter would not return a tuple.
+        return tuple
+    return itemgetter(*invert(images).tolist())

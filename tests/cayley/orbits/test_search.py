@@ -72,17 +72,25 @@ def shuffled(rng, degree):
     return {name: rng.sample(range(degree), degree) for name in "ab"}
 
 
-@pytest.mark.parametrize("form", ["_Places", "_Pieces", "_Base", "_Rank"])
+@pytest.mark.parametrize(
+    "form", ["PieceAtEachPlace", "PlaceOfEachPiece", "BaseImages", "ElementRank"]
+)
 def test_each_packing_of_arrangements(form, monkeypatch):
     def only(moves, roots, chain, _):
-        given = {"_Places": (moves, roots), "_Pieces": (roots[0],)}.get(form, (chain,))
+        given = {"PieceAtEachPlace": (moves, roots), "PlaceOfEachPiece": (roots[0],)}.get(
+            form, (chain,)
+        )
         return [getattr(arrangements, form)(*given)]
 
     monkeypatch.setattr(permutations, "forms", only)
-    monkeypatch.setattr(arrangements, "_SUBGROUP", 30)
+    monkeypatch.setattr(arrangements, "LARGEST_SUBGROUP", 30)
     rng = random.Random(1)
     for _ in range(6):
-        pieces = "RRGGGBW" if form in ("_Places", "_Pieces") and rng.random() < 0.5 else None
+        pieces = (
+            "RRGGGBW"
+            if form in ("PieceAtEachPlace", "PlaceOfEachPiece") and rng.random() < 0.5
+            else None
+        )
         compare(cayley.permutations(shuffled(rng, 7), pieces), rng, rng.choice([None, 4]))
 
 
