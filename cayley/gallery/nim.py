@@ -15,7 +15,7 @@ Position = tuple[int, ...]
 
 def nim(
     heaps: Sequence[int] | str = (3, 4, 5),
-    opponent: Literal["random", "perfect"] = "perfect",
+    opponent: Literal["random", "perfect"] = "random",
     misere: bool = False,
 ) -> Task:
     """Take turns to remove counters from one heap. Whoever takes the last one wins.
@@ -39,7 +39,7 @@ def nim(
     Examples
     --------
     >>> import solvers
-    >>> solvers.solve(nim([3, 4, 5]).expand()).best_actions((3, 4, 5, 0))
+    >>> solvers.solve(nim([3, 4, 5], "perfect").expand()).best_actions((3, 4, 5, 0))
     ['2 from 1']
 
     References

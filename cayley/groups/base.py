@@ -99,9 +99,14 @@ class Space(ABC):
             return 0
         return abs(first - second)
 
-    def random_state(self, rng: np.random.Generator) -> State | None:
-        """Return a uniform draw from the states that the generators reach, or None if it cannot."""
-        return None
+    @property
+    def can_sample(self) -> bool:
+        """Whether `random_state` is offered."""
+        return type(self).random_state is not Space.random_state
+
+    def random_state(self, rng: np.random.Generator) -> State:
+        """Return a state drawn uniformly from those that the generators reach."""
+        raise NotImplementedError
 
 
 class Group(ABC):

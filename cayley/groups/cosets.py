@@ -87,6 +87,9 @@ class RightCosets(Concrete):
             return None
         return order // self.subgroup_order if isinstance(order, int) else order
 
-    def random_state(self, rng: np.random.Generator) -> State | None:
-        member = self.whole.random_state(rng)
-        return None if member is None else self.least(member)
+    @property
+    def can_sample(self) -> bool:
+        return self.whole.can_sample
+
+    def random_state(self, rng: np.random.Generator) -> State:
+        return self.least(self.whole.random_state(rng))

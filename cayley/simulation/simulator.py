@@ -86,7 +86,7 @@ class TaskSimulator(Simulator):
     def _any_start(self, graph: "CayleyGraph | None") -> tuple[list[float], Callable[[int], State]]:
         """Return the chances of the start's slots, and the function from a slot to its state."""
         space: Any = self.dynamics.space
-        drawable = graph is None and hasattr(space, "random_state") and self.task.covers_the_group
+        drawable = graph is None and space.can_sample and self.task.covers_the_group
         if drawable and (space.size() or math.inf) > MOST_LISTED:
             self.draws_starts = True
             return [1.0], self._drawn

@@ -159,9 +159,12 @@ class ProductSpace(Concrete, Packable):
         triples = zip(self.factors, state, other, strict=True)
         return sum(factor.separation(part, target) for factor, part, target in triples)
 
-    def random_state(self, rng: np.random.Generator) -> State | None:
-        state = tuple(factor.random_state(rng) for factor in self.factors)
-        return None if None in state else state
+    @property
+    def can_sample(self) -> bool:
+        return all(factor.can_sample for factor in self.factors)
+
+    def random_state(self, rng: np.random.Generator) -> State:
+        return tuple(factor.random_state(rng) for factor in self.factors)
 
     @cached_property
     def _listed(self) -> list[list[State]]:

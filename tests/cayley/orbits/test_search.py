@@ -150,7 +150,7 @@ def test_a_known_size_is_refused_without_a_search(monkeypatch):
     with pytest.raises(LimitError, match="43,252,003,274,489,856,000 states"):
         cayley.gallery.rubiks_cube().expand()
     with pytest.raises(LimitError, match="more than 10,000,000 states"):
-        cayley.gallery.pancake(200).expand()
+        cayley.gallery.lrx(1600).expand()
     with pytest.raises(LimitError, match="infinitely many"):
         Task(cayley.matrices(SHEARS)).expand()
 
