@@ -1,157 +1,174 @@
 """Running a search, compiled or in plain Python, and checking what it found."""
 
-import gc
-import sys
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
 
-from cayley.expansion.tabulate import Tables, tabulate
-from cayley.groups.base import State
+from cayley.expansion.expansion import Expansion
+from cayley.expansion.footprint import Footprint
 from cayley.limits import LIMITS
 from cayley.orbits.query import OUTSIDE, WALL, Orbit, Query, TooManyStates
 from cayley.orbits.search import search, tiny
-from cayley.tasks.actions import Menu, Move
 from cayley.tasks.dynamics import Dynamics
-from solvers.support.errors import InputError, LimitError, shorten
+from cayley.tasks.menus import Menu
+from cayley.tasks.memo import Memo
+from cayley.groups.base import State
+from solvers.support.errors import InputError, shorten
+from solvers.support.numbers import Ints
 from solvers.support.progress import report
+
+Mover = Callable[[State], State]
 
 _STATE_BYTES = 1_300
 """The memory that Python's states may take for each that `max_states` allows, and for a million."""
-_DEPTH = 4
-"""How many levels of the objects inside a state are weighed."""
+_REPORT_EVERY = 256
+"""The states between two reports of progress: few, since the user's functions may be slow."""
 
 
-def explore(dynamics: Dynamics, query: Query) -> tuple[Orbit, Tables]:
-    """Return the states that the query reaches and their model, or raise `TooManyStates`."""
+def explore(dynamics: Dynamics, query: Query, checked: bool = True) -> Expansion:
+    """Return the states that the query reaches with their rules, or raise `TooManyStates`.
+
+    With `checked`, every terminal state that is listed must be reached, and every reward paid.
+    """
     orbit, menus = find_states(dynamics, query)
-    return orbit, checked_tables(dynamics, query, orbit, menus)
+    if not checked:
+        return Expansion.of(dynamics, orbit, menus, complete=False)
+    return checked_expansion(dynamics, query, orbit, menus)
 
 
 def find_states(dynamics: Dynamics, query: Query) -> tuple[Orbit, list[Menu | None] | None]:
-    """Run the quickest search that suits the task. The menus are as `tabulate` takes them."""
+    """Run the quickest search that suits the task. The menus are as `Expansion.of` takes them."""
     if query.expected > query.max_states:
         raise TooManyStates(query.max_states)
     # Where a function is given every state, unpacking them all would cost more than was saved.
-    if not has_functions(dynamics):
-        if (query.terminal or query.blocked) and not query.expected and query.moves:
+    if not dynamics.task.runs_python_by_state:
+        if (query.terminal or query.blocked) and not query.expected:
             # Walls may keep a task tiny on a huge group, and then it should load no compiler.
             with suppress(TooManyStates):
-                return walk(dynamics, tiny(query), dynamics.moves)
+                return walk(dynamics, tiny(query))
         if orbit := search(dynamics.space, query):
             return orbit, None
-    return walk(dynamics, query.slowed(LIMITS.python_states), dynamics.moves)
+    return walk(dynamics, query.slowed(LIMITS.python_states))
 
 
-def has_functions(dynamics: Dynamics) -> bool:
-    """Return whether any part of the task is a function of the user's."""
-    payments = dynamics.payments
-    in_rewards = payments.computed or payments.leaving.tests or payments.entering.tests
-    return bool(in_rewards) or dynamics.task.searches_in_python
-
-
-def checked_tables(
+def checked_expansion(
     dynamics: Dynamics,
     query: Query,
     orbit: Orbit,
     menus: list[Menu | None] | None,
-    twins: Sequence[int] = (),
-) -> Tables:
-    """Return the model of `orbit`, once what the task names has been found in it."""
-    dynamics.places.settle_doubts(lambda text: orbit.vertex(text) is not None)
+    reward_orbits: Ints | None = None,
+) -> Expansion:
+    """Return the expansion of `orbit`, once what the task names has been found in it."""
+    dynamics.reader.settle_ambiguities(lambda text: orbit.vertex(text) is not None)
     complete = query.radius is None or not orbit.cut_short
     if complete:
         _check_terminals(dynamics, orbit)
-    return tabulate(dynamics, orbit, menus, complete=complete, twins=twins)
+    return Expansion.of(dynamics, orbit, menus, complete=complete, reward_orbits=reward_orbits)
 
 
 def walk(
-    dynamics: Dynamics, query: Query, moves: Sequence[Move]
+    dynamics: Dynamics, query: Query, mover: Callable[[int], Mover] | None = None
 ) -> tuple[Orbit, list[Menu | None]]:
-    """Search breadth first in plain Python. Return also each vertex's menu, None if terminal."""
-    states = list(query.roots)
-    vertex = {state: number for number, state in enumerate(states)}
-    neighbours, first_slot, growth = array("i"), array("q", [0]), list[int]()
-    menus: list[Menu | None] = []
-    fixed, blocked = dynamics.fixed_menu, dynamics.blocked
-    scales = _Scales(_STATE_BYTES * max(query.max_states, LIMITS.python_states))
-    if len(states) > query.max_states:
+    """Search breadth first in plain Python. Return also each vertex's menu, None if terminal.
+
+    `mover` may give another function for each move's number than that which carries out its word.
+    """
+    if len(query.roots) > query.max_states:
         raise TooManyStates(query.max_states)
-    while len(menus) < len(states):
-        rim, leaving = len(growth) == query.radius, query.leave_roots and not growth
-        growth.append(len(states) - len(menus))
-        for here in range(len(menus), len(states)):
-            state = states[here]
-            terminal = dynamics.terminal(state)
-            menu = None if terminal and not leaving else fixed or dynamics.menu(state)
-            menus.append(None if terminal else menu)
-            for move in menu.moves if menu else ():
-                after = moves[move].apply(state)
-                try:
-                    there = vertex.get(after)
-                except TypeError:
-                    there = vertex.get(dynamics.space.state(after))
-                if there is None:
-                    there = WALL if blocked(after) else OUTSIDE if rim else len(states)
-                    if there >= query.max_states:
-                        raise TooManyStates(query.max_states)
-                    if there >= 0:
-                        vertex[after] = there
-                        states.append(after)
-                        if there >= scales.next:
-                            scales.weigh(there, after, state)
-                neighbours.append(there)
-            if fixed and not menu:
-                neighbours.extend([here] * len(fixed.moves))
-            first_slot.append(len(neighbours))
-            if here % 256 == 255:
-                report("Expanding", len(states))
-    rows = np.array(first_slot, np.int64), np.array(neighbours, np.int32)
-    return Orbit(*rows, np.array(growth), states.__getitem__, vertex.get), menus
+
+    def by_word(move: int) -> Mover:
+        return dynamics.space.search_mover(dynamics.moves[move].word)
+
+    search = _PlainSearch(dynamics, query, Memo(mover or by_word))
+    growth: list[int] = []
+    while len(search.menus) < len(search.states):
+        layer = range(len(search.menus), len(search.states))
+        search.leave(layer, distance=len(growth))
+        growth.append(len(layer))
+    orbit = Orbit(
+        np.array(search.first_slot, np.int64),
+        np.array(search.neighbours, np.int32),
+        np.array(growth),
+        search.states.__getitem__,
+        search.vertices.get,
+    )
+    return orbit, search.menus
 
 
-class _Scales:
-    """Estimates from samples what the states weigh, since each may be larger than the last."""
+class _PlainSearch:
+    """The states that `walk` has found, and the rows of those that it has left."""
 
-    def __init__(self, allowance: int) -> None:
-        self.allowance, self.total, self.next = allowance, 0, 0
+    def __init__(self, dynamics: Dynamics, query: Query, movers: Memo[int, Mover]) -> None:
+        self.dynamics = dynamics
+        self.query = query
+        self.movers = movers
+        self.states = list(query.roots)
+        self.vertices = {state: vertex for vertex, state in enumerate(self.states)}
+        self.menus: list[Menu | None] = []
+        self.first_slot = array("q", [0])
+        self.neighbours = array("i")
+        self.footprint = Footprint(max(query.max_states, LIMITS.python_states), _STATE_BYTES)
 
-    def weigh(self, vertex: int, state: State, parent: State) -> None:
-        stride = 1 + vertex // 64
-        weight = _bytes_beyond(state, parent)
-        self.total, self.next = self.total + weight * stride, vertex + stride
-        if self.total > self.allowance:
-            raise LimitError(
-                f"The search stopped at {vertex:,} states, which by then take {weight:,} bytes each"
-                f" and fill the {self.allowance / 1e9:.2g} GB set aside for them. Set radius, or"
-                f" raise max_states: it allows {_STATE_BYTES:,} bytes for each state."
-            )
+    def leave(self, layer: range, distance: int) -> None:
+        """Write the rows of the vertices at one distance from the roots."""
+        dynamics = self.dynamics
+        is_terminal = dynamics.terminal.contains
+        leaves_terminals = self.query.leave_roots and distance == 0
+        at_rim = distance == self.query.radius
+        for vertex in layer:
+            state = self.states[vertex]
+            terminal = is_terminal(state)
+            menu = dynamics.fixed_menu
+            if leaves_terminals or not terminal:
+                menu = menu or dynamics.menu(state)
+                self._write_row(state, menu, at_rim)
+            elif menu:  # Where all states have one menu, all rows have one length.
+                self.neighbours.extend([vertex] * len(menu.moves))
+            self.menus.append(None if terminal else menu)
+            self.first_slot.append(len(self.neighbours))
+            if (vertex + 1) % _REPORT_EVERY == 0:
+                report("Expanding", len(self.states))
 
+    def _write_row(self, state: State, menu: Menu, at_rim: bool) -> None:
+        movers = self.movers
+        look_up = self.vertices.get
+        append = self.neighbours.append
+        for move in menu.moves:
+            after = movers[move](state)
+            try:
+                vertex = look_up(after)
+            except TypeError:  # The space says what is wrong with a state that has no hash.
+                vertex = look_up(self.dynamics.space.state(after))
+            append(self._meet(after, state, at_rim) if vertex is None else vertex)
 
-def _bytes_beyond(state: object, parent: object) -> int:
-    """Return roughly the bytes of the objects in `state` that `parent` does not hold already."""
-    total, seen = 0, {id(parent)}
-    ours, theirs = [state], [parent]
-    for _ in range(_DEPTH):
-        theirs = gc.get_referents(*(part for part in theirs if not callable(part)))
-        seen.update(map(id, theirs))
-        fresh = {id(part): part for part in ours if id(part) not in seen and not callable(part)}
-        seen.update(fresh)
-        total += sum(map(sys.getsizeof, fresh.values()))
-        if not (ours := gc.get_referents(*fresh.values())):
-            break
-    return total
+    def _meet(self, state: State, parent: State, at_rim: bool) -> int:
+        """Return what a row holds for a state that has no vertex yet."""
+        if self.dynamics.blocked.contains(state):
+            return WALL
+        if at_rim:
+            return OUTSIDE
+        vertex = len(self.states)
+        if vertex >= self.query.max_states:
+            raise TooManyStates(self.query.max_states)
+        self.vertices[state] = vertex
+        self.states.append(state)
+        if vertex >= self.footprint.next_sample:
+            self.footprint.sample(vertex, state, parent)
+        return vertex
 
 
 def _check_terminals(dynamics: Dynamics, orbit: Orbit) -> None:
+    # Under "any" the search sets out from the origin, and in a monoid no move need lead back.
+    origin_is_assumed = dynamics.starts is None and not dynamics.space.alphabet.invertible
     for state, written in dynamics.terminal.written.items():
         vertex = orbit.vertex(state)
-        if vertex == 0 and dynamics.starts is None and not dynamics.space.alphabet.invertible:
-            # The search set out from here, which does not show that any move leads back.
-            vertex = vertex if 0 in orbit.neighbours[orbit.first_slot[1] :] else None
-        if vertex is None:
+        if vertex == 0 and origin_is_assumed:
+            is_reached = 0 in orbit.neighbours[orbit.first_slot[1] :]
+        else:
+            is_reached = vertex is not None
+        if not is_reached:
             cause = "it is blocked" if dynamics.blocked(state) else "no moves lead there"
             raise InputError(
                 f"The terminal state {shorten(repr(written))} cannot be reached from the start: "

@@ -10,6 +10,13 @@ SAFE = (
     *("#886644", "#bb0077", "#ee8833", "#cc33bb", "#663300", "#88bb99"),
 )
 
+GOLDEN_ANGLE = 0.381966
+"""As a share of a turn. Hues that step by it stay spread out, however many there are."""
+LIGHTNESSES = (0.3, 0.45, 0.6)
+"""All show on white, and taking them in turn parts neighbouring colours further."""
+SATURATION = 0.7
+"""About that of the safe colours."""
+
 
 def palette(count: int) -> list[str]:
     """Return `count` colours, the first 20 of which colour-blind readers can tell apart.
@@ -17,8 +24,11 @@ def palette(count: int) -> list[str]:
     >>> palette(2)
     ['#0072b2', '#d62f1f']
     """
-    more = (
-        colorsys.hls_to_rgb(place * 0.381966 % 1, (0.3, 0.45, 0.6)[place % 3], 0.7)
-        for place in range(count - len(SAFE))
-    )
-    return [*SAFE[:count], *("#" + bytes(round(255 * x) for x in rgb).hex() for rgb in more)]
+    return [*SAFE[:count], *map(_further_colour, range(count - len(SAFE)))]
+
+
+def _further_colour(number: int) -> str:
+    hue = number * GOLDEN_ANGLE % 1
+    lightness = LIGHTNESSES[number % len(LIGHTNESSES)]
+    channels = colorsys.hls_to_rgb(hue, lightness, SATURATION)
+    return "#" + bytes(round(0xFF * channel) for channel in channels).hex()

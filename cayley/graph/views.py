@@ -12,10 +12,11 @@ dict's speed. Keeping it the first time would slow a single pass by half."""
 
 
 def refuse(*_: object, **__: object) -> NoReturn:
+    """Stand in for any method that would change the graph."""
     raise ReadOnlyError("A CayleyGraph is read-only. Edit graph.copy() instead.")
 
 
-class ReadOnlyError(nx.NetworkXError, TypeError):  # type: ignore[misc]
+class ReadOnlyError(nx.NetworkXError, TypeError):
     """What NetworkX raises for a frozen graph, and what Python raises for a frozen mapping."""
 
 
@@ -30,17 +31,28 @@ class Frozen(dict[Any, Any]):
         return refuse() if key in self else dict.pop(self, key, *default)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (dict(self),)
+        return dict, (self.copy(),)
 
 
 class ByVertex(Frozen):
     """A mapping from 0 … n−1 whose values are made on demand."""
 
-    __slots__ = ("asked", "count", "make", "prepare", "room")
+    __slots__ = ("asked", "count", "make", "make_all", "prepare", "room")
 
-    def __init__(self, count: int, prepare: Callable[[], Callable[[int], Any]]) -> None:
-        """`prepare` is called on first use, and returns the function that makes a value."""
-        self.count, self.prepare, self.room = count, prepare, KEPT_ROWS
+    def __init__(
+        self,
+        count: int,
+        prepare: Callable[[], Callable[[int], Any]],
+        make_all: Callable[[], Iterator[Any]] | None = None,
+    ) -> None:
+        """`prepare` is called on first use, and returns the function that makes a value.
+
+        `make_all` yields all the values, where that is quicker than making each.
+        """
+        self.count = count
+        self.prepare = prepare
+        self.make_all = make_all
+        self.room = KEPT_ROWS
         self.make: Any = None
         self.asked = bytearray()
 
@@ -54,7 +66,8 @@ class ByVertex(Frozen):
         if vertex not in self:
             raise KeyError(vertex)
         if self.make is None:
-            self.make, self.asked = self.prepare(), bytearray(self.count)
+            self.make = self.prepare()
+            self.asked = bytearray(self.count)
         if not self.room:
             return self.make(vertex)
         self.room -= 1
@@ -99,6 +112,8 @@ class _Values(ValuesView[Any]):
     _mapping: ByVertex
 
     def __iter__(self) -> Iterator[Any]:
+        if self._mapping.make_all:
+            return self._mapping.make_all()
         return map(self._mapping.__getitem__, self._mapping)
 
 

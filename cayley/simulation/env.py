@@ -1,69 +1,66 @@
 """A task as a Gymnasium environment."""
 
 from bisect import bisect
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
+from numpy.typing import ArrayLike, NDArray
 
 import solvers
-from cayley.gallery.registration import TIME_LIMIT
-from cayley.graph.expand import expand as expand_task
+from cayley.graph.cayley_graph import CayleyGraph
+from cayley.graph.expand import expand
 from cayley.groups.base import State
-from cayley.simulation.observations import by_observation, element_space, is_by_observation, nearby
-from cayley.simulation.simulator import TaskSimulator
+from cayley.orbits.query import reachable
+from cayley.simulation.graph_simulator import GraphSimulator
+from cayley.simulation.observations import (
+    ElementObserver,
+    Observer,
+    OneHotObserver,
+    VertexObserver,
+    VertexOneHotObserver,
+)
+from cayley.simulation.options import METADATA, TIME_LIMIT, EnvOptions
+from cayley.simulation.simulator import REMEMBERED, TaskSimulator
+from cayley.tasks.memo import Memo, Numbering
 from cayley.tasks.specification import Specification
-from solvers.learning.episodes import LONGEST_WAIT, stalled
-from solvers.learning.simulator import Menu, no_opponent
-from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL
+from solvers.learning.estimate import Estimate
+from solvers.learning.simulator import LONGEST_WAIT, SimulatorMenu, no_opponent, stalled
+from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model
+from solvers.mdp.result import Result
 from solvers.mdp.states import Listed
-from solvers.support.errors import InputError, LimitError, shorten, unknown
-from solvers.support.numbers import Floats, Ints, whole
+from solvers.support.errors import InputError, LimitError, check_keywords, shorten, unknown
+from solvers.support.numbers import Floats, whole
 
 if TYPE_CHECKING:
-    from cayley.graph.cayley_graph import CayleyGraph
     from cayley.simulation.frames import Camera
 
 __all__ = ["TaskEnv", "make_env"]
-REMEMBERED = 10_000
-"""How many states' menus an unexpanded environment keeps."""
+
+OBSERVATIONS = ("vertex", "element", "one-hot")
+EXAMPLES = 100
+"""Without a graph, this many states near the start stand as examples of observations."""
+PROBED = 5000
+"""How many are searched for actions instead, where those vary from state to state."""
 
 
-def make_env(
-    task: Specification,
-    expand: bool | None = None,
-    max_steps: int | None = TIME_LIMIT,
-    render_mode: str | None = None,
-    actions: Sequence[Hashable] | None = None,
-) -> "TaskEnv":
-    """Return `task` as an environment whose episodes are truncated after `max_steps`.
-
-    Expanded, which a small task is by default, it observes the vertex and knows its optimal
-    values. Unexpanded, it observes the element and needs no list of states. `actions` lists the
-    agent's actions in the order of their numbers.
-
-    Examples
-    --------
-    >>> import cayley
-    >>> env = cayley.gallery.random_walk().env()
-    >>> observation, info = env.reset(seed=0)
-    >>> env.actions, env.graph.label(observation), float(env.optimal_values[observation])
-    (['left', 'right'], 'C', 1.0)
-    """
-    return TaskEnv(task, expand, max_steps, render_mode, actions)
+def make_env(task: Specification, **options: Unpack[EnvOptions]) -> "TaskEnv":
+    """Return the environment that `Task.env` promises."""
+    check_keywords(options, EnvOptions)
+    return TaskEnv(_graph_for(task, options) or task, **options)
 
 
 class _Layout(NamedTuple):
     """A menu, ready to draw from."""
 
-    menu: Menu
-    mask: Ints
+    menu: SimulatorMenu
+    mask: NDArray[np.int8]
     places: dict[int, int]
     """The place on the menu of each open action's number."""
     rows: list[tuple[list[int], list[float]]]
@@ -73,149 +70,177 @@ class _Layout(NamedTuple):
 class TaskEnv(gymnasium.Env[Any, Any]):
     """An environment in which chance and a perfect opponent move between the agent's steps.
 
-    An action that is masked is replaced by a random open one, so that no policy can beat the
-    optimal values. Whatever is earned before the agent's first turn is paid with its first step.
-    If the episode has ended by then, that step does nothing else.
+    `Task.env` makes one. An action that is masked is replaced by a random open one, so that no
+    policy can beat the optimal values. Whatever is earned before the agent's first turn is paid
+    with its first step. If the episode has ended by then, that step does nothing else.
+
+    Attributes
+    ----------
+    actions : list
+        The name of each action, by its number.
+    discount : float
+        The task's. The rewards that `step` returns are not discounted.
     """
 
-    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}  # noqa: RUF012
+    metadata = METADATA
 
-    def __init__(
-        self,
-        task: Specification,
-        expand: bool | None,
-        max_steps: int | None,
-        render_mode: str | None,
-        actions: Sequence[Hashable] | None,
-    ) -> None:
-        if render_mode not in (None, *self.metadata["render_modes"]):
-            raise unknown("render_mode", render_mode, self.metadata["render_modes"])
-        self.max_steps = None if max_steps is None else whole(max_steps, "max_steps", 1)
-        self.task, self.discount, self.render_mode = task, float(task.discount), render_mode
-        self._graph = graph = _expanded(task, expand)
-        self._world = world = TaskSimulator(task, graph)
-        self._menu: Callable[[State], Menu] = world.menu
-        self._observe: Callable[[State], Any] = world.dynamics.space.element
-        if graph is None:
-            if not world.dynamics.fixed_menu:  # The user's functions decide it, which is slow.
-                self._menu = lru_cache(REMEMBERED)(world.menu)
-            states = nearby(world)
-            self.observation_space = element_space(world.dynamics.space, states)
-            menus = [*dict.fromkeys(map(world.menu, states))]
-            for state in states:
-                if world.menu(state).turn == OPPONENT:
-                    raise no_opponent(world.label(state))
-            met = [action for menu in menus if menu.turn == AGENT for action in menu.actions]
+    def __init__(self, source: CayleyGraph | Specification, **options: Unpack[EnvOptions]) -> None:
+        self.render_mode = options.get("render_mode")
+        if self.render_mode not in (None, *METADATA["render_modes"]):
+            raise unknown("render_mode", self.render_mode, METADATA["render_modes"])
+        self.max_steps = _count(options.get("max_steps", TIME_LIMIT), "max_steps")
+        scramble = _count(options.get("scramble"), "scramble")
+        is_one_hot = options.get("observation") == "one-hot"
+
+        self.simulator: GraphSimulator | TaskSimulator
+        self.observer: Observer
+        if isinstance(source, CayleyGraph):
+            self.task = source.task
+            self.simulator = GraphSimulator(source, scramble)
+            self.observer = (VertexOneHotObserver if is_one_hot else VertexObserver)(source)
+            met = _agents_actions(source.model)
         else:
-            self._menu, self._observe = cache(world.menu), cache(graph.orbit.vertex)
-            self.observation_space, model = gymnasium.spaces.Discrete(len(graph)), graph.model
-            own = np.repeat(model.rules.turn, np.diff(model.rules.first_choice)) == AGENT
-            met = [model.actions[number] for number in np.unique(model.rules.action[own])]
-        self.actions: list[Hashable] = list(dict.fromkeys(met if actions is None else actions))
-        """The name of each action, by its number."""
+            self.task = source
+            self.simulator = TaskSimulator(source, scramble)
+            states = _nearby_states(self.simulator)
+            observer = OneHotObserver if is_one_hot else ElementObserver
+            self.observer = observer(self.simulator.dynamics, states)
+            met = _actions_at(self.simulator, states)
+
+        listed = options.get("actions")
+        self.actions: list[Hashable] = list(dict.fromkeys(met if listed is None else listed))
         if not self.actions:
             raise InputError("The agent never has a turn in this task, so it has no actions.")
+        self.discount = float(self.task.discount)
+        self.observation_space = self.observer.space
         self.action_space = gymnasium.spaces.Discrete(len(self.actions))
-        self._layouts: dict[Menu, _Layout] = {}
+        self.spec = self._spec(options)
         self._state: State = None
-        self._steps, self._owed, self._over = 0, 0.0, True
-        entry = partial(make_env, task, graph is not None, actions=self.actions)
-        options = {"max_steps": self.max_steps, "render_mode": render_mode}
-        self.spec = EnvSpec(
-            "cayley/Task-v0", entry, max_episode_steps=self.max_steps, kwargs=options
-        )
+        self._steps = 0
+        self._owed = 0.0
+        self._over = True
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        recipe = self.task, self._graph is not None, self.max_steps, self.render_mode, self.actions
-        kept = "_state", "_steps", "_owed", "_over", "_np_random", "_np_random_seed", "spec"
-        return TaskEnv, recipe, {name: getattr(self, name) for name in kept}
-
-    @cached_property
-    def _now(self) -> _Layout:
-        """The layout of the present state. Each step sets it, so only a copy works it out."""
-        return self._layout(self._menu(self._current))
+    def __getstate__(self) -> dict[str, Any]:
+        remade = "_now", "_layouts", "_camera", "model", "solution"
+        return {name: value for name, value in vars(self).items() if name not in remade}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Begin an episode, at `options["start"]` if that is given."""
+        """Begin an episode, at the state `options["start"]` if that is given."""
         super().reset(seed=seed)
-        self._world.random = self.np_random
+        self.simulator.random = self.np_random
         if options and "start" in options:
-            state = self._world.resolve(options["start"])
-            if self._graph is not None:
-                self._graph.vertex(options["start"])  # Refuses a state outside the graph.
-            self._owed = self._play(state, self._menu(state), None)
+            state = self.simulator.resolve(options["start"])
+            self._owed = self._play(state, self.simulator.menu(state), None)
         else:
-            self._owed = self._play(None, self._world.start, None)
-        self._steps, self._over = 0, False
-        return self._observe(self._state), {"action_mask": self._now.mask.copy()}
+            self._owed = self._play(None, self.simulator.start, None)
+        self._steps = 0
+        self._over = False
+        return self.observer.observe(self._state), {"action_mask": self._now.mask.copy()}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Take the action with this number, and play on to the agent's next turn or a finish."""
         if self._over:
             raise gymnasium.error.ResetNeeded("No episode is in play: call reset first.")
-        menu, places = self._now.menu, self._now.places
-        if (place := places.get(action if type(action) is int else self._number(action))) is None:
-            self._number(action)
-            place = int(self.np_random.random() * len(places))
-        reward, self._owed = self._owed + self._play(self._state, menu, place), 0.0
+        reward = self._owed + self._play(self._state, self._now.menu, self._place(action))
+        self._owed = 0.0
         self._steps += 1
-        self._over = ended = not self._now.rows
-        truncated = not ended and self.max_steps is not None and self._steps >= self.max_steps
+        self._over = self._now.menu.turn == TERMINAL
+        out_of_time = self.max_steps is not None and self._steps >= self.max_steps
+        observation = self.observer.observe(self._state)
         info = {"action_mask": self._now.mask.copy()}
-        return self._observe(self._state), reward, ended, truncated, info
+        return observation, reward, self._over, out_of_time and not self._over, info
 
-    def action_masks(self) -> Any:
+    def action_masks(self) -> NDArray[np.bool_]:
         """Return whether each action is open. Once an episode has ended, all are."""
         return self._now.mask.astype(bool)
 
     def render(self) -> Any:
+        """Return the state as text or as pixels, according to `render_mode`."""
         if self.render_mode is None:
             return None
-        element = self._world.element(self._current)
-        text = self.task.render(element) if self.task.render else self._world.label(self._state)
+        element = self.simulator.element(self._current)
+        text = self.task.render(element) if self.task.render else self.simulator.label(self._state)
         if self.render_mode == "ansi":
             return text
-        return self._camera.frame(element, self._observe(self._state), text)
+        return self._camera.frame(element, self._state, text)
 
     @property
-    def graph(self) -> "CayleyGraph":
-        """The graph whose vertices are the observations."""
-        if self._graph is None:
-            raise AttributeError("This environment has no graph. Make it with expand=True.")
-        return self._graph
+    def graph(self) -> CayleyGraph:
+        """The graph that is played."""
+        return self._on_graph.graph
 
     @cached_property
-    def model(self) -> solvers.Model:
-        """The graph's model, with observations for states and numbers for the agent's actions."""
-        model, numbers = self.graph.model, {name: n for n, name in enumerate(self.actions)}
-        actions = [numbers.get(name, name) for name in model.actions]
-        return replace(model, states=Listed(range(len(model))), actions=actions)
+    def model(self) -> Model:
+        """The model, with vertices for states and numbers for the agent's actions."""
+        model = self._on_graph.model
+        numbers = Numbering[Hashable]({name: number for number, name in enumerate(self.actions)})
+        renumbered = np.array([numbers[name] for name in model.actions], np.int32)
+        others = list(numbers)[len(self.actions) :]
+        return replace(
+            model,
+            states=Listed(range(len(model))),
+            actions=[*range(len(self.actions)), *others],
+            rules=model.rules._replace(action=renumbered[model.rules.action]),
+        )
 
     @cached_property
-    def solution(self) -> solvers.Result:
+    def solution(self) -> "solvers.Solution":
         """The planner's solution, which takes no account of the time limit."""
-        return solvers.solve(self.graph)
+        return solvers.solve(self._on_graph.model)
 
     @property
     def optimal_values(self) -> Floats:
-        """The optimal value of each observation."""
+        """The optimal value of each vertex."""
         return self.solution.values
 
-    def regret(self, policy: Any) -> float:
-        """Return exactly how much less than the optimum `policy` earns from the start.
+    def regret(
+        self, policy: Result | str | ArrayLike | Mapping[int, Any] | Callable[[Any], Any]
+    ) -> float:
+        """Return exactly how much less than the optimum a policy earns from the start.
 
-        It gives each observation an action's number, or a row of the actions' probabilities, as
-        an array, a mapping or a function. It may also be the result of a planner or a learner.
+        Parameters
+        ----------
+        policy
+            For each observation, an action's number or a row of the actions' probabilities. It may
+            be a function of the observation, or an array or mapping by vertex. Where observations
+            are one-hot, a function is called once, on an array with an observation in each row
+            (or once for each gigabyte of them), and returns an array. It may also be "uniform",
+            or the result of a planner or a learner.
+
+        Returns
+        -------
+        float
+            The expected loss over this environment's starts, with no time limit. At discount 1
+            it is infinite for a policy that can pay for ever.
+
+        Examples
+        --------
+        >>> import cayley
+        >>> env = cayley.gallery.random_walk().env()
+        >>> round(env.regret(lambda vertex: [0.5, 0.5]), 6)
+        0.5
+        >>> env = cayley.gallery.random_walk().env(observation="one-hot")
+        >>> round(env.regret(lambda batch: np.zeros(len(batch), int)), 6)
+        1.0
         """
-        model, soft = self.graph.model, 0.0
-        if isinstance(policy, solvers.Result) and is_by_observation(policy):
-            policy, soft = policy.action, float(policy.epsilon)
-        if not isinstance(policy, solvers.Result | str):
-            policy = by_observation(model, self.actions, policy, soft)
+        played: Any = policy
+        epsilon = None
+        if isinstance(policy, Estimate) and policy.from_environment:
+            played = self.observer.policy(policy.action, self.actions)
+            epsilon = policy.epsilon
+        elif not isinstance(policy, Result | str):
+            played = self.observer.policy(policy, self.actions)
         best = self.solution.start_value
-        earned = solvers.policy_evaluation(self.graph, policy).start_value
+        earned = solvers.policy_evaluation(self._on_graph.model, played, epsilon=epsilon).start_value
         return 0.0 if earned >= best else float(best - earned)
+
+    @property
+    def _on_graph(self) -> GraphSimulator:
+        if not isinstance(self.simulator, GraphSimulator):
+            raise AttributeError("This environment has no graph. Make it with expand=True.")
+        return self.simulator
 
     @property
     def _current(self) -> State:
@@ -224,60 +249,134 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         return self._state
 
     @cached_property
+    def _now(self) -> _Layout:
+        """The layout of the present state. Each step sets it, so only a copy works it out."""
+        return self._layouts[self.simulator.menu(self._current)]
+
+    @cached_property
+    def _layouts(self) -> Memo[SimulatorMenu, _Layout]:
+        return Memo(partial(_layout, self.actions), REMEMBERED)
+
+    @cached_property
     def _camera(self) -> "Camera":
-        from cayley.simulation.frames import Camera
+        from cayley.simulation.frames import camera_for  # Loads Matplotlib.
 
-        return Camera(self.task, self._graph)
+        has_graph = isinstance(self.simulator, GraphSimulator)
+        return camera_for(self.task, self.graph if has_graph else None)
 
-    def _play(self, state: State, menu: Menu, place: int | None) -> float:
+    def _spec(self, options: EnvOptions) -> EnvSpec:
+        """Return the recipe from which `gymnasium.make` builds an environment like this one."""
+        source = self.graph if isinstance(self.simulator, GraphSimulator) else self.task
+        kept: EnvOptions = {**options, "actions": self.actions}
+        entry_point = partial(TaskEnv, source, **kept)
+        vars(entry_point)["metadata"] = METADATA
+        # The time limit is left to the wrapper that `make` adds, so that it can be changed there.
+        keywords = {"max_steps": None, "render_mode": self.render_mode}
+        return EnvSpec(
+            "cayley/Task-v0", entry_point, max_episode_steps=self.max_steps, kwargs=keywords
+        )
+
+    def _place(self, action: Any) -> int:
+        """Return the place on the present menu of an action, or of a random one if it is masked."""
+        places = self._now.places
+        if isinstance(action, int | np.integer) and action in places:
+            return places[action]  # type: ignore[index]
+        if action not in self.action_space:
+            raise InputError(f"{shorten(repr(action))} is not an action of {self.action_space}.")
+        if int(action) in places:
+            return places[int(action)]
+        return int(self.np_random.random() * len(places))
+
+    def _play(self, state: State, menu: SimulatorMenu, place: int | None) -> float:
         """Take the agent's action at `place`, if any, and play on to its next turn or a finish."""
         total = 0.0
         for _ in range(LONGEST_WAIT):
-            layout = self._layouts.get(menu) or self._layout(menu)
+            layout = self._layouts[menu]
             if menu.turn == TERMINAL or (menu.turn == AGENT and place is None):
-                self._state, self._now = state, layout
+                self._state = state
+                self._now = layout
                 return total
             if place is None:
                 place = 0 if menu.turn == CHANCE else menu.actions.index(self._reply(state))
-            slots, parts = layout.rows[place]
-            state, reward = menu.step(
-                state, slots[bisect(parts, self.np_random.random()) if parts else 0]
-            )
-            menu, place, total = self._menu(state), None, total + reward
+            slots, thresholds = layout.rows[place]
+            outcome = bisect(thresholds, self.np_random.random()) if thresholds else 0
+            state, reward = menu.step(state, slots[outcome])
+            total += reward if isinstance(reward, float) else reward.draw(self.np_random, 1).item()
+            menu = self.simulator.menu(state)
+            place = None
         raise stalled()
 
-    def _number(self, action: Any) -> int:
-        if action not in self.action_space:
-            raise InputError(f"{shorten(repr(action))} is not an action of {self.action_space}.")
-        return int(action)
-
     def _reply(self, state: State) -> Hashable:
-        if self._graph is None:
-            raise no_opponent(self._world.label(state))
-        return self.solution.action_at(self._observe(state))
-
-    def _layout(self, menu: Menu) -> _Layout:
-        if menu not in self._layouts:
-            numbers = {action: number for number, action in enumerate(self.actions)}
-            own = menu.actions if menu.turn == AGENT else ()
-            for action in own:
-                if action not in numbers:
-                    raise InputError(
-                        f"The agent has met the action {action!r}, which has no number. "
-                        "List all of its actions: task.env(actions=[...])."
-                    )
-            places = {numbers[action]: place for place, action in enumerate(own)}
-            mask = np.array([number in places or not own for number in numbers.values()], np.int8)
-            rows = [
-                ([slot for slot, _ in row], [*accumulate(chance for _, chance in row[:-1])])
-                for row in menu.choices
-            ]
-            self._layouts[menu] = _Layout(menu, mask, places, rows)
-        return self._layouts[menu]
+        if not isinstance(self.simulator, GraphSimulator):
+            raise no_opponent(self.simulator.label(state))
+        return self.solution.action_at(state)
 
 
-def _expanded(task: Specification, expand: bool | None) -> "CayleyGraph | None":
-    if expand is None:
+def unnumbered(action: Hashable) -> InputError:
+    """Return the error for an action that is missing from an environment's `actions`."""
+    return InputError(
+        f"The agent has met the action {action!r}, which has no number. "
+        "List all of its actions: task.env(actions=[...])."
+    )
+
+
+def _layout(actions: Sequence[Hashable], menu: SimulatorMenu) -> _Layout:
+    numbers = {action: number for number, action in enumerate(actions)}
+    places = {}
+    for place, action in enumerate(menu.actions if menu.turn == AGENT else ()):
+        if action not in numbers:
+            raise unnumbered(action)
+        places[numbers[action]] = place
+    mask = np.array([number in places or not places for number in range(len(actions))], np.int8)
+    rows = [
+        ([slot for slot, _ in row], list(accumulate(chance for _, chance in row[:-1])))
+        for row in menu.choices
+    ]
+    return _Layout(menu, mask, places, rows)
+
+
+def _graph_for(task: Specification, options: EnvOptions) -> CayleyGraph | None:
+    """Return the graph, if the options ask for it or leave it to a task that is small."""
+    observation = options.get("observation")
+    if observation not in (None, *OBSERVATIONS):
+        raise unknown("observation", observation, OBSERVATIONS)
+    wanted = options.get("expand")
+    if observation in ("vertex", "element"):
+        needs_graph = observation == "vertex"
+        if wanted is not None and wanted != needs_graph:
+            raise InputError(f"observation={observation!r} needs expand={needs_graph}.")
+        wanted = needs_graph
+    if wanted is None:
         with suppress(LimitError):
-            return expand_task(task, max_states=task.cheap_limit)
-    return expand_task(task) if expand else None
+            return expand(task, max_states=task.cheap_limit)
+    return expand(task) if wanted else None
+
+
+def _count(given: int | None, what: str) -> int | None:
+    return None if given is None else whole(given, what, 1)
+
+
+def _agents_actions(model: Model) -> list[Hashable]:
+    is_agents = np.repeat(model.rules.turn, np.diff(model.rules.first_choice)) == AGENT
+    return [model.actions[number] for number in np.unique(model.rules.action[is_agents])]
+
+
+def _actions_at(simulator: TaskSimulator, states: list[State]) -> list[Hashable]:
+    menus = {simulator.menu(state): state for state in states}
+    for menu, state in menus.items():
+        if menu.turn == OPPONENT:
+            raise no_opponent(simulator.label(state))
+    return [action for menu in menus if menu.turn == AGENT for action in menu.actions]
+
+
+def _nearby_states(simulator: TaskSimulator) -> list[State]:
+    """Return some states that the task can reach: enough to meet its actions, where they vary."""
+    enough = EXAMPLES if simulator.dynamics.fixed_menu else PROBED
+    start = simulator.start
+    slots = [0] * EXAMPLES if simulator.draws_starts else range(min(start.width, enough))
+
+    def following(state: State) -> list[State]:
+        menu = simulator.menu(state)
+        return [menu.step(state, slot)[0] for slot in range(menu.width)]
+
+    return reachable((start.step(None, slot)[0] for slot in slots), following, enough)

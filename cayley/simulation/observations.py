@@ -1,72 +1,147 @@
-"""An environment's observations: their space, and policies that are given in terms of them."""
+"""What an environment shows of its state: the vertex, the element or a one-hot code."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
+from cayley.graph.cayley_graph import CayleyGraph
 from cayley.groups.abelian import Lattice
-from cayley.groups.base import Space, State
+from cayley.groups.base import State
 from cayley.groups.permutation.group import Permutations
-from cayley.orbits.query import reachable
-from cayley.simulation.simulator import TaskSimulator
-from solvers.learning.observed import Observed
-from solvers.learning.simulator import Met
-from solvers.mdp.model import AGENT, CHANCE, Model, offsets, spans
-from solvers.mdp.policy import Policy
-from solvers.mdp.result import Result
+from cayley.simulation.one_hot import one_hot
+from cayley.tasks.dynamics import Dynamics
+from solvers.mdp.numbered import NumberedPolicy
 from solvers.support.errors import InputError
-from solvers.support.numbers import Floats
+from solvers.support.numbers import Ints
 
-PROBED = 5000
-"""How many states are searched for actions, where those vary from state to state."""
-ROUNDING = 1e-5
-"""How far probabilities may add up from 1: a network gives them in single precision."""
-
-
-def nearby(world: TaskSimulator) -> list[State]:
-    """Return some states that the task can reach: enough to meet its actions, where they vary."""
-    enough = 100 if world.dynamics.fixed_menu else PROBED
-    slots = [0] * 100 if world.draws_starts else range(min(world.start.width, enough))
-
-    def following(state: State) -> list[State]:
-        menu = world.menu(state)
-        return [menu.step(state, slot)[0] for slot in range(menu.width)]
-
-    return reachable((world.start.step(None, slot)[0] for slot in slots), following, enough)
+LARGEST_BATCH = 1 << 28
+"""The most entries of one-hot observations that a policy is given in one call: a gigabyte."""
+LARGEST_DISCRETE = 2**62
+"""Gymnasium holds the size of a `Discrete` space in 64 bits."""
 
 
-def element_space(space: Space, examples: Sequence[State]) -> spaces.Space[Any]:
+class Observer(ABC):
+    """Turns a simulator's states into observations. On a graph, those states are the vertices."""
+
+    space: spaces.Space[Any]
+
+    @abstractmethod
+    def observe(self, state: State) -> Any:
+        """Return the observation of a state."""
+
+    def policy(self, by_observation: Any, actions: Sequence[Hashable]) -> NumberedPolicy:
+        """Return a policy that is given in terms of observations, as it is played on the graph."""
+        return NumberedPolicy(by_observation, actions, replaces_closed=True)
+
+
+class VertexObserver(Observer):
+    """Shows the number of the vertex."""
+
+    def __init__(self, graph: CayleyGraph) -> None:
+        self.space = spaces.Discrete(len(graph))
+
+    def observe(self, state: int) -> int:
+        return state
+
+
+class ElementObserver(Observer):
+    """Shows the element."""
+
+    def __init__(self, dynamics: Dynamics, examples: Sequence[State]) -> None:
+        self.dynamics = dynamics
+        self.space = element_space(dynamics, examples)
+
+    def observe(self, state: State) -> Any:
+        return self.dynamics.space.element(state)
+
+
+class OneHotObserver(Observer):
+    """Shows the one-hot code of the element."""
+
+    def __init__(self, dynamics: Dynamics, examples: Sequence[State]) -> None:
+        self.code = one_hot(dynamics)
+        self.space = spaces.Box(0, 1, (len(self.code),), np.float32)
+        for state in examples:  # A state that has no code is better refused now than in play.
+            self.code.ones(state)
+
+    def observe(self, state: State) -> NDArray[np.float32]:
+        observation = np.zeros(self.space.shape or 0, np.float32)
+        observation[self.code.ones(state)] = 1
+        return observation
+
+
+class VertexOneHotObserver(Observer):
+    """Shows the same code, from a table by vertex."""
+
+    def __init__(self, graph: CayleyGraph) -> None:
+        code = one_hot(graph.dynamics)
+        self.length = len(code)
+        self.ones = code.ones_by_vertex(graph.expansion.vertices)
+        self.space = spaces.Box(0, 1, (self.length,), np.float32)
+
+    def observe(self, state: int) -> NDArray[np.float32]:
+        observation = np.zeros(self.length, np.float32)
+        observation[self.ones[state]] = 1
+        return observation
+
+    def observe_all(self, vertices: Ints) -> NDArray[np.float32]:
+        """Return a row for each of `vertices`."""
+        observations = np.zeros((len(vertices), self.length), np.float32)
+        np.put_along_axis(observations, self.ones[vertices], 1, axis=1)
+        return observations
+
+    def policy(self, by_observation: Any, actions: Sequence[Hashable]) -> NumberedPolicy:
+        if not callable(by_observation):
+            return super().policy(by_observation, actions)
+
+        def by_vertices(vertices: Ints) -> Any:
+            size = max(1, LARGEST_BATCH // self.length)
+            if len(vertices) <= size:
+                return by_observation(self.observe_all(vertices))
+            batches = np.split(vertices, range(size, len(vertices), size))
+            return np.concatenate([by_observation(self.observe_all(each)) for each in batches])
+
+        return NumberedPolicy(by_vertices, actions, observe=np.asarray, replaces_closed=True)
+
+
+def element_space(dynamics: Dynamics, examples: Sequence[State]) -> spaces.Space[Any]:
     """Return a space that holds the elements: a standard one, which wrappers know, if any fits."""
-    elements = [space.element(state) for state in examples]
+    space = dynamics.space
     sizes: Sequence[int] = ()
-    if isinstance(space, Permutations) and all(type(p) is int and p >= 0 for p in space.origin):
-        sizes = [1 + max(space.origin)] * len(space.origin)
-    elif isinstance(space, Lattice) and elements[0] is examples[0] and all(space.orders):
+    if isinstance(space, Permutations):
+        if all(type(piece) is int and piece >= 0 for piece in space.origin):
+            sizes = [1 + max(space.origin)] * len(space.origin)
+    elif isinstance(space, Lattice) and space.element(space.origin) is space.origin:
         sizes = space.orders
-    if sizes and max(sizes) < 2**62:
+    if sizes and 0 < min(sizes) <= max(sizes) < LARGEST_DISCRETE:
         return spaces.Tuple([spaces.Discrete(size) for size in sizes])
-    return Elements(space, elements)
+    return Elements(dynamics, examples)
 
 
 class Elements(spaces.Space[Any]):
     """The elements of a group, as they stand. `sample` draws from a few near the start."""
 
-    def __init__(self, space: Space, examples: Sequence[Any]) -> None:
+    def __init__(self, dynamics: Dynamics, examples: Sequence[State]) -> None:
         super().__init__()
-        self.space, self.examples = space, examples
+        self.dynamics = dynamics
+        self.examples = examples
 
     @property
     def is_np_flattenable(self) -> bool:
         return False
 
     def sample(self, mask: Any = None, probability: Any = None) -> Any:
-        return self.examples[int(self.np_random.integers(len(self.examples)))]
+        example = self.examples[int(self.np_random.integers(len(self.examples)))]
+        return self.dynamics.space.element(example)
 
     def contains(self, x: Any) -> bool:
+        space = self.dynamics.space
         try:
-            return not isinstance(x, np.ndarray) and self.space.element(self.space.state(x)) == x
+            return not isinstance(x, np.ndarray) and space.element(space.state(x)) == x
         except InputError:
             return False
 
@@ -74,52 +149,4 @@ class Elements(spaces.Space[Any]):
         return isinstance(other, Elements) and self.examples == other.examples
 
     def __repr__(self) -> str:
-        return f"Elements({', '.join(self.space.alphabet.names)})"
-
-
-def is_by_observation(result: Result) -> bool:
-    """Return whether `result` was learned in an environment, and so numbers states and actions."""
-    return isinstance(result.states, Met) and isinstance(result.states.simulator, Observed)
-
-
-def by_observation(model: Model, actions: list[Hashable], policy: Any, epsilon: float) -> Policy:
-    """Return `policy` as the environment would play it, with a share `epsilon` of random play."""
-    own, rules = model.turn == AGENT, model.rules
-    table = np.zeros((len(model), len(actions)))
-    table[own] = (1 - epsilon) * _rows(policy, np.flatnonzero(own).tolist(), len(actions))
-    counts = np.diff(rules.first_choice)[model.rule] * (own | (model.turn == CHANCE))
-    choice = spans(rules.first_choice[model.rule], counts)
-    state = np.repeat(np.arange(len(model)), counts)
-    numbers = {action: number for number, action in enumerate(actions)}
-    column = np.array([numbers.get(action, 0) for action in model.actions])
-    weight = table[state, column[rules.action[choice]]]
-    # What was given to masked actions is spread over the open ones, as is all of chance's weight.
-    spare = 1 - np.bincount(state, weight, len(model))
-    weight += (spare * (spare > 1e-12))[state] / counts[state]
-    kept = weight > 0
-    first = offsets(np.bincount(state[kept], minlength=len(model)))
-    mixture = np.arange(len(model), dtype=np.int32)
-    return Policy(mixture, model.rule, first, choice[kept], weight[kept], None)
-
-
-def _rows(policy: Any, observations: list[int], count: int) -> Floats:
-    """Return the probability of each of `count` actions at each of `observations`."""
-    refusal = InputError(
-        "A policy needs, for each observation where the agent chooses, an action from 0 to "
-        f"{count - 1} or a row of {count} probabilities that add to 1."
-    )
-    if callable(policy):
-        policy = {observation: policy(observation) for observation in observations}
-    try:
-        if isinstance(policy, Mapping):
-            rows = np.array([policy[observation] for observation in observations], float)
-        else:
-            rows = np.asarray(policy, float)[observations]
-    except (LookupError, TypeError, ValueError):
-        raise refusal from None
-    if rows.ndim == 1:
-        rows = (rows[:, None] == np.arange(count)).astype(float)
-    totals = rows.sum(axis=-1, keepdims=True)
-    if rows.shape[1:] != (count,) or not ((rows >= 0) & (abs(totals - 1) < ROUNDING)).all():
-        raise refusal
-    return rows / totals  # type: ignore[no-any-return]
+        return f"Elements({', '.join(self.dynamics.space.alphabet.names)})"

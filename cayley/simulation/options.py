@@ -1,7 +1,13 @@
-"""The keywords of `Task.env`, apart from the environment so that they load no Gymnasium."""
+"""The keywords of `Task.env`, apart from the environment so that they load none of its code."""
 
 from collections.abc import Hashable, Sequence
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
+
+TIME_LIMIT = 1000
+"""The default for `max_steps`, which ends the episodes of an agent that goes round in circles."""
+
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
+"""What `gymnasium.make` reads from an entry point, to offer the modes that it builds on these."""
 
 
 class EnvOptions(TypedDict, total=False):
@@ -11,3 +17,5 @@ class EnvOptions(TypedDict, total=False):
     max_steps: int | None
     render_mode: Literal["ansi", "rgb_array"] | None
     actions: Sequence[Hashable] | None
+    observation: Literal["vertex", "element", "one-hot"] | None
+    scramble: int | None

@@ -1,60 +1,77 @@
 """A task as a simulator, so that it can be played without its graph."""
 
-import math
+import copy
 from collections.abc import Callable, Hashable
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cayley.graph.expand import expand
+from cayley.graph.listing import Bounds, list_states
 from cayley.groups.base import State
-from cayley.tasks import actions
+from cayley.simulation.scramble import Scrambles
+from cayley.simulation.starts import ListedStarts, Starts, UniformElements, uniform_starts
+from cayley.tasks.actions import spelled
+from cayley.tasks.amounts import Amount, add
 from cayley.tasks.dynamics import Dynamics
+from cayley.tasks.memo import Memo, Numbering
+from cayley.tasks.menus import Menu
+from cayley.tasks.pickling import CloudPickled
+from cayley.tasks.reward_index import NO_REWARDS, EdgeKind
 from cayley.tasks.specification import Specification
-from solvers.learning.simulator import FINISHED, Menu, Simulator
+from solvers.learning.simulator import FINISHED, Simulator, SimulatorMenu
 from solvers.mdp.model import AGENT, CHANCE
+from solvers.mdp.rewards import RewardDistribution
 from solvers.support.errors import LimitError
 
-if TYPE_CHECKING:
-    from cayley.graph.cayley_graph import CayleyGraph
+__all__ = ["TaskSimulator"]
 
-__all__ = ["simulator"]
+Payment: TypeAlias = float | RewardDistribution
+Stepper: TypeAlias = Callable[[State, int], tuple[State, Payment]]
 
-Step = Callable[[State, int], tuple[State, float]]
-
-MOST_LISTED = 50_000
-"""Among more states than this, a uniform start is drawn afresh for each episode."""
-
-
-def simulator(task: Specification) -> "TaskSimulator":
-    """Return a simulator that works out each move when it is asked, and stores no states."""
-    return TaskSimulator(task)
+REMEMBERED = 10_000
+"""How many states and menus a simulator remembers, so that a long life costs no memory."""
+FIRST_REPEATS = 64
+REPEAT_EVERY = 61
+"""To see whether a reward's function is random, its first calls are made twice, and after those
+one in so many: a prime, so that no cycle of moves hides an edge."""
 
 
-class TaskSimulator(Simulator):
-    """Plays a task by its dynamics, which `graph` has already worked out if it is given."""
+class _Edge(NamedTuple):
+    """What one slot of a simulator's menu does."""
 
-    def __init__(self, task: Specification, graph: "CayleyGraph | None" = None) -> None:
-        self.task, self.discount = task, float(task.discount)
-        self.dynamics = dynamics = Dynamics.of(task) if graph is None else graph.dynamics
+    move: int
+    action: Hashable
+    """None, unless a reward's function is to be told."""
+    kind: EdgeKind
+    """Between states that no reward names."""
+
+
+class TaskSimulator(Simulator, CloudPickled):
+    """Works out each move when it is asked, and keeps no list of states.
+
+    With `scramble`, episodes start up to that many random moves from the goal.
+    """
+
+    def __init__(self, task: Specification, scramble: int | None = None) -> None:
+        self.discount = float(task.discount)
+        self.dynamics = Dynamics.of(task, memory=REMEMBERED)
+        self.starts = Scrambles(self.dynamics, scramble) if scramble else self._own_starts()
         self.random = np.random.default_rng(0)
-        if dynamics.starts is None:
-            shares, start = self._any_start(graph)
-        else:
-            shares, start = [*map(float, dynamics.starts.values())], [*dynamics.starts].__getitem__
-        self.start = Menu(CHANCE, ["start"], [[*enumerate(shares)]], lambda _, i: (start(i), 0.0))
-        converted, menu_of = cache(self._converted), dynamics.menu
-        finishes, fixed = dynamics.terminal.states, dynamics.fixed_menu
-        if fixed and not dynamics.terminal.predicate:
-            usual = converted(fixed)
-            self.menu = lambda state: FINISHED if state in finishes else usual
-        else:
-            is_finish = dynamics.terminal.predicate or finishes.__contains__
-            self.menu = lambda state: FINISHED if is_finish(state) else converted(menu_of(state))
+        self._calls = 0
+        self._connect()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return TaskSimulator, (self.task,), {"discount": self.discount}
+    def __getstate__(self) -> dict[str, Any]:
+        kept = "discount", "dynamics", "starts", "random", "_calls"
+        return {name: getattr(self, name) for name in kept}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._connect()
+
+    def __copy__(self) -> "TaskSimulator":
+        twin = object.__new__(TaskSimulator)
+        twin.__setstate__(self.__getstate__() | {"random": copy.deepcopy(self.random)})
+        return twin
 
     def resolve(self, written: Any) -> State:
         return self.dynamics.resolve(written)
@@ -66,95 +83,115 @@ class TaskSimulator(Simulator):
         return self.dynamics.label(state)
 
     def action(self, written: Any) -> Any:
-        return actions.spelled(written, self.task.group)
+        return spelled(written, self.dynamics.task.group)
 
     def seed(self, seed: int) -> None:
         self.random = np.random.default_rng(seed)
 
-    def cost(self) -> float:
-        dynamics, payments = self.dynamics, self.dynamics.payments
-        anywhere, menu = payments.leaving.free & payments.entering.free, dynamics.fixed_menu
-        if menu is None:
-            return max(0.0, -float(self.task.step_reward))
-        rewards = [
-            payments.constant(anywhere & payments.for_move(AGENT, action, dynamics.moves[move]))
-            for action, chances in zip(menu.actions, menu.chances, strict=True)
-            for move in (menu.moves[slot] for slot, _ in chances)
-        ]
-        return max(0.0, -float(min(rewards)))
-
-    def _any_start(self, graph: "CayleyGraph | None") -> tuple[list[float], Callable[[int], State]]:
-        """Return the chances of the start's slots, and the function from a slot to its state."""
-        space: Any = self.dynamics.space
-        drawable = graph is None and space.can_sample and self.task.covers_the_group
-        if drawable and (space.size() or math.inf) > MOST_LISTED:
-            self.draws_starts = True
-            return [1.0], self._drawn
+    def _own_starts(self) -> Starts:
+        dynamics = self.dynamics
+        if dynamics.starts is not None:
+            return ListedStarts(list(dynamics.starts), list(map(float, dynamics.starts.values())))
+        if UniformElements.suits(dynamics):
+            return UniformElements(dynamics)
         try:
-            graph = expand(self.task) if graph is None else graph
+            expansion = list_states(dynamics.task, Bounds())
         except LimitError as error:
             raise LimitError(
                 f'The start "any" needs the states to be listed, so name the starts. {error}'
             ) from None
-        starts, state = graph.model.starts, graph.orbit.state
-        if len(starts) <= MOST_LISTED:
-            return [1 / len(starts)] * len(starts), lambda slot: state(starts.item(slot))
-        self.draws_starts = True
-        return [1.0], lambda _: state(starts.item(int(self.random.random() * len(starts))))
+        return uniform_starts(expansion.starts, expansion.orbit.state)
 
-    def _drawn(self, slot: int) -> State:
-        space: Any = self.dynamics.space
-        while self.dynamics.terminal(state := space.random_state(self.random)):
-            pass
-        return state
+    def _connect(self) -> None:
+        """Set `start` and `menu`, which are closures for the sake of speed."""
+        self.draws_starts = self.starts.drawn
+        self.start = opening_menu(self.starts, self)
+        dynamics = self.dynamics
+        is_terminal = dynamics.terminal.contains
+        if dynamics.fixed_menu:
+            usual = self._converted(dynamics.fixed_menu)
+            self.menu = lambda state: FINISHED if is_terminal(state) else usual
+            return
+        converted = Memo(self._converted, REMEMBERED)
 
-    def _converted(self, menu: actions.Menu) -> Menu:
+        def menu(state: State) -> SimulatorMenu:
+            return FINISHED if is_terminal(state) else converted[dynamics.menu(state)]
+
+        self.menu = Memo(menu, REMEMBERED).__getitem__
+
+    def _converted(self, menu: Menu) -> SimulatorMenu:
         """Return the learners' form of a menu, in which the slot decides the reward too."""
-        dynamics, payments = self.dynamics, self.dynamics.payments
-        slots: dict[Hashable, int] = {}
-        edges: list[tuple[Hashable, actions.Move, int]] = []
-        chances: list[list[tuple[int, float]]] = []
-        for action, row in zip(menu.actions, menu.chances, strict=True):
-            chances.append([])
-            for slot, chance in row:
-                move = dynamics.moves[menu.moves[slot]]
-                mask = payments.for_move(menu.turn, action, move)
-                key = slot, mask, action if mask & payments.computed else None
-                if slots.setdefault(key, len(edges)) == len(edges):
-                    edges.append((action, move, mask))
-                chances[-1].append((slots[key], float(chance)))
-        return Menu(menu.turn, menu.actions, chances, self._stepper(edges))
+        rewards = self.dynamics.rewards
+        edges = Numbering[_Edge]()
+        chances = []
+        for action, slots, row in zip(menu.actions, menu.slots, menu.probabilities(), strict=True):
+            by_action = rewards.naming_action(action)
+            told = action if rewards.has_functions else None
+            numbers = []
+            for slot in slots:
+                by_move = rewards.naming_move(self.dynamics.moves[menu.moves[slot]])
+                kind = EdgeKind(menu.turn == AGENT, by_action, by_move, NO_REWARDS, NO_REWARDS)
+                numbers.append(edges[_Edge(menu.moves[slot], told, kind)])
+            chances.append(list(zip(numbers, row, strict=True)))
+        return SimulatorMenu(menu.turn, menu.actions, chances, self._stepper(list(edges)))
 
-    def _stepper(self, edges: list[tuple[Hashable, actions.Move, int]]) -> Step:
+    def _stepper(self, edges: list[_Edge]) -> Stepper:
         """Return the quickest function that does all that these edges need."""
-        payments, blocked = self.dynamics.payments, self.dynamics.blocked
-        leaving, entering, computed = payments.leaving, payments.entering, payments.computed
-        applies, masks = [move.apply for _, move, _ in edges], [mask for _, _, mask in edges]
-        amount = cache(lambda mask: float(payments.constant(mask)))
-        usual = [amount(mask & leaving.free & entering.free) for mask in masks]
-        is_wall = blocked.predicate or (blocked.states.__contains__ if blocked.states else None)
-        unusual = blocked.states | entering.listed.keys()
+        dynamics = self.dynamics
+        rewards = dynamics.rewards
+        movers = [dynamics.moves[edge.move].apply for edge in edges]
+        usual = [_payment(rewards.earnings[edge.kind].fixed) for edge in edges]
+        walls = dynamics.blocked.states
+        named_as_left = rewards.leaving.listed
+        named_as_entered = rewards.entering.listed
 
-        def careful(state: State, slot: int) -> tuple[State, float]:
-            after, mask = applies[slot](state), masks[slot]
-            if is_wall and is_wall(after):
-                after, mask = state, mask & entering.free
-            elif mask & ~entering.free:
-                mask &= entering(after)
-            if mask & ~leaving.free:
-                mask &= leaving(state)
-            if mask & computed:
-                return after, float(payments.total(mask, state, edges[slot][0], after))
-            return after, amount(mask)
+        def general(state: State, slot: int) -> tuple[State, Payment]:
+            return self._arrive(state, edges[slot], movers[slot](state))
 
-        def plain(state: State, slot: int) -> tuple[State, float]:
-            return applies[slot](state), usual[slot]
+        def among_listed_states(state: State, slot: int) -> tuple[State, Payment]:
+            after = movers[slot](state)
+            if after in named_as_entered or after in walls or state in named_as_left:
+                return self._arrive(state, edges[slot], after)
+            return after, usual[slot]
 
-        def watchful(state: State, slot: int) -> tuple[State, float]:
-            after = applies[slot](state)
-            return careful(state, slot) if after in unusual else (after, usual[slot])
+        def plain(state: State, slot: int) -> tuple[State, Payment]:
+            return movers[slot](state), usual[slot]
 
-        varies_by_state = any(mask & (computed | ~leaving.free) for mask in masks)
-        if varies_by_state or blocked.predicate or entering.tests:
-            return careful
-        return watchful if unusual else plain
+        tests = dynamics.blocked.predicate, rewards.leaving.tests, rewards.entering.tests
+        if rewards.has_functions or any(tests):
+            return general
+        if walls or named_as_left or named_as_entered:
+            return among_listed_states
+        return plain
+
+    def _arrive(self, state: State, edge: _Edge, after: State) -> tuple[State, Payment]:
+        """Return where an edge that heads for `after` ends, and what it pays."""
+        rewards = self.dynamics.rewards
+        if self.dynamics.blocked.contains(after):
+            after = state
+            entering = NO_REWARDS
+        else:
+            entering = rewards.entering(after)
+        is_agents, by_action, by_move, _, _ = edge.kind
+        kind = EdgeKind(is_agents, by_action, by_move, rewards.leaving(state), entering)
+        _, total, computed = rewards.earnings[kind]
+        for number in computed:
+            amount = rewards.evaluate(number, state, edge.action, after)
+            self._calls += 1
+            if self._calls <= FIRST_REPEATS or self._calls % REPEAT_EVERY == 0:
+                rewards.check_repeats(number, state, edge.action, after, amount)
+            total = add(total, amount)
+        return after, _payment(total)
+
+
+def opening_menu(starts: Starts, simulator: Any) -> SimulatorMenu:
+    """Return the turn of chance that opens an episode, which draws from `simulator.random`."""
+
+    def step(_: None, slot: int) -> tuple[State, float]:
+        return starts.state(slot, simulator.random), 0.0
+
+    return SimulatorMenu(CHANCE, ["start"], [list(enumerate(starts.probabilities))], step)
+
+
+def _payment(amount: Amount) -> Payment:
+    return amount if isinstance(amount, RewardDistribution) else float(amount)

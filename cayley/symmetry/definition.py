@@ -3,198 +3,216 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 
-from cayley.expansion.explore import has_functions
 from cayley.groups.base import State
 from cayley.groups.permutation.chain import orbit_numbers
 from cayley.orbits.query import Query
-from cayley.symmetry.figure import Figure, closure
-from cayley.symmetry.shapes import Shape, shape_of
-from cayley.tasks.actions import default_actions, read_actions
+from cayley.symmetry.digraph import ColouredDigraph, closure
+from cayley.symmetry.encodings import Encoding, encoding_of
+from cayley.tasks.actions import exact_probabilities
+from cayley.tasks.amounts import exact
 from cayley.tasks.dynamics import Dynamics
-from cayley.tasks.rewards import as_list, bits
-from solvers.mdp.model import AGENT
+from cayley.tasks.keywords import as_list
+from cayley.tasks.memo import Numbering
+from cayley.tasks.reward_index import RewardSet, conditions
+from cayley.tasks.rewards import Reward
+from cayley.words import Word
 from solvers.support.numbers import Ints
 
-_MOST_MARKS = 50_000
+MOST_NAMED_STATES = 50_000
+"""With more states in the digraph than this, BLISS takes longer than the full graph would."""
 
 
-class Definition:
-    """A task drawn as a figure, whose automorphisms are symmetries of the task.
+class DefinedSymmetries:
+    """The automorphisms of a digraph that encodes a task's definition.
 
-    A symmetry is a row of images for the shape's points, then the moves, then the rewards. The
-    *marks* are the states that the task names. A symmetry must also keep the set of reachable
-    states; where that cannot be shown, the starts are marked too.
+    A symmetry is a row of images for the encoding's points, then the moves, then the rewards. It
+    keeps the states that the task names. It must also keep the set of reachable states; where that
+    cannot be shown, it is made to keep the starts.
     """
 
-    def __init__(self, dynamics: Dynamics, query: Query, shape: Shape) -> None:
-        self.dynamics, self.query, self.shape = dynamics, query, shape
-        marks = _marks(dynamics)
-        self.unhindered = shape.thorough
+    def __init__(self, dynamics: Dynamics, query: Query, encoding: Encoding) -> None:
+        self.dynamics = dynamics
+        self.query = query
+        self.encoding = encoding
+        self.likely_all = encoding.shows_most
         """Whether no symmetry was given up that the full graph would be likely to show."""
-        pinned = not marks or query.radius is not None
-        self._draw(_marks(dynamics, pinned))
-        if not pinned and not self._keeps_reach():
-            self._draw(_marks(dynamics, pinned=True))
-            self.unhindered = False
-        if shape.anchored and 1 not in Counter(_marks(dynamics, pinned).values()).values():
-            self.unhindered = False
+        keeps_starts = _must_keep_starts(dynamics, query)
+        named = _named_states(dynamics, keeps_starts)
+        if encoding.fixes_anchor and 1 not in Counter(named.values()).values():
+            self.likely_all = False  # Some symmetry may exchange the anchor with a state like it.
+        self._encode(named)
+        if not keeps_starts and not self._keep_reachable_states():
+            self._encode(_named_states(dynamics, with_starts=True))
+            self.likely_all = False
 
     @classmethod
-    def of(cls, dynamics: Dynamics, query: Query) -> "Definition | None":
-        """Return the definition, or None where functions or the kind of group hide it."""
-        if has_functions(dynamics):
+    def of(cls, dynamics: Dynamics, query: Query) -> "DefinedSymmetries | None":
+        """Return the symmetries, or None where functions or the kind of group hide them."""
+        if dynamics.has_functions:
             return None
-        marks = _marks(dynamics, query.radius is not None) or _marks(dynamics, pinned=True)
-        if len(marks) + len(query.roots) > _MOST_MARKS:
+        named = _named_states(dynamics, _must_keep_starts(dynamics, query))
+        if len(named) + len(query.roots) > MOST_NAMED_STATES:
             return None
-        counts = Counter(marks.values())
-        anchor = min(marks, key=lambda state: counts[marks[state]])
-        shape = shape_of(dynamics.space, anchor, [*marks, *query.roots])
-        return None if shape is None else cls(dynamics, query, shape)
+        counts = Counter(named.values())
+        anchor = min(named, key=lambda state: counts[named[state]])
+        encoding = encoding_of(dynamics.space, anchor, [*named, *query.roots])
+        return None if encoding is None else cls(dynamics, query, encoding)
 
-    @cached_property
-    def twins(self) -> list[int]:
-        """A mask for each set of rewards that the symmetries exchange."""
-        masks: Counter[int] = Counter()
-        for bit, least in enumerate(orbit_numbers(self.generators)[self.rewards].tolist()):
-            masks[least] += 1 << bit
-        return list(masks.values())
+    def reward_orbits(self) -> Ints:
+        """Return for each reward a number that it shares with those that symmetries take it to."""
+        return orbit_numbers(self.generators)[self.rewards]
 
     def listed(self) -> Ints | None:
         """Return one symmetry for each way to move the reachable states, if those are few."""
-        space, roots = self.dynamics.space, self.query.roots
-        numbers: dict[Hashable, int] = {}
-        effects = np.array(
-            [numbers.setdefault(space.effect(w), len(numbers)) for w in self.query.moves]
-        )
+        numbers = Numbering[Hashable]()
+        effects = np.array([numbers[self.dynamics.space.effect(word)] for word in self.query.moves])
 
-        def key(symmetry: Ints) -> Hashable:
-            images = (self.shape.images(symmetry[None], root)[0] for root in roots)
-            return effects[self.renamed(symmetry)].tobytes(), *images
+        def action_on_states(symmetry: Ints) -> Hashable:
+            images = (self.encoding.images(symmetry[None], root)[0] for root in self.query.roots)
+            return effects[self.move_images(symmetry)].tobytes(), *images
 
-        found = closure(self.generators, self.rewards.stop, key)
+        found = closure(self.generators, self.rewards.stop, action_on_states)
         return None if found is None else np.array(list(found.values()))
 
-    def renamed(self, symmetries: Ints) -> Ints:
+    def move_images(self, symmetries: Ints) -> Ints:
         """Return the number of the move that each move becomes."""
         return symmetries[..., self.moves] - int(self.moves.start)
 
-    def holding(self, state: State, figure: Figure | None = None) -> Figure:
-        """Return the figure with a state added, whose automorphisms are those that fix it."""
-        figure = (figure or self.figure).copy()
-        self.shape.draw_state(figure, figure.add("asked"), state)
-        return figure
+    def with_state(self, state: State, digraph: ColouredDigraph | None = None) -> ColouredDigraph:
+        """Return the digraph with a state added, whose automorphisms are those that fix it."""
+        digraph = (digraph or self.digraph).copy()
+        self.encoding.add_state(digraph, digraph.add("asked"), state)
+        return digraph
 
-    def plainest(self) -> Figure:
-        """Return the figure without its moves and rewards, if that allows no more symmetries."""
-        plain = Figure()
-        self.shape.draw_points(plain)
-        points = len(plain)
-        for state, colour in self.marks.items():
-            self.shape.draw_state(plain, plain.add(colour), state)
-        plain = plain.tell_apart(orbit_numbers(self.generators)[:points].tolist())
-        idle = self.figure.tell_apart(range(points)).order()
-        return plain if plain.order() * idle == self.figure.order() else self.figure
+    def simplest_digraph(self) -> ColouredDigraph:
+        """Return the digraph without its moves and rewards, if that allows no more symmetries."""
+        simple = ColouredDigraph()
+        self.encoding.add_points(simple)
+        points = len(simple)
+        for state, colour in self.named.items():
+            self.encoding.add_state(simple, simple.add(colour), state)
+        simple = simple.refined(orbit_numbers(self.generators)[:points].tolist())
+        fixing_all_points = self.digraph.refined(range(points)).order()
+        if simple.order() * fixing_all_points == self.digraph.order():
+            return simple
+        return self.digraph
 
-    def _draw(self, marks: dict[State, Hashable]) -> None:
-        dynamics, figure = self.dynamics, Figure()
-        payments, task, space = dynamics.payments, dynamics.task, dynamics.space
-        self.shape.draw_points(figure)
-        moves = {move.word: figure.add("move") for move in dynamics.moves}
-        rewards = [
-            figure.add(_reward_colour(dynamics, bit)) for bit in range(len(payments.rewards))
-        ]
-        self.moves = slice(rewards[0] - len(moves), rewards[0])
-        self.rewards = slice(rewards[0], len(figure))
+    def _encode(self, named: dict[State, Hashable]) -> None:
+        """Build the digraph with these states in it, and find its automorphisms."""
+        dynamics = self.dynamics
+        digraph = ColouredDigraph()
+        self.encoding.add_points(digraph)
+        points = len(digraph)
+        moves = {move.word: digraph.add("move") for move in dynamics.moves}
+        rewards = [digraph.add(_reward_colour(reward)) for reward in dynamics.task.rewards]
+        self.moves = slice(points, points + len(moves))
+        self.rewards = slice(self.moves.stop, len(digraph))
+
         for word, vertex in moves.items():
-            self.shape.draw_move(figure, vertex, word)
+            self.encoding.add_move(digraph, vertex, word)
+        actions = self._add_actions(digraph, moves)
+        for reward, vertex in zip(dynamics.task.rewards, rewards, strict=True):
+            for name in dict.fromkeys(as_list(reward.action)):
+                digraph.add("allows", to=[actions[name]], of=[vertex])
+        for move in dynamics.moves:
+            for number in sorted(dynamics.rewards.naming_move(move)):
+                digraph.add("allows", to=[moves[move.word]], of=[rewards[number]])
+        for state, colour in named.items():
+            left = [rewards[number] for number in sorted(dynamics.rewards.leaving(state))]
+            entered = [rewards[number] for number in sorted(dynamics.rewards.entering(state))]
+            self.encoding.add_state(digraph, digraph.add(colour, to=left, of=entered), state)
 
-        # Slip treats all actions alike, so it can be left out.
-        given = default_actions(space)
-        if task.actions is not None:
-            given = read_actions(task.actions, space.alphabet.read, space.alphabet)
-        actions = {name: figure.add("action") for name in given}
-        for name, outcomes in given.items():
-            for word, share in outcomes.items():
-                figure.add(("chance", share), to=[moves[word]], of=[actions[name]])
-        for bit, reward in enumerate(payments.rewards):
-            named = [] if reward.action is None else list(dict.fromkeys(as_list(reward.action)))
-            allowed = [actions[name] for name in named]
-            for move in dynamics.moves if reward.move is not None else ():
-                if payments.for_move(AGENT, named[0] if named else None, move) >> bit & 1:
-                    allowed.append(moves[move.word])
-            figure.add("allows", to=allowed, of=[rewards[bit]])
+        self.named = named
+        self.digraph = digraph
+        self.generators = digraph.generators(self.rewards.stop)
 
-        for state, colour in marks.items():
-            sides = _rewards_at(dynamics, state)
-            left, entered = ([rewards[bit] for bit in side] for side in sides)
-            self.shape.draw_state(figure, figure.add(colour, to=left, of=entered), state)
-        self.marks = marks
-        self.figure, self.generators = figure, figure.generators(self.rewards.stop)
+    def _add_actions(self, digraph: ColouredDigraph, moves: dict[Word, int]) -> dict[Hashable, int]:
+        """Add the actions without slip, which treats them all alike. Return their vertices."""
+        assert self.dynamics.actions is not None
+        vertices = {}
+        for name, words in self.dynamics.actions.items():
+            vertices[name] = digraph.add("action")
+            for word, share in zip(words, exact_probabilities(words.values()), strict=True):
+                digraph.add(("chance", share), to=[moves[word]], of=[vertices[name]])
+        return vertices
 
-    def _keeps_reach(self) -> bool:
-        query, generators = self.query, self.generators
-
-        def kept(states: Iterable[State]) -> bool:
-            states = set(states)
-            return all(states.issuperset(self.shape.images(generators, each)) for each in states)
-
-        if kept(query.roots):
+    def _keep_reachable_states(self) -> bool:
+        """Return whether the symmetries can be shown to keep the set of reachable states."""
+        if self._keep(self.query.roots):
             return True
-        # A finite connected Cayley digraph of degree d stays strongly connected without any d / 2
-        # of its vertices (Hamidoune's bound), so the task reaches the whole of the start's
-        # component. That component is kept if it holds a fixed state, and a state that stands
-        # alone in a reward's condition, or is terminal, must be reached for the task to expand.
-        space, payments = self.dynamics.space, self.dynamics.payments
-        degree = len({space.effect(word) for word in query.moves} - {space.effect(())})
-        stops = len(query.terminal | query.blocked)
-        conditions = [
-            [state for state, mask in side.listed.items() if (mask & ~side.free) >> bit & 1]
-            for side in (payments.leaving, payments.entering)
-            for bit in range(len(payments.rewards))
-        ]
-        reached = [*query.terminal, *(states[0] for states in conditions if len(states) == 1)]
-        return (
-            len(query.roots) == 1
-            and self.shape.is_regular(query.roots[0])
-            and 2 * stops <= degree
-            and (query.leave_roots or query.roots[0] not in query.terminal)
-            and any(kept([state]) for state in reached)
-        )
+        # The whole of the start's component is kept if it holds a state that is fixed.
+        fixed = (self._keep([state]) for state in self._surely_reached())
+        return self._reaches_whole_component() and any(fixed)
+
+    def _keep(self, states: Iterable[State]) -> bool:
+        kept = set(states)
+        return all(kept.issuperset(self.encoding.images(self.generators, each)) for each in kept)
+
+    def _reaches_whole_component(self) -> bool:
+        """Return whether the terminal and blocked states are too few to cut the start's component.
+
+        A finite connected Cayley digraph of degree d stays strongly connected without any d / 2 of
+        its vertices (Hamidoune's bound).
+        """
+        query = self.query
+        if len(query.roots) != 1:
+            return False
+        [root] = query.roots
+        if root in query.terminal and not query.leave_roots:
+            return False
+        effect = self.dynamics.space.effect
+        degree = len(set(map(effect, query.moves)) - {effect(())})
+        return 2 * len(query.terminal | query.blocked) <= degree and self.encoding.is_regular(root)
+
+    def _surely_reached(self) -> list[State]:
+        """Return states without which the task would be refused, as having a slip in its typing."""
+        rewards = self.dynamics.rewards
+        sets = [*rewards.leaving.sets.values(), *rewards.entering.sets.values()]
+        alone = [state for each in sets if len(each.states) == 1 for state in each.states]
+        return [*self.query.terminal, *alone]
 
 
-def _marks(dynamics: Dynamics, pinned: bool = False) -> dict[State, Hashable]:
+def _must_keep_starts(dynamics: Dynamics, query: Query) -> bool:
+    """Return whether the starts are part of the task: under a radius, or if it names no others."""
+    return query.radius is not None or not _named_states(dynamics, with_starts=False)
+
+
+def _named_states(dynamics: Dynamics, with_starts: bool) -> dict[State, Hashable]:
     """Return the states that the task names, each with a colour that symmetries must keep."""
-    terminal, blocked = dynamics.terminal.states, dynamics.blocked.states
-    payments = dynamics.payments
-    starts = (dynamics.starts or {dynamics.space.origin: Fraction(1)}) if pinned else {}
-    named = dynamics.terminal.written, payments.entering.listed, payments.leaving.listed
+    rewards = dynamics.rewards
+    starts = {}
+    if with_starts:
+        starts = dynamics.starts or {dynamics.space.origin: Fraction(1)}
+
+    def values(numbers: RewardSet) -> Hashable:
+        return frozenset(Counter(_value(rewards.rewards[number]) for number in numbers).items())
+
+    states = [
+        *dynamics.terminal.written,
+        *rewards.entering.listed,
+        *rewards.leaving.listed,
+        *starts,
+        *dynamics.blocked.written,
+    ]
     return {
         state: (
-            state in terminal,
-            state in blocked,
+            dynamics.terminal(state),
+            dynamics.blocked(state),
             starts.get(state),
-            *(
-                tuple(sorted(payments.constant(1 << bit) for bit in side))
-                for side in _rewards_at(dynamics, state)
-            ),
+            values(rewards.leaving(state)),
+            values(rewards.entering(state)),
         )
-        for states in (*named, starts, dynamics.blocked.written)
         for state in states
     }
 
 
-def _rewards_at(dynamics: Dynamics, state: State) -> list[list[int]]:
-    """Return the rewards that name `state` as the one left, and those that name it as entered."""
-    sides = dynamics.payments.leaving, dynamics.payments.entering
-    return [list(bits(side(state) & ~side.free)) for side in sides]
+def _reward_colour(reward: Reward) -> Hashable:
+    return "reward", _value(reward), conditions(reward)
 
 
-def _reward_colour(dynamics: Dynamics, bit: int) -> Hashable:
-    reward = dynamics.payments.rewards[bit]
-    conditions = reward.action, reward.move, reward.leaving, reward.entering
-    return "reward", dynamics.payments.constant(1 << bit), *(each is None for each in conditions)
+def _value(reward: Reward) -> Hashable:
+    assert not callable(reward.value)
+    return exact(reward.value)

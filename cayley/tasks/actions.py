@@ -1,81 +1,57 @@
-"""Actions, and the menus that they make: what can be chosen in a state, and what follows."""
+"""Reading actions: for each, the words that it may carry out and their probabilities."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
-from cayley.groups.base import Group, Space, State
-from cayley.tasks.places import is_word
+import numpy as np
+
+from cayley.groups.base import Group, Space
+from cayley.groups.foreign import SympyPermutation
+from cayley.groups.permutation.group import Permutations
+from cayley.tasks.keywords import is_word
 from cayley.words.alphabet import Alphabet, Word, is_sympy_word
 from solvers.support.errors import InputError, shorten
-from solvers.support.numbers import distribution
+from solvers.support.numbers import SUM_TOLERANCE, Number, distribution
 
-Actions = dict[Hashable, dict[Word, Fraction]]
+Actions: TypeAlias = dict[Hashable, dict[Word, Number]]
+"""By action, each word's probability: exact fractions, or floats that add to nearly 1."""
 
-
-class Move(NamedTuple):
-    """A word that an action may carry out."""
-
-    name: str
-    word: Word
-    apply: Callable[[State], State]
-
-
-@dataclass(frozen=True, eq=False)
-class Menu:
-    """The open actions of a state. States that have the same ones share a menu."""
-
-    turn: int
-    actions: tuple[Hashable, ...]
-    moves: tuple[int, ...]
-    """The number of the move in each slot."""
-    chances: tuple[tuple[tuple[int, Fraction], ...], ...]
-    """For each action, its slots and their probabilities, with slip included."""
+SURE = Fraction(1)
 
 
 def spelled(actions: Any, group: Group | Space) -> Any:
     """Return `actions` with text in place of each SymPy word or permutation in it."""
+    if actions is None or isinstance(actions, str | int | float):
+        return actions
     if is_sympy_word(actions):
         return group.alphabet.spell(group.alphabet.read(actions, "actions"))
-    if hasattr(actions, "array_form") and hasattr(group, "word"):
-        return group.alphabet.spell(group.word(actions))
     if isinstance(actions, Mapping):
         return {spelled(key, group): spelled(each, group) for key, each in actions.items()}
     if type(actions) in (list, tuple, set, frozenset):
         return type(actions)(spelled(each, group) for each in actions)
+    if isinstance(group, Permutations) and isinstance(actions, SympyPermutation):
+        return group.alphabet.spell(group.word(actions))
     return actions
 
 
-def read_actions(actions: Any, read: Callable[[Any, str], Word], alphabet: Alphabet) -> Actions:
-    """Return each action's words with their probabilities."""
-    if is_word(actions):
-        actions = [actions]
-    if isinstance(actions, set | frozenset):
-        actions = sorted(actions, key=str)  # The order of a set changes from run to run.
-    if not isinstance(actions, Iterable):
-        raise InputError(
-            "actions must be a list of words, or a mapping from names to words, "
-            f"not {shorten(repr(actions))}."
-        )
-    if not isinstance(actions, Mapping):
-        words, actions = actions, {}
-        for word in words:
-            name = word if isinstance(word, str) else alphabet.spell(read(word, "actions"))
-            if name in actions:
-                raise InputError(f"actions lists {name!r} twice.")
-            actions[name] = word
+def read_actions(
+    actions: Any, alphabet: Alphabet, read: Callable[[Any], Word] | None = None
+) -> Actions:
+    """Return the actions as the user wrote them. `read` may stand in for `alphabet.read`."""
+    read = read or alphabet.read
     found: Actions = {}
-    for name, outcomes in actions.items():
-        where = f"action {name!r}"
-        if not isinstance(outcomes, Mapping):
-            found[name] = {read(outcomes, where): Fraction(1)}
-            continue
-        shares = found[name] = {}
-        for word, share in zip(outcomes, distribution([*outcomes.values()], where), strict=True):
-            move = read(word, where)
-            if share:
-                shares[move] = shares[move] + share if move in shares else share
+    for name, outcomes in _by_name(actions, alphabet).items():
+        written = outcomes if isinstance(outcomes, Mapping) else [outcomes]
+        try:
+            words = list(map(read, written))
+        except (InputError, TypeError):  # Read again, for an error that names the action.
+            words = [alphabet.read(word, f"action {name!r}") for word in written]
+        if written is outcomes:
+            found[name] = _with_probabilities(words, list(outcomes.values()), name)
+        else:
+            found[name] = {words[0]: SURE}
     return found
 
 
@@ -85,29 +61,61 @@ def default_actions(space: Space) -> Actions:
     seen = {space.effect(((letter, 1),)) for letter in range(len(alphabet.names))}
     actions: Actions = {}
     for letter, name in enumerate(alphabet.names):
-        actions[name] = {((letter, 1),): Fraction(1)}
+        actions[name] = {((letter, 1),): SURE}
         undo = ((letter, -1),)
         if alphabet.invertible and space.effect(undo) not in seen:
             seen.add(space.effect(undo))
-            actions[alphabet.spell(undo)] = {undo: Fraction(1)}
+            actions[alphabet.spell(undo)] = {undo: SURE}
     return actions
 
 
-def make_menu(turn: int, actions: Actions, slip: Fraction, number: Callable[[Word], int]) -> Menu:
-    """Return the menu of `actions`, where `number` gives each word its number as a move."""
-    slots: dict[Word, int] = {}
-    rows = [
-        {slots.setdefault(word, len(slots)): share for word, share in outcomes.items()}
-        for outcomes in actions.values()
-    ]
-    if slip:
-        slipped = dict.fromkeys(range(len(slots)), Fraction(0))
-        for row in rows:
-            for slot, share in row.items():
-                slipped[slot] += slip * share / len(rows)
-        rows = [
-            slipped | {slot: slipped[slot] + (1 - slip) * share for slot, share in row.items()}
-            for row in rows
-        ]
-    chances = tuple(tuple(row.items()) for row in rows)
-    return Menu(turn, tuple(actions), tuple(map(number, slots)), chances)
+def exact_probabilities(weights: Iterable[Number]) -> list[Fraction]:
+    """Return the probabilities of one action's outcomes as fractions that add to exactly 1."""
+    listed: list[Any] = list(weights)
+    if type(listed[0]) is Fraction:
+        return listed
+    return distribution(listed, "an action")
+
+
+def _by_name(actions: Any, alphabet: Alphabet) -> Mapping[Hashable, Any]:
+    """Return a mapping as it is, and words each under its own name."""
+    if isinstance(actions, Mapping):
+        return actions
+    if is_word(actions):
+        actions = [actions]
+    if isinstance(actions, set | frozenset):
+        actions = sorted(actions, key=str)  # The order of a set changes from run to run.
+    if not isinstance(actions, Iterable):
+        raise InputError(
+            "actions must be a list of words, or a mapping from names to words, "
+            f"not {shorten(repr(actions))}."
+        )
+    named: dict[Hashable, Any] = {}
+    for word in actions:
+        name = word if isinstance(word, str) else alphabet.spell(alphabet.read(word, "actions"))
+        if name in named:
+            raise InputError(f"actions lists {name!r} twice.")
+        named[name] = word
+    return named
+
+
+def _with_probabilities(words: list[Word], weights: list[Any], name: object) -> dict[Word, Number]:
+    """Return the probability of each word that can happen."""
+    if _are_float_probabilities(weights):  # Fractions would cost fifty times as much.
+        floats: dict[Word, Number] = dict(zip(words, map(float, weights), strict=True))
+        if len(floats) == len(words):
+            return floats if all(weights) else {word: p for word, p in floats.items() if p}
+    shares: dict[Word, Number] = {}
+    for word, share in zip(words, distribution(weights, f"action {name!r}"), strict=True):
+        if word in shares:
+            shares[word] += share
+        elif share:
+            shares[word] = share
+    return shares
+
+
+def _are_float_probabilities(weights: list[Any]) -> bool:
+    if not weights or not set(map(type, weights)) <= {float, np.float64}:
+        return False
+    in_range = min(weights) >= 0 and max(weights) <= 1
+    return in_range and abs(math.fsum(weights) - 1) <= SUM_TOLERANCE

@@ -1,9 +1,8 @@
 """The frozen definition of a task, which is all that the layers below `Task` know of one."""
 
-import copy
-import pickle
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any, NoReturn, Self, TypedDict, Unpack
 
 from cayley.groups.base import Group
@@ -16,9 +15,13 @@ from cayley.tasks.keywords import (
     StartLike,
     StateLike,
     StatesLike,
+    check_arguments,
+    is_function,
+    is_word,
+    snapshot,
     suggesting_keywords,
 )
-from cayley.tasks.places import check_arguments, is_function, is_word
+from cayley.tasks.pickling import CloudPickled
 from cayley.tasks.rewards import Reward
 from solvers.support.errors import InputError, shorten
 from solvers.support.numbers import Number, number, proportion
@@ -47,7 +50,7 @@ class Changes(TypedDict, total=False):
 
 
 @dataclass(init=False, repr=False, eq=False)
-class Specification:
+class Specification(CloudPickled):
     """The keywords of `cayley.Task`, checked and frozen. States and words are still as written."""
 
     group: Group
@@ -90,16 +93,16 @@ class Specification:
         vars(self).update(
             group=group,
             names=_table(names, "names"),
-            actions=spelled(_snapshot(actions), group),
+            actions=spelled(snapshot(actions), group),
             slip=proportion(slip, "slip"),
-            start=_snapshot(start),
-            terminal=_snapshot(terminal),
-            blocked=_snapshot(blocked),
+            start=snapshot(start),
+            terminal=snapshot(terminal),
+            blocked=snapshot(blocked),
             step_reward=number(step_reward, "step_reward"),
-            rewards=_read_rewards(_snapshot(rewards), group),
+            rewards=_read_rewards(snapshot(rewards), group),
             turn=turn,
             discount=proportion(discount, "discount"),
-            symmetries=_snapshot(symmetries),
+            symmetries=snapshot(symmetries),
             colors=_table(spelled(colors, group), "colors"),
             picture=picture,
             render=render,
@@ -112,13 +115,8 @@ class Specification:
     def __setattr__(self, key: str, value: NoReturn) -> NoReturn:
         raise AttributeError(f"A task is frozen. task.replace({key}=…) returns a changed copy.")
 
-    def __getstate__(self) -> bytes:
-        import cloudpickle  # Plain pickle refuses the lambdas that many tasks hold.
-
-        return bytes(cloudpickle.dumps(self._keywords()))
-
-    def __setstate__(self, state: bytes) -> None:
-        vars(self).update(pickle.loads(state))
+    def __getstate__(self) -> dict[str, Any]:
+        return self._keywords()  # Tables that a search has left on the task are not worth sending.
 
     def replace(self, **changes: Unpack[Changes]) -> Self:
         """Return a copy of this task with some keywords changed.
@@ -146,6 +144,11 @@ class Specification:
         """Whether a function of the user's decides where the task can go."""
         return any(map(is_function, (self.actions, self.terminal, self.blocked, self.turn)))
 
+    @cached_property
+    def runs_python_by_state(self) -> bool:
+        """Whether some function of the user's is called for each state."""
+        return self.searches_in_python or any(each.runs_python_by_state for each in self.rewards)
+
     @property
     def cheap_limit(self) -> int:
         """How many states are worth expanding where the graph is a help but is not needed."""
@@ -154,10 +157,7 @@ class Specification:
     @property
     def state_limit(self) -> int:
         """The default for `max_states`."""
-        parts = [part for reward in self.rewards for part in vars(reward).values()]
-        if self.searches_in_python or any(map(is_function, parts)):
-            return LIMITS.python_states
-        return LIMITS.states
+        return LIMITS.python_states if self.runs_python_by_state else LIMITS.states
 
     @property
     def covers_the_group(self) -> bool:
@@ -184,7 +184,7 @@ class Specification:
         if self.actions is None:
             return True
         alphabet = self.group.alphabet
-        actions = read_actions(self.actions, alphabet.read, alphabet)
+        actions = read_actions(self.actions, alphabet)
         words = {word for outcomes in actions.values() for word in outcomes}
         letters = range(len(alphabet.names))
         return all(((letter, 1),) in words or ((letter, -1),) in words for letter in letters)
@@ -205,17 +205,10 @@ class Specification:
             if not isinstance(name, str) or not name:
                 raise InputError(f"A state's name must be text, not {name!r}.")
         if self.actions is not None and not is_function(self.actions):
-            read_actions(self.actions, self.group.alphabet.read, self.group.alphabet)
+            read_actions(self.actions, self.group.alphabet)
 
 
 KEYWORDS = [field.name for field in fields(Specification)]
-
-
-def _snapshot(value: Any) -> Any:
-    """Return `value` safe from later changes to the user's own list or mapping."""
-    if isinstance(value, Iterator):
-        return list(value)
-    return copy.copy(value) if isinstance(value, list | dict | set) else value
 
 
 def _table(value: Any, what: str) -> dict[Any, Any]:
@@ -227,14 +220,17 @@ def _table(value: Any, what: str) -> dict[Any, Any]:
 def _read_rewards(rewards: Any, group: Group) -> list[Reward]:
     if not isinstance(rewards, list | tuple):
         rewards = [rewards] if rewards else []
-    found = []
-    for reward in rewards:
-        if not isinstance(reward, Reward | Mapping):
-            raise InputError(
-                "Each of rewards is a Reward, or in a file a table such as "
-                f'{{ value = 1, entering = "e" }}, not {shorten(repr(reward))}.'
-            )
-        parts = dict(vars(reward) if isinstance(reward, Reward) else reward)
-        words = {key: spelled(parts.get(key), group) for key in ("action", "move")}
-        found.append(Reward(**parts | words))
-    return found
+    return [_read_reward(reward, group) for reward in rewards]
+
+
+def _read_reward(reward: Any, group: Group) -> Reward:
+    if not isinstance(reward, Reward | Mapping):
+        raise InputError(
+            "Each of rewards is a Reward, or in a file a table such as "
+            f'{{ value = 1, entering = "e" }}, not {shorten(repr(reward))}.'
+        )
+    if isinstance(reward, Mapping):
+        reward = Reward(**reward)
+    if reward.action is None and reward.move is None:
+        return reward
+    return replace(reward, action=spelled(reward.action, group), move=spelled(reward.move, group))

@@ -54,7 +54,7 @@ def compare(group, rng, radius=None):
         radius,
         10**7,
     )
-    ours, (plain, _) = search.search(dynamics.space, query), walk(dynamics, query, dynamics.moves)
+    ours, (plain, _) = search.search(dynamics.space, query), walk(dynamics, query)
     assert np.array_equal(ours.neighbours, plain.neighbours)
     assert np.array_equal(ours.growth, plain.growth)
     for vertex in rng.choices(range(plain.growth.sum()), k=20):

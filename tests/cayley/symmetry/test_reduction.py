@@ -7,9 +7,9 @@ import pytest
 
 import cayley
 import solvers
-from cayley import Reward, Task, symmetry
+from cayley import Reward, Task
 from cayley.orbits.query import TooManyStates
-from cayley.symmetry import discovery, figure
+from cayley.symmetry import digraph, discovery, reduction
 from solvers.mdp.states import Classes
 
 SWAPS = {f"s{i}{j}": f"({i} {j})" for i in range(4) for j in range(i)}
@@ -87,12 +87,12 @@ def groups(request, monkeypatch):
         raise TooManyStates
 
     if request.param == "part of the graph":
-        monkeypatch.setattr(discovery, "WHOLE", 2)
+        monkeypatch.setattr(discovery, "PART_SIZE", 2)
     if request.param == "canonical forms":
-        monkeypatch.setattr(figure, "FEW", 1)
+        monkeypatch.setattr(digraph, "MOST_LISTED", 1)
     if "graph" in request.param:
         return CONCRETE + OTHERS
-    monkeypatch.setattr(symmetry, "explore", too_large)
+    monkeypatch.setattr(reduction, "explore", too_large)
     return CONCRETE
 
 

@@ -1,0 +1,103 @@
+"""A smaller model for planners, where there are dozens of actions and each may slip.
+
+With n actions, slip gives a rule n² outcomes. A reward for entering one state then gives each of
+its n neighbours a rule of its own, and the model n³ outcomes. Here an action that slips goes
+first to a hidden state of chance's, the *relay* of its own state, which draws the move. No
+discount falls on that step, so all values stay the same, and a rule has about 3n outcomes.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from cayley.expansion.expansion import Expansion
+from cayley.expansion.layout import MenuArrays
+from cayley.expansion.vertices import Vertices
+from cayley.tasks.menus import Menu
+from solvers.mdp.model import AGENT, CHANCE, TERMINAL, Model
+
+FEW_OUTCOMES = 1 << 22
+"""A model with up to this many outcomes takes about 100 MB, and is best left as it is."""
+
+_DIRECT, _RELAY, _END = range(3)
+"""The menus of the smaller model."""
+
+
+def planning_model(expansion: Expansion) -> Model:
+    """Return the model with relays if that saves much memory, and otherwise the usual one."""
+    table = expansion.table
+    menu = expansion.dynamics.fixed_menu
+    if menu is None or not 0 < expansion.dynamics.task.slip < 1 or expansion.vertices.reduced:
+        return expansion.model
+    outcomes = table.menus.outcome_counts()[table.menu].sum()
+    is_large = outcomes > max(FEW_OUTCOMES, len(expansion.orbit.neighbours))
+    rewards_ignore_action = len(table.edges.slot) == len(menu.moves)
+    if is_large and rewards_ignore_action:
+        return _with_relays(expansion, menu)
+    return expansion.model
+
+
+def _with_relays(expansion: Expansion, menu: Menu) -> Model:
+    """Return the model in which state v + count is the relay of v, and the last slot leads to it."""
+    table = expansion.table
+    count = len(expansion)
+    width = len(menu.moves)
+    rows = expansion.orbit.neighbours.reshape(count, width)
+    rows = np.column_stack([rows, np.arange(count, 2 * count, dtype=np.int32)])
+
+    ends = table.menus.turn[table.menu] == TERMINAL
+    menu_of_rule = np.concatenate([np.where(ends, _END, _DIRECT), np.where(ends, _END, _RELAY)])
+    menus = MenuArrays([*_split(menu), None])
+    outcomes = menus.outcomes(menu_of_rule)
+    rule_of_outcome = np.repeat(np.arange(len(menu_of_rule)), menus.outcome_counts()[menu_of_rule])
+
+    amount_by_slot = np.full((len(ends), width + 1), len(table.amounts), np.int32)
+    amount_by_slot[~ends, :width] = table.amount.reshape(-1, width)
+    return expansion.model_with(
+        menus,
+        menu_of_rule,
+        outcomes,
+        amount_by_slot[rule_of_outcome % len(ends), menus.slot[outcomes]],
+        [*table.amounts, 0],  # The step to a relay pays nothing.
+        first_slot=np.arange(2 * count + 1) * (width + 1),
+        neighbours=np.tile(rows.ravel(), 2),
+        width=width + 1,
+        rule=np.concatenate([table.rule, table.rule + len(ends)]),
+        states=_RelayedVertices(expansion.dynamics, expansion.orbit, follows_moves=False),
+        hidden=count,
+    )
+
+
+def _split(menu: Menu) -> tuple[Menu, Menu]:
+    """Return the agent's menu and the relay's, which has the outcomes that all actions share."""
+    rows = [dict(chances) for chances in menu.chances]
+    width = len(menu.moves)
+    shared = {slot: min(row[slot] for row in rows) for slot in range(width)}
+    slips = sum(shared.values(), Fraction(0))
+    own = [
+        {slot: chance - shared[slot] for slot, chance in row.items() if chance != shared[slot]}
+        | {width: slips}
+        for row in rows
+    ]
+    drawn = {slot: chance / slips for slot, chance in shared.items()}
+    # Chance's one choice borrows a name, so that the model has no action of its own.
+    return _menu(AGENT, menu, own), _menu(CHANCE, menu, [drawn])
+
+
+def _menu(turn: int, like: Menu, rows: Sequence[dict[int, Fraction]]) -> Menu:
+    slots = tuple(tuple(row) for row in rows)
+    weights = tuple(tuple(row.values()) for row in rows)
+    return Menu(turn, like.actions[: len(rows)], like.moves, slots, weights)
+
+
+class _RelayedVertices(Vertices):
+    """A relay is known by the element and label of its own state."""
+
+    transitive = False
+
+    def element(self, index: int) -> object:
+        return super().element(index % len(self))
+
+    def label(self, index: int) -> str:
+        return super().label(index % len(self))

@@ -1,0 +1,120 @@
+"""Listing a task's states, and saying what to do instead where they are too many."""
+
+import math
+from typing import NamedTuple
+
+from cayley.expansion.expansion import Expansion
+from cayley.expansion.explore import explore
+from cayley.limits import LIMITS
+from cayley.orbits.packing import Packable
+from cayley.orbits.query import Query, TooManyStates
+from cayley.orbits.search import compiled
+from cayley.tasks.dynamics import Dynamics
+from cayley.tasks.specification import Specification
+from solvers.support.errors import LimitError, shorten
+
+LARGEST_GRAPH = 200_000_000
+"""A graph of more states needs tens of gigabytes, so a higher `max_states` is poor advice."""
+LARGEST_COUNT = 10_000_000_000
+"""`Task.growth` counts a whole group of up to about this size, at two bits a state."""
+LONGEST_NUMBER = 10**30
+"""Beyond this, the digits of a count say less than its power of ten."""
+
+
+class Bounds(NamedTuple):
+    """The arguments of `Task.expand`."""
+
+    radius: int | None = None
+    max_states: int | None = None
+    symmetry: bool = False
+
+
+def list_states(task: Specification, bounds: Bounds, checked: bool = True) -> Expansion:
+    """Return the task's states with their rules, or raise `LimitError`."""
+    covers_the_group = bounds.radius is None and task.covers_the_group
+    elements = bounds.max_states
+    if bounds.symmetry:  # Then the limit is on classes, and says nothing against a larger group.
+        elements = max(bounds.max_states or 0, task.state_limit)
+    dynamics = Dynamics.of(task, elements, partial=not covers_the_group)
+    query = _query(dynamics, bounds, covers_the_group)
+
+    size_is_unknown = covers_the_group and not query.expected
+    if size_is_unknown and not bounds.symmetry and dynamics.space.exceeds(query.max_states):
+        raise LimitError(
+            f"The task on {shorten(task.group)} has more than {query.max_states:,} states, which"
+            f" is the limit. {_advice(task, bounds, size=None)}"
+        )
+    try:
+        if bounds.symmetry and query.expected < math.inf:
+            from cayley.symmetry.reduction import reduce  # Loads igraph.
+
+            return reduce(dynamics, query)
+        return explore(dynamics, query, checked)
+    except TooManyStates as passed:
+        raise _too_large(dynamics, bounds, query.expected, passed.limit) from None
+
+
+def is_finite(dynamics: Dynamics) -> bool:
+    """Return whether the generators are known to reach only finitely many states."""
+    space = dynamics.space
+    most = space.bound() if isinstance(space, Packable) else space.size()
+    return most is not None and most < math.inf
+
+
+def _query(dynamics: Dynamics, bounds: Bounds, covers_the_group: bool) -> Query:
+    space = dynamics.space
+    default_limit = dynamics.task.state_limit if compiled(space) else LIMITS.python_states
+    size = space.size() if covers_the_group else None
+    return Query(
+        roots=list(dynamics.starts or [space.origin]),
+        moves=[move.word for move in dynamics.moves],
+        terminal=dynamics.terminal.states,
+        blocked=dynamics.blocked.states,
+        leave_roots=dynamics.starts is None,
+        radius=bounds.radius,
+        max_states=bounds.max_states or default_limit,
+        by_default=bounds.max_states is None,
+        expected=size or 0,
+    )
+
+
+def _too_large(dynamics: Dynamics, bounds: Bounds, size: float, limit: int) -> LimitError:
+    """Return the error for a search that passed `limit`. `size` is 0 where it is not known."""
+    reduced = ", even with the symmetries that were found" if bounds.symmetry else ""
+    if size == math.inf:
+        cause = "has infinitely many states"
+    elif size:
+        cause = f"has {_count(int(size))} states, over the limit of {limit:,}{reduced}"
+    elif bounds.radius is not None or is_finite(dynamics):
+        cause = f"did not close within {limit:,} states{reduced}"
+    else:
+        cause = f"did not close within {limit:,} states and may be infinite{reduced}"
+    advice = _advice(dynamics.task, bounds, size or None)
+    return LimitError(f"The task on {shorten(dynamics.task.group)} {cause}. {advice}")
+
+
+def _advice(task: Specification, bounds: Bounds, size: float | None) -> str:
+    """Return what will work for a task that is too large to expand, and nothing that will not."""
+    radius = "Set radius" if bounds.radius is None else "Lower radius"
+    if size == math.inf:
+        sentence = f"{radius} to see a part, or bound the task with terminal or blocked states."
+    elif size is not None and size > LARGEST_GRAPH:
+        sentence = f"{radius} to see a part."
+    else:
+        sentence = f"{radius} to see a part, or raise max_states."
+
+    ways = []
+    if task.terminal is not None and task.turn is None:
+        ways.append("task.search(state) finds a route")
+    if (task.step_reward or task.rewards) and task.turn is None:
+        ways.append("solvers.learn(task) learns from starts near the rewards")
+    if size is not None and not task.searches_in_python:
+        radius_argument = "" if size <= LARGEST_COUNT else "radius=…"
+        ways.append(f"task.growth({radius_argument}) counts states by distance")
+    if not ways:
+        return sentence
+    return f"{sentence} With no graph, {'; '.join(ways)}."
+
+
+def _count(number: int) -> str:
+    return f"{number:,}" if number < LONGEST_NUMBER else f"about 10^{math.log10(number):.0f}"
