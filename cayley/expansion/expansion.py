@@ -99,7 +99,13 @@ class Expansion(CloudPickled):
         )
 
     def model_with(
-        self, menus: MenuArrays, menu: Ints, outcomes: Ints, amount: Ints, amounts: list[Amount], **fields: Any
+        self,
+        menus: MenuArrays,
+        menu: Ints,
+        outcomes: Ints,
+        amount: Ints,
+        amounts: list[Amount],
+        **fields: Any,
     ) -> Model:
         """Return a model from each rule's `menu` and each outcome's place in `amounts`."""
         means = list(map(mean, amounts))

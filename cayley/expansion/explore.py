@@ -8,13 +8,13 @@ import numpy as np
 
 from cayley.expansion.expansion import Expansion
 from cayley.expansion.footprint import Footprint
+from cayley.groups.base import State
 from cayley.limits import LIMITS
 from cayley.orbits.query import OUTSIDE, WALL, Orbit, Query, TooManyStates
 from cayley.orbits.search import search, tiny
 from cayley.tasks.dynamics import Dynamics
-from cayley.tasks.menus import Menu
 from cayley.tasks.memo import Memo
-from cayley.groups.base import State
+from cayley.tasks.menus import Menu
 from solvers.support.errors import InputError, shorten
 from solvers.support.numbers import Ints
 from solvers.support.progress import report

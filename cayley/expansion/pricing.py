@@ -104,7 +104,9 @@ class Pricer:
         # Each round calls one more function, on the edges that have so many.
         target = np.where(target == WALL, source, target)
         for turn in range(max((len(each.computed) for each in earnings), default=0)):
-            numbers = [each.computed[turn] if turn < len(each.computed) else -1 for each in earnings]
+            numbers = [
+                each.computed[turn] if turn < len(each.computed) else -1 for each in earnings
+            ]
             calls = _Calls(np.array(numbers)[kind], source, self.edges.action[edge], target)
             called = np.flatnonzero((calls.reward >= 0) & (target != OUTSIDE))
             if len(called):
@@ -177,7 +179,7 @@ class Pricer:
         return distinct.tolist(), places
 
     def _check_repeats(self, calls: _Calls, values: list[Amount], value: Ints) -> None:
-        """Raise if a function proves random. Its draws are likeliest to be among the rare values."""
+        """Raise if a function proves random. Its draws are most likely among the rare values."""
         rarest = np.argsort(np.bincount(value), kind="stable")[:REPEATED_CALLS]
         rare = one_of_each(value, len(values))[rarest]
         others = np.random.default_rng(0).integers(len(value), size=REPEATED_CALLS)

@@ -39,7 +39,7 @@ def planning_model(expansion: Expansion) -> Model:
 
 
 def _with_relays(expansion: Expansion, menu: Menu) -> Model:
-    """Return the model in which state v + count is the relay of v, and the last slot leads to it."""
+    """Return the model in which v + count is the relay of v, and the last slot leads to it."""
     table = expansion.table
     count = len(expansion)
     width = len(menu.moves)

@@ -60,7 +60,9 @@ class Vertices(States, CloudPickled):
     def transitive(self) -> bool:  # type: ignore[override]
         """Whether this is the Cayley graph of a whole group, with nothing in the way."""
         dynamics = self.dynamics
-        is_uniform = dynamics.fixed_menu and dynamics.terminal.is_empty and dynamics.blocked.is_empty
+        is_uniform = (
+            dynamics.fixed_menu and dynamics.terminal.is_empty and dynamics.blocked.is_empty
+        )
         if not is_uniform or not dynamics.space.alphabet.invertible:
             return False
         # An orbit with as many states as the group has elements is a copy of the group.

@@ -225,15 +225,18 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         >>> round(env.regret(lambda batch: np.zeros(len(batch), int)), 6)
         1.0
         """
+        model = self._on_graph.model
         played: Any = policy
         epsilon = None
-        if isinstance(policy, Estimate) and policy.from_environment:
+        if not isinstance(policy, Result | str):
+            played = self.observer.policy(policy, self.actions)
+        elif isinstance(policy, Estimate) and policy.from_environment:
             played = self.observer.policy(policy.action, self.actions)
             epsilon = policy.epsilon
-        elif not isinstance(policy, Result | str):
-            played = self.observer.policy(policy, self.actions)
+        elif isinstance(policy, Result) and _is_by_number(policy):
+            model = self.model
         best = self.solution.start_value
-        earned = solvers.policy_evaluation(self._on_graph.model, played, epsilon=epsilon).start_value
+        earned = solvers.policy_evaluation(model, played, epsilon=epsilon).start_value
         return 0.0 if earned >= best else float(best - earned)
 
     @property
@@ -350,6 +353,11 @@ def _graph_for(task: Specification, options: EnvOptions) -> CayleyGraph | None:
         with suppress(LimitError):
             return expand(task, max_states=task.cheap_limit)
     return expand(task) if wanted else None
+
+
+def _is_by_number(result: Result) -> bool:
+    """Return whether `result` is for a model such as `TaskEnv.model`, which knows no elements."""
+    return isinstance(result.states, Listed) and isinstance(result.states.states, range)
 
 
 def _count(given: int | None, what: str) -> int | None:

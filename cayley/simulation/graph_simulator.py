@@ -65,7 +65,9 @@ def _menu(model: Model, rule: int) -> SimulatorMenu:
         outcomes = model.outcomes(choice)
         chances.append(list(enumerate(rules.probability[outcomes].tolist(), len(slots))))
         slots += rules.slot[outcomes].tolist()
-        payments += [model.reward_distribution(each) or rules.reward.item(each) for each in outcomes]
+        payments += [
+            model.reward_distribution(each) or rules.reward.item(each) for each in outcomes
+        ]
     first_slot = model.first_slot.data
     neighbours = model.neighbours.data
 

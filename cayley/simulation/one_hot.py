@@ -100,7 +100,9 @@ def one_hot(dynamics: Dynamics) -> OneHot:
 
     has_words = is_sympy_word(space.element(space.origin))
     # The order of a finite group's words does not even depend on the task's actions.
-    task = Specification(dynamics.task.group) if has_words and is_finite(dynamics) else dynamics.task
+    task = (
+        Specification(dynamics.task.group) if has_words and is_finite(dynamics) else dynamics.task
+    )
     states = _states_from_origin(task)
     if not states:
         raise InputError(
@@ -115,7 +117,7 @@ def one_hot(dynamics: Dynamics) -> OneHot:
 
 
 def _coordinates(dynamics: Dynamics, lattice: Lattice) -> OneHot:
-    """Return the code with a feature for each axis. An infinite one runs as far as the task does."""
+    """Return the code with a feature for each axis. An infinite one ends where the task does."""
     if all(lattice.orders):
         return OneHot(tuple, lattice.orders)
     named = [*dynamics.terminal.states, *dynamics.blocked.states]

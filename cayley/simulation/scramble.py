@@ -75,7 +75,9 @@ class Scrambles(Starts):
         is_terminal = self.dynamics.terminal.contains
         is_blocked = self.dynamics.blocked.contains
         before = (undo(state) for undo in self.undo)
-        return [each for each in before if not (each == state or is_terminal(each) or is_blocked(each))]
+        return [
+            each for each in before if not (each == state or is_terminal(each) or is_blocked(each))
+        ]
 
 
 def _no_goal() -> InputError:

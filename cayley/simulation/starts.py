@@ -61,9 +61,9 @@ class UniformElements(Starts):
     def suits(dynamics: Dynamics) -> bool:
         """Return whether "any" means this, the elements are many, and they can be drawn."""
         space = dynamics.space
-        if not dynamics.task.covers_the_group or (space.size() or math.inf) <= MOST_LISTED:
+        if not (space.can_sample and dynamics.task.covers_the_group):
             return False
-        return space.random_state(np.random.default_rng(0)) is not None
+        return (space.size() or math.inf) > MOST_LISTED
 
     def state(self, slot: int, random: np.random.Generator) -> State:
         while True:

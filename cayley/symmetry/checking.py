@@ -138,7 +138,7 @@ class SymmetryChecker:
         return found
 
     def _case(self, vertex: int, images: list[int]) -> Hashable:
-        """Return all that a comparison turns on: two rules, and which slots hold the same vertex."""
+        """Return all that a comparison turns on: two rules, and which slots share a vertex."""
         image = images[vertex]
         ours = [images[target] if target >= 0 else OUTSIDE for target in self.rows[vertex]]
         both = ours + self.rows[image]

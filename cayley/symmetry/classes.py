@@ -114,7 +114,7 @@ def with_classes(expansion: Expansion, classes: VertexClasses) -> Expansion:
 
 
 def quotient(full: Expansion, representative: Ints) -> Expansion:
-    """Return the expansion with only the `representative` of each vertex, the least of its class."""
+    """Return the expansion with only each vertex's `representative`, the least of its class."""
     is_kept = representative == np.arange(len(representative))
     if is_kept.all():
         return full
@@ -139,7 +139,9 @@ def quotient(full: Expansion, representative: Ints) -> Expansion:
         effects = _RecordedEffects(full)
     classes = VertexClasses(full.dynamics, orbit, partition.sizes, partition.members, effects)
     table = replace(full.table, rule=full.table.rule[kept])
-    return with_classes(replace(full, table=table, starts=np.unique(class_of[full.starts])), classes)
+    return with_classes(
+        replace(full, table=table, starts=np.unique(class_of[full.starts])), classes
+    )
 
 
 class _Partition:

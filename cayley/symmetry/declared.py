@@ -9,7 +9,7 @@ import numpy as np
 from cayley.expansion.expansion import Expansion
 from cayley.expansion.explore import find_states
 from cayley.groups.base import State
-from cayley.groups.permutation.chain import orbit_numbers
+from cayley.groups.permutation.arithmetic import orbit_numbers
 from cayley.orbits.query import Query, reachable
 from cayley.symmetry.checking import DeclaredSymmetry, SymmetryChecker
 from cayley.tasks.dynamics import Dynamics

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from cayley.groups.base import State
-from cayley.groups.permutation.chain import orbit_numbers
+from cayley.groups.permutation.arithmetic import orbit_numbers
 from cayley.orbits.query import Query
 from cayley.symmetry.digraph import ColouredDigraph, closure
 from cayley.symmetry.encodings import Encoding, encoding_of

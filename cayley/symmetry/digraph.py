@@ -7,7 +7,7 @@ from typing import Any
 import igraph
 import numpy as np
 
-from cayley.groups.permutation.chain import orbit_numbers
+from cayley.groups.permutation.arithmetic import orbit_numbers
 from cayley.orbits.query import reachable
 from cayley.tasks.memo import Numbering
 from solvers.support.numbers import Ints

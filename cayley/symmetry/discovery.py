@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cayley.expansion.expansion import Expansion
-from cayley.groups.permutation.chain import orbit_numbers
+from cayley.groups.permutation.arithmetic import orbit_numbers
 from cayley.symmetry.digraph import ColouredDigraph, closure
 from cayley.symmetry.outcomes import exact_outcomes
 from cayley.tasks.memo import Numbering

@@ -12,7 +12,7 @@ import numpy as np
 from cayley.groups.abelian import Lattice, nearest
 from cayley.groups.base import Space, State
 from cayley.groups.matrices import Matrices, Matrix, inverse
-from cayley.groups.permutation.chain import invert
+from cayley.groups.permutation.arithmetic import invert
 from cayley.groups.permutation.group import Permutations
 from cayley.symmetry.digraph import ColouredDigraph
 from cayley.tasks.memo import Memo

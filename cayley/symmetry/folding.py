@@ -9,7 +9,7 @@ import numpy as np
 from cayley.expansion.expansion import Expansion
 from cayley.expansion.explore import Mover, checked_expansion, explore, walk
 from cayley.groups.base import State
-from cayley.groups.permutation.chain import orbit_numbers
+from cayley.groups.permutation.arithmetic import orbit_numbers
 from cayley.orbits.packing import Packable
 from cayley.orbits.query import Folding, Orbit, Query, TooManyStates, reachable
 from cayley.orbits.search import fold
@@ -50,8 +50,9 @@ def explore_classes(symmetries: DefinedSymmetries) -> Expansion:
 def _members(symmetries: DefinedSymmetries, orbit: Orbit, sizes: Ints, vertex: int) -> list[State]:
     representative = orbit.state(vertex)
     if sizes[vertex] > MOST_MEMBERS:
+        label = symmetries.dynamics.label(representative)
         raise LimitError(
-            f"The class of {symmetries.dynamics.label(representative)} has {sizes[vertex]:,} states,"
+            f"The class of {label} has {sizes[vertex]:,} states,"
             " too many to go through. Give the policy as a mapping, with one state of each."
         )
     return reachable([representative], partial(symmetries.encoding.images, symmetries.generators))

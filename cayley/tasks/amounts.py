@@ -40,7 +40,10 @@ def plain_amount(returned: Any) -> Amount | None:
     """Return what a reward's function returned, if that is quickly seen to be a number."""
     if isinstance(returned, float):
         return float(returned) if math.isfinite(returned) else None
-    if isinstance(returned, (int, np.integer, np.bool_)) and abs(int(returned)) < sys.float_info.max:
+    if (
+        isinstance(returned, (int, np.integer, np.bool_))
+        and abs(int(returned)) < sys.float_info.max
+    ):
         return int(returned)
     return None
 

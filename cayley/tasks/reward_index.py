@@ -140,9 +140,9 @@ class RewardIndex:
         # Each SciPy distribution is a new object, and sums in bulk may be rounded differently.
         if not math.isclose(mean(first), mean(again), rel_tol=SAME_REWARD):
             raise InputError(
-                f"The function for {self._where(state, action)} gave {float(mean(first)):g} and then"
-                f" {float(mean(again)):g}, so one draw would be taken for the truth. Give a random reward"
-                " as a distribution, such as Reward({1: 0.5, -1: 0.5}) or"
+                f"The function for {self._where(state, action)} gave {float(mean(first)):g} and"
+                f" then {float(mean(again)):g}, so one draw would be taken for the truth. Give a"
+                " random reward as a distribution, such as Reward({1: 0.5, -1: 0.5}) or"
                 " Reward(scipy.stats.norm(0, 1)), or let the function return one."
             )
 

@@ -1,6 +1,6 @@
 """The frozen definition of a task, which is all that the layers below `Task` know of one."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NoReturn, Self, TypedDict, Unpack

@@ -67,10 +67,7 @@ class StateReader:
         if is_word(written):
             return self.space.mover(self.space.alphabet.read(written, where))(self.space.origin)
         if isinstance(written, Mapping):
-            for key in written:
-                if key != "element":
-                    raise unknown("key", key, ["element"], where)
-            written = written.get("element")
+            return self._from_mapping(written, where)
         return self._from_element(written, where)
 
     def several(self, written: Any, where: str) -> StateSet:
@@ -176,6 +173,16 @@ class StateReader:
             return True
         return False
 
+    def _from_mapping(self, written: Mapping[Any, Any], where: str) -> State:
+        """Return the state for {"element": …}, or for a mapping that is itself an element."""
+        if "element" not in written:
+            with suppress(InputError):
+                return self.space.state(written)
+        for key in written:
+            if key != "element":
+                raise unknown("key", key, ["element"], where)
+        return self._from_element(written.get("element"), where)
+
     def _from_element(self, element: Any, where: str) -> State:
         try:
             return self.space.state(element)
@@ -191,9 +198,14 @@ class StateReader:
         for name in (text, text.strip()):
             if name in self.named:
                 return self.named[name]
-        elements = _literals(text)
+        try:
+            parsed = self.space.parse(text)
+        except InputError as error:
+            raise InputError(f"In {where}: {error}" if where else str(error)) from None
+        if parsed is not None:
+            return parsed
         if not isinstance(self.space.origin, str):
-            for element in elements:  # "(1,)" is an element's label, although 1 is also a word.
+            for element in _literals(text):  # "(1,)" is a label, although 1 is also a word.
                 with suppress(InputError):
                     return self.space.state(element)
         try:
