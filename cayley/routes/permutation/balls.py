@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cayley.routes.permutation.puzzle import Bracket, Puzzle
+from cayley.routes.permutation.puzzle import Bracket, Puzzle, row_keys
 from solvers.support.numbers import Ints
 from solvers.support.progress import report
 
@@ -43,9 +43,7 @@ class Ball:
 
     def keys(self, arrangements: Ints) -> list[bytes]:
         """Return the key in `costs` of each row."""
-        rows = np.ascontiguousarray(arrangements, dtype=self.dtype)
-        keys: list[bytes] = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
-        return keys
+        return row_keys(arrangements.astype(self.dtype, copy=False))
 
     def grow(self) -> list[bytes]:
         """Expand the arrangements at the radius, and return those that got a lower cost."""

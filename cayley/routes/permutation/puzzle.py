@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cayley.groups.permutation.chain import invert
+from cayley.groups.permutation.arithmetic import invert
 from solvers.support.numbers import Floats, Ints
 
-__all__ = ["Bracket", "Puzzle", "mixed", "random_keys", "whole_costs"]
+__all__ = ["Bracket", "Puzzle", "mixed", "random_keys", "row_keys", "whole_bounds", "whole_costs"]
 
 TICKS = 720_720_000
 """The cheapest move is cut into this many ticks. All small numbers divide it, so ratios such as
 1 : 3 stay exact, and others are right to nine digits."""
 MOST_TICKS = 1 << 40
 """The dearest move costs no more than this, so that millions of moves add up within 64 bits."""
+ROUNDING = 1e-12
+"""More than the relative error of a few operations on floats."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +106,11 @@ def whole_costs(costs: Floats) -> tuple[Ints, float]:
     return ticks, float((costs / ticks).min())
 
 
+def whole_bounds(bounds: Floats) -> Floats:
+    """Return lower bounds on whole costs rounded up, but not for a mere rounding error."""
+    return np.ceil(bounds * (1 - ROUNDING))
+
+
 def mixed(numbers: Ints) -> Ints:
     """Return a 64-bit hash of each number: the finaliser of SplitMix64."""
     bits = numbers.astype(np.uint64)
@@ -115,3 +122,10 @@ def mixed(numbers: Ints) -> Ints:
 def random_keys(*shape: int) -> Ints:
     """Return random 64-bit numbers to hash with, the same on every call."""
     return mixed(mixed(np.arange(1, math.prod(shape) + 1))).reshape(shape)
+
+
+def row_keys(rows: Ints) -> list[bytes]:
+    """Return the bytes of each row, to serve as keys of a dictionary."""
+    rows = np.ascontiguousarray(rows)
+    keys: list[bytes] = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
+    return keys

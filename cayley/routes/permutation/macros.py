@@ -1,0 +1,204 @@
+"""Macros: words that move only a few pieces, such as 3-cycles.
+
+Two elements that share one piece have a 3-cycle as their commutator, and a power of an element
+drops all its cycles of some lengths. A few macros found so are then conjugated to everywhere.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from cayley.groups.permutation.arithmetic import orbit_numbers
+from cayley.routes.permutation.pieces import Pieces
+from cayley.routes.permutation.products import Elements, Program
+from cayley.routes.permutation.puzzle import mixed
+from cayley.routes.permutation.words import ShortWords
+from solvers.support.numbers import Flags, Floats, Ints
+from solvers.support.progress import report
+
+__all__ = ["Macros"]
+
+POOL_PLACES = 1 << 19
+"""The random words of each length hold this many places in all."""
+POOL_LENGTH = 6
+"""The longest random word. Longer ones disturb too much to overlap in one piece."""
+POWERED = 3_000
+"""Of how many words the powers are looked at."""
+PARTNERS = 48
+"""How many elements that move few pieces are commuted with the pool, and as many moves."""
+COMMUTATORS = 200
+"""How many commutators are kept for each orbit in each round."""
+ROUNDS = 3
+"""Commutators of commutators of commutators are as deep as twisty puzzles need."""
+THREE_CYCLE = 3
+MOST_PIECES = 8
+"""A word that moves more pieces has too many conjugates to list."""
+MOST_MACROS = 400_000
+"""All the 3-cycles of 100 pieces fit."""
+MOST_CONJUGATES = 1 << 22
+"""How many conjugates are made at once."""
+LONGEST = 100_000
+"""The most moves in a macro."""
+
+
+class Macros:
+    """The macros that were found, in order of cost."""
+
+    def __init__(self, pieces: Pieces, words: ShortWords) -> None:
+        self.pieces = pieces
+        self._program = Program(words)
+        self._seeds = self._smallest(self._explore())
+        self._conjugate()
+
+    def __len__(self) -> int:
+        return len(self.costs)
+
+    def spell(self, macro: int) -> list[int]:
+        """Return the moves of a macro."""
+        setup = []
+        while self._setup_moves[macro] >= 0:
+            setup.append(int(self._setup_moves[macro]))
+            macro = self._parents[macro]
+        core = self._program.spell(int(self._seeds.lines[self._parents[macro]]))
+        undoing = [step for move in reversed(setup) for step in self._program.spell(~move)]
+        return setup + core + undoing
+
+    def _moved(self, elements: Elements) -> Flags:
+        """Return which slots each element disturbs."""
+        return np.asarray(elements.effects[:, self.pieces.slots] != self.pieces.slots)
+
+    def _by_size(self, elements: Elements) -> Elements:
+        return elements[np.argsort(self._moved(elements).sum(axis=1), kind="stable")]
+
+    def _orbits(self) -> Iterator[Flags]:
+        """Yield which slots are in each orbit."""
+        orbits = self.pieces.orbit_of[self.pieces.slots]
+        for orbit in np.unique(orbits):
+            yield orbits == orbit
+
+    def _explore(self) -> Elements:
+        """Return short words, their powers and their commutators."""
+        program = self._program
+        rng = np.random.default_rng(0)
+        count = 1 + POOL_PLACES // self.pieces.puzzle.size
+        pool = program.moves
+        for _ in range(POOL_LENGTH - 1):
+            starts = pool[rng.integers(len(pool), size=count)]
+            moves = program.moves[rng.integers(len(program.moves), size=count)]
+            pool = (pool + program.product(starts, moves)).distinct()
+        pool = (pool + self._powers(pool)).distinct()
+        for done in range(ROUNDS):
+            report("Finding macros", done, ROUNDS)
+            partners = program.moves[:PARTNERS] + self._by_size(pool)[:PARTNERS]
+            pool = (pool + self._commutators(pool, partners)).distinct()
+        return pool[np.flatnonzero(pool.costs <= LONGEST * self.pieces.puzzle.cheapest)]
+
+    def _powers(self, pool: Elements) -> Elements:
+        """Return the smallest powers that have order 2 or 3, of short words and of longer ones."""
+        rng = np.random.default_rng(0)
+        longer = self._program.product(*(pool[rng.integers(len(pool), size=POWERED)] for _ in "ab"))
+        bases = pool[:POWERED] + longer
+        count, size = bases.effects.shape
+        side_by_side = bases.effects + size * np.arange(count)[:, None]
+        cycles = orbit_numbers(side_by_side.reshape(1, -1))
+        lengths = np.bincount(cycles)[cycles].reshape(count, size)
+        offers = []
+        for row, cycle_lengths in enumerate(lengths):
+            distinct = set(cycle_lengths.tolist())
+            order = math.lcm(*distinct)
+            for exponent in (order // prime for prime in (2, THREE_CYCLE) if order % prime == 0):
+                if exponent <= LONGEST:
+                    moved = np.count_nonzero(exponent % cycle_lengths)
+                    offers.append(
+                        (max(moved, THREE_CYCLE), exponent * bases.costs[row], row, exponent)
+                    )
+        powers = self._program.identity
+        for *_, row, exponent in sorted(offers)[:PARTNERS]:
+            powers += self._program.power(bases[row : row + 1], exponent)
+        return powers
+
+    def _commutators(self, pool: Elements, partners: Elements) -> Elements:
+        """Return, for each orbit, the cheapest commutators of pairs that overlap least in it."""
+        ours = self._moved(pool).astype(np.float32)
+        theirs = self._moved(partners).astype(np.float32).T
+        overlaps = ours @ theirs
+        chosen = []
+        for slots in self._orbits():
+            meets = ours[:, slots] @ theirs[slots] > 0
+            pairs = np.flatnonzero(meets & (overlaps == overlaps[meets].min(initial=np.inf)))
+            rows, columns = np.divmod(pairs, len(partners))
+            costs = pool.costs + pool.inverse_costs
+            costs = costs[rows] + (partners.costs + partners.inverse_costs)[columns]
+            chosen.append(pairs[np.argsort(costs, kind="stable")[:COMMUTATORS]])
+        rows, columns = np.divmod(np.concatenate(chosen), len(partners))
+        one = pool[rows]
+        other = partners[columns]
+        return self._program.product(one, other, one.inverse(), other.inverse())
+
+    def _smallest(self, pool: Elements) -> Elements:
+        """Return the 3-cycles and less, and the least there is for orbits that have none."""
+        moved = self._moved(pool)
+        sizes = moved.sum(axis=1)
+        is_small = sizes <= THREE_CYCLE
+        for slots in self._orbits():
+            touches = moved[:, slots].any(axis=1)
+            is_small |= touches & (sizes == sizes[touches].min(initial=MOST_PIECES))
+        small = pool[np.flatnonzero(is_small)]
+        return (small + small.inverse()).distinct()
+
+    def _conjugate(self) -> None:
+        """List the seeds' conjugates, the cheapest first, by Dijkstra's method in bands of cost."""
+        pieces = self.pieces
+        moves = self._program.moves
+        setup_costs = moves.costs + moves.inverse_costs
+        arrows = _arrows(self._seeds.effects, pieces.preimages.dtype)
+        listed = [arrows[:0]]
+        self.costs: Floats = np.zeros(0)
+        self._parents = np.zeros(0, dtype=np.int64)
+        """The macro that each is a conjugate of, or for a seed its number."""
+        self._setup_moves = np.zeros(0, dtype=np.int64)
+        hashes = np.zeros(0, dtype=np.int64)
+        offers = np.column_stack([np.arange(len(arrows)), np.full(len(arrows), -1)])
+        costs = self._seeds.costs
+        room = min(MOST_MACROS, 16 * MOST_CONJUGATES // len(moves))
+        while len(offers) and len(self) < room:
+            due = np.flatnonzero(costs < costs.min() + setup_costs.min())
+            due = due[np.argsort(costs[due], kind="stable")][: MOST_CONJUGATES // arrows[0].size]
+            parents, setups = offers[due].T
+            listed = [np.concatenate(listed)]
+            made = np.empty((len(due), *arrows.shape[1:]), dtype=arrows.dtype)
+            made[setups < 0] = arrows[parents[setups < 0]]
+            conjugated = listed[0][parents[setups >= 0]]
+            made[setups >= 0] = pieces.preimages[setups[setups >= 0, None, None], conjugated]
+            keys, firsts = np.unique(_hash(made), return_index=True)
+            new = np.sort(firsts[~np.isin(keys, hashes)])[: room - len(self)]
+
+            numbers = len(self) + np.arange(len(new))
+            listed.append(made[new])
+            hashes = np.append(hashes, _hash(made[new]))
+            self.costs = np.append(self.costs, costs[due[new]])
+            self._parents = np.append(self._parents, parents[new])
+            self._setup_moves = np.append(self._setup_moves, setups[new])
+            further = np.stack(np.meshgrid(numbers, moves.lines, indexing="ij"), axis=-1)
+            further_costs = self.costs[numbers, None] + setup_costs
+            offers = np.vstack([np.delete(offers, due, axis=0), further.reshape(-1, 2)])
+            costs = np.append(np.delete(costs, due), further_costs)
+        self.arrows = np.concatenate(listed)
+        """For each macro, rows of a place that it changes and the place that fills it."""
+
+
+def _arrows(effects: Ints, dtype: np.dtype[np.integer]) -> Ints:
+    """Return each permutation's changed places with their sources, padded with the anchor's."""
+    size = effects.shape[1]
+    moved = effects != np.arange(size)
+    arrows = np.full((len(effects), moved.sum(axis=1).max(initial=1), 2), size, dtype=dtype)
+    rows, places = np.nonzero(moved)
+    columns = moved.cumsum(axis=1)[rows, places] - 1
+    arrows[rows, columns] = np.column_stack([places, effects[rows, places]])
+    return arrows
+
+
+def _hash(arrows: Ints) -> Ints:
+    codes = (arrows[..., 0].astype(np.int64) << 32) + arrows[..., 1]
+    return np.asarray(mixed(codes).sum(axis=1))

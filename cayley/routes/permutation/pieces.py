@@ -1,0 +1,161 @@
+"""Pieces, found from the moves alone.
+
+Where the moves that bring one place home always bring another home too, the stickers on the two
+travel together, as those of a cube's corner do. One of them then tells where the whole piece is.
+"""
+
+import math
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+
+from cayley.groups.permutation.arithmetic import orbit_numbers
+from cayley.routes.permutation.puzzle import Puzzle
+from solvers.support.numbers import Ints
+
+__all__ = ["Anatomy", "Pieces"]
+
+PARITY_BITS = 31
+"""Orbits beyond this many share bits, which keeps parities within a small integer."""
+
+
+class Anatomy:
+    """The fewest orbits of places that tell all, and the stickers that ride with each place."""
+
+    def __init__(self, images: Ints) -> None:
+        orbit_of = orbit_numbers(images)
+        sizes = np.bincount(orbit_of)
+        self.fixed = np.flatnonzero(sizes[orbit_of] == 1)
+        self.riders: list[Ints] = []
+        """For each orbit kept, a row for each place: itself, and the places that ride with it."""
+        untold = sizes[orbit_of] > 1
+        for root in np.argsort(-sizes, kind="stable").tolist():
+            if sizes[root] and untold[root]:
+                self.riders.append(_riders(images, root, np.flatnonzero(untold)))
+                untold[self.riders[-1]] = False
+        kept = np.concatenate([riders[:, 0] for riders in self.riders])
+        self._number = np.full(images.shape[1], -1)
+        self._number[kept] = np.arange(len(kept))
+        self.images = self._number[images[:, kept]]
+        """The moves on the places kept, which are numbered orbit by orbit."""
+
+    def recolour(self, arrangement: Ints) -> tuple[bytes, Ints]:
+        """Return the inventory of pieces, which no move changes, and colours for the places kept.
+
+        Two places get the same colour if all that rides with them looks the same.
+        """
+        inventory = [arrangement[self.fixed]]
+        colours = []
+        first = 0
+        for riders in self.riders:
+            looks, numbers, counts = np.unique(
+                arrangement[riders], axis=0, return_inverse=True, return_counts=True
+            )
+            inventory += [np.array([len(looks)]), looks.ravel(), counts]
+            colours.append(first + numbers.ravel())
+            first += len(looks)
+        return np.concatenate(inventory).astype(np.int64).tobytes(), np.concatenate(colours)
+
+    def mates(self) -> Ints:
+        """Return for each place kept the kept places of its piece, padded with itself."""
+        blocks = [self._number[riders] for riders in self.riders]
+        blocks = [block[:, block[0] >= 0] for block in blocks]
+        mates = np.empty((self.images.shape[1], max(block.shape[1] for block in blocks)), np.int64)
+        mates[:] = np.arange(len(mates))[:, None]
+        for block in blocks:
+            mates[block[:, 0], : block.shape[1]] = block
+        return mates
+
+
+def _riders(images: Ints, root: int, candidates: Ints) -> Ints:
+    """Return, for each place in the root's orbit, where the root's riders are when it is there."""
+    rows = {root: np.concatenate([[root], candidates[candidates != root]])}
+    waiting = [root]
+    for place in waiting:
+        for move, image in enumerate(images[:, place].tolist()):
+            if image not in rows:
+                rows[image] = images[move, rows[place]]
+                waiting.append(image)
+    orbit = np.array(sorted(rows))
+    riders = np.array([rows[place] for place in orbit.tolist()])
+    for image in images:
+        agrees = image[riders] == riders[np.searchsorted(orbit, image[orbit])]
+        riders = riders[:, agrees.all(axis=0)]
+    return riders
+
+
+class Pieces:
+    """A recoloured puzzle's states as the place of one sticker on each piece.
+
+    A last piece, the anchor, stays on an extra place. It pads tuples of pieces to one length.
+    """
+
+    def __init__(self, puzzle: Puzzle, mates: Ints) -> None:
+        self.puzzle = puzzle
+        self.mates = mates
+        self.slot_of = mates.min(axis=1)
+        """For each place, the least place that always holds the same piece."""
+        self.slots = np.flatnonzero(self.slot_of == np.arange(puzzle.size))
+        self.orbit_of = np.append(orbit_numbers(puzzle.images), puzzle.size)
+        """For each place, the first place of its orbit."""
+        self.orbit_sizes = np.bincount(self.orbit_of)
+        self.images = _with_anchor(puzzle.images)
+        self.preimages = _with_anchor(puzzle.moves)
+
+        goal = puzzle.goals[0]
+        copies = np.bincount(goal)[goal]
+        # What is left over tells where the pieces of a colour that fills most of an orbit are.
+        is_background = 2 * copies > self.orbit_sizes[self.orbit_of[:-1]]
+        is_least = goal == goal[mates].min(axis=1)
+        self._followed = np.flatnonzero(np.isin(np.sort(goal), goal[is_least & ~is_background]))
+        self.homes = np.array([self.locate(goal) for goal in puzzle.goals])
+        """The state of each goal."""
+        self.colours = np.append(goal, puzzle.colour_count)[self.homes[0]]
+        self.orbits = self.orbit_of[self.homes[0]]
+
+    def __len__(self) -> int:
+        return len(self._followed)
+
+    def locate(self, arrangement: Ints) -> Ints:
+        """Return the state of an arrangement."""
+        places = np.argsort(arrangement, kind="stable")[self._followed]
+        return np.append(places, self.puzzle.size).astype(self.images.dtype)
+
+    @cached_property
+    def log_arrangements(self) -> float:
+        """The logarithm of the number of ways to place the pieces: at least that of the states."""
+        total = 0.0
+        for orbit in set(self.orbits[:-1].tolist()):
+            slots = int((self.orbit_of[self.slots] == orbit).sum())
+            twists = self.orbit_sizes[orbit] / slots
+            copies = Counter(self.colours[self.orbits == orbit].tolist()).values()
+            placed = min(sum(copies), slots)
+            total += math.log(math.perm(slots, placed)) + placed * math.log(twists)
+            total -= sum(math.lgamma(1 + min(count, slots)) for count in copies)
+        return max(total, 1.0)
+
+    def parities(self, arrangement: Ints) -> int:
+        """Return a bit for each orbit of distinct pieces: whether their permutation is odd."""
+        names = arrangement[self.mates[self.slots]].min(axis=1)
+        orbits = self.orbit_of[self.slots]
+        bits = 0
+        for bit, orbit in enumerate(np.unique(orbits).tolist()):
+            own = names[orbits == orbit]
+            if len(np.unique(own)) == len(own):
+                inversions = int(np.triu(own[:, None] > own).sum())
+                bits ^= (inversions % 2) << (bit % PARITY_BITS)
+        return bits
+
+    @cached_property
+    def move_parities(self) -> Ints:
+        """The bits of `parities` that each move flips."""
+        goal = self.puzzle.goals[0]
+        after = np.array([self.parities(goal[move]) for move in self.puzzle.moves])
+        return after ^ self.parities(goal)
+
+
+def _with_anchor(maps: Ints) -> Ints:
+    size = maps.shape[1]
+    dtype = np.promote_types(np.uint16, np.min_scalar_type(size))
+    return np.pad(maps, ((0, 0), (0, 1)), constant_values=size).astype(dtype, order="C")
