@@ -31,8 +31,9 @@ TILE_SCALE = 0.92
 def sliding_puzzle(n: int = 3, columns: int | None = None, slip: float = 0) -> Task:
     """Slide numbered tiles into order: n=3 is the 8 puzzle, and n=4 the 15 puzzle.
 
-    The actions up, down, left and right move the gap, which ends in the last place. A search is
-    guided by the tiles' Manhattan distances, and a position that cannot be solved is refused.
+    The actions up, down, left and right move the gap, which ends in the last place. A move off the
+    edge does nothing. A search is guided by the tiles' Manhattan distances, and a position that
+    cannot be solved is refused.
 
     Parameters
     ----------
@@ -61,7 +62,6 @@ def sliding_puzzle(n: int = 3, columns: int | None = None, slip: float = 0) -> T
     tray = Tray(rows, rows if columns is None else whole(columns, "columns", 2, most=30))
     return Task(
         tray,
-        actions=tray.open_moves,
         slip=slip,
         terminal="e",
         step_reward=-1,
@@ -86,10 +86,6 @@ class Tray(Concrete):
             for row, column in self.cells
         ]
         """By place and move: where the gap goes, if it can."""
-
-    def open_moves(self, tiles: Tiles) -> list[str]:
-        targets = self.beside[tiles.index(0)]
-        return [name for name, target in zip(STEPS, targets, strict=True) if target is not None]
 
     def mover(self, word: Word) -> Callable[[Tiles], Tiles]:
         longest_slide = max(self.rows, self.columns)

@@ -14,12 +14,14 @@ from cayley.groups.foreign import (
 )
 from cayley.groups.matrices.definition import matrix_cosets
 from cayley.groups.matrices.group import Matrices
-from cayley.groups.named import is_name, named_group
+from cayley.groups.named import is_name, named_group, unknown_name
 from cayley.groups.permutation.definition import permutation_cosets, permutations
 from cayley.groups.permutation.group import Permutations
-from cayley.groups.presented.presentation import presentation
+from cayley.groups.permutation.programs import is_permutation_program, read_permutation_program
+from cayley.groups.presented.presentation import monoid, presentation
 from cayley.words.alphabet import SympyWord
 from cayley.words.notation import plain
+from cayley.words.programs import defines_a_monoid
 from solvers.support.errors import InputError, shorten
 
 __all__ = ["GroupLike", "as_group", "group"]
@@ -76,9 +78,17 @@ def group(name: str, subgroup: SubgroupLike | None = None) -> Group:
     """
     if not isinstance(name, str):
         raise InputError(f"A group's name is text, such as 'S4', not {shorten(repr(name))}.")
-    if not is_name(name) and _PRESENTATION_SIGN.search(plain(name)):
+    if is_name(name):
+        whole = named_group(name)
+    elif defines_a_monoid(name):
+        whole = monoid(name)
+    elif is_permutation_program(name):
+        program = read_permutation_program(plain(name))
+        whole = permutations(program.generators, base=program.base, labels="cycles")
+    elif _PRESENTATION_SIGN.search(name) or _PRESENTATION_SIGN.search(plain(name)):
         return presentation(name, subgroup or ())
-    whole = named_group(name)
+    else:
+        raise unknown_name(name)
     return whole if subgroup is None else _cosets(whole, subgroup)
 
 
@@ -109,7 +119,7 @@ def _cosets(whole: Group, subgroup: Any) -> Group:
         return permutation_cosets(whole, subgroup)
     if isinstance(whole, Matrices) and (whole.modulus or whole.relations is None):
         return matrix_cosets(whole, subgroup)
-    if whole.relations is None:
-        raise InputError(f"subgroup needs relations, and none are known for {whole}.")
+    if whole.relations is None or not whole.alphabet.invertible:
+        raise InputError(f"subgroup needs a group whose relations are known, not {shorten(whole)}.")
     relators = map(whole.alphabet.spell, whole.known_relators())
     return presentation(f"<{', '.join(whole.alphabet.names)} | {', '.join(relators)}>", subgroup)

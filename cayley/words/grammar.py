@@ -7,305 +7,301 @@ factor       = atom, then any of  '  ^n  ^atom  n
 atom         = name | 1 | (word) | {word} | [word, word, …] | (word, word, …)
 """
 
-import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NoReturn
 
-from cayley.words.notation import Text, plain, pointer
-from cayley.words.outline import CLOSERS, outline
+from cayley.words.cursor import Cursor
+from cayley.words.exponents import MOST_DIGITS, evaluate
+from cayley.words.notation import SourceText
+from cayley.words.outline import CLOSERS, Outline, read_outline
+from cayley.words.programs import is_program, read_program
 from cayley.words.syllables import Word, inverse, peel, power, product
 from cayley.words.tokens import Lexicon, Token
-from solvers.support.errors import InputError, LimitError, shorten, unknown
+from solvers.support.errors import LimitError
 
-MAX_DEPTH = 100
-MAX_SYLLABLES = 1_000_000
-MAX_DIGITS = 100
+__all__ = ["read_presentation", "read_word"]
 
-_ATOMS = {"name", "number", "unknown", "ambiguous", *CLOSERS}
+MOST_BRACKETS = 100
+"""Each takes six frames of Python's stack, which has a thousand."""
+MOST_SYLLABLES = 1_000_000
+"""How much longer than its text the words of one reading may be."""
+
+_ATOMS = {"name", "number", "unknown", "ambiguous", "~", *CLOSERS}
 _SUFFIXES = {"'", "^", "exponent", "number", "-"}
 
 
-class _Parser:
-    """Recursive descent, with one method for each line of the grammar."""
-
-    def __init__(
-        self, text: Text, span: range, names: Sequence[str], lexicon: Lexicon, invertible: bool
-    ) -> None:
-        self.text, self.fail, self.names, self.invertible = text.text, text.fail, names, invertible
-        self.source, self.where = text.source, text.where
-        self.tokens = lexicon.tokens(text.text, span.start, span.stop)
-        self.at = self.depth = 0
-        self.room = MAX_SYLLABLES
-        self.flattened = False
-        """Whether these are relations with no ^ at all, whose exponents pasting has lowered."""
-        self.in_relations = False
-        """Whether relations are being read, which a new line can part."""
-        self.line_break: Token | None = None
-
-    @property
-    def next(self) -> Token:
-        return self.tokens[self.at]
-
-    def take(self, *kinds: str) -> Token | None:
-        token = self.tokens[self.at]
-        if token.kind not in kinds:
-            return None
-        self.at += 1
-        return token
-
-    def unexpected(self, wanted: str) -> NoReturn:
-        token = self.next
-        if self.text.startswith("..", token.place):
-            self.fail(token.place, "Dots cannot be filled in", "Write it out in full.")
-        found = re.compile(r"\\[a-zA-Z]+").match(self.text, token.place)
-        seen = repr(shorten(found[0] if found else token.text)) if token.text else "nothing"
-        self.fail(token.place, f"Expected {wanted} but found {seen}")
-
-    def two_readings(self, place: int, one: str, other: str) -> NoReturn:
-        advice = f"It could mean {shorten(one)} or {shorten(other)}. Write the one you mean."
-        self.fail(place, "Text with two readings", advice)
-
-    def since(self, start: int) -> str:
-        return self.text[start : self.next.place].strip()
-
-    def spend(self, syllables: int, place: int) -> None:
-        self.room -= syllables
-        if self.room < 0:
-            advice = f"Powers and commutators may add at most {MAX_SYLLABLES:,} letters."
-            self.fail(place, "The word is too long", advice, LimitError)
-
-    def undo(self, word: Word, place: int) -> Word:
-        if not self.invertible:
-            self.fail(place, "An inverse is needed", "These moves cannot be undone.")
-        return inverse(word)
-
-    def relations(self) -> list[list[Word]]:
-        self.flattened = "^" not in self.text
-        self.in_relations = True
-        chains, commas, lines = [], False, None
-        if self.tokens[1:2] == self.tokens[-1:]:  # A lone ∅ or dash says that there are none.
-            self.take("∅", "-")
-        while self.next.kind != "end":
-            start, self.line_break = self.next.place, None
-            chains.append([self.word()])
-            while self.take("="):
-                chains[-1].append(self.word())
-            if self.line_break:
-                after = self.text[self.next.place :].partition("\n")[0].partition(",")[0]
-                lines = lines or (self.next.place, self.since(start), after.strip(" >"))
-            elif self.take(",", ";", "and"):
-                self.take("and")
-                commas |= self.next.kind != "end"
-            elif self.next.kind != "end":
-                self.unexpected("a comma")
-        if commas and lines:
-            place, before, after = lines
-            self.two_readings(place, f"{before}, {after}", f"{before}*{after}")
-        return chains
-
-    def word(self) -> Word:
-        factors = [self.factor()]
-        while True:
-            last, token = self.tokens[self.at - 1], self.next
-            if self.take("/"):
-                factors.append(self.undo(self.factor(), token.place))
-                if self.next.kind in _ATOMS and not self.on_new_line():
-                    below, start = self.since(token.place), self.next.place
-                    self.factor()
-                    rest = self.since(start)
-                    self.two_readings(start, f"…{below}*{rest}", f"…/({below[1:]}*{rest})")
-            elif self.take("*", "."):
-                if token.kind == "." and last.text[-1].isdigit() and self.next.kind == "number":
-                    self.fail(token.place, "An exponent is not a whole number")
-                if token.kind == "*" or self.next.kind != "end":
-                    factors.append(self.factor())
-            elif token.kind not in _ATOMS and token.kind != "~":
-                break
-            elif self.on_new_line():
-                self.line_break = token
-                break
-            else:
-                factors.append(self.factor())
-        return product(factors)
-
-    def on_new_line(self) -> bool:
-        gap = self.text[self.tokens[self.at - 1].place : self.next.place]
-        return self.in_relations and not self.depth and "\n" in gap
-
-    def factor(self) -> Word:
-        first = self.next
-        word = self.atom()
-        base_end = self.next.place
-        bare = len(word) > 1 and self.tokens[self.at - 2].kind not in (")", "]")
-        previous: Token | None = None
-        while (token := self.next).kind in _SUFFIXES and not self.on_new_line():
-            last = self.tokens[self.at - 1]
-            touching = last.place + len(last.text) == token.place
-            if token.kind == "number" and token.text == "1" and not touching:
-                break
-            self.at += 1
-            if token.kind == "^":
-                word = self.conjugate(word, token.place)
-            else:
-                exponent = self.exponent(token)
-                word = self.power(word, exponent, token.place)
-            base, whole = self.text[first.place : token.place].strip(), self.since(first.place)
-            suffix = self.since(token.place)
-            if previous and _is_tower(previous, token):
-                stem = self.text[first.place : base_end].strip()
-                top = self.text[base_end : self.next.place].strip().lstrip("^")
-                self.two_readings(token.place, f"({base}){suffix}", f"{stem}^({top})")
-            if not previous and first.kind == "{" and bare:
-                self.two_readings(token.place, f"({base[1:-1]}){suffix}", base[1:-1] + suffix)
-            glued = token.kind == "number" and touching and last.text[-1].isdigit()
-            if glued and (not self.flattened or token.text == "1" or token.text[0] == "0"):
-                self.two_readings(
-                    first.place, f"{base}^{suffix}", f"an undeclared generator {whole}"
-                )
-            previous = token
-        return word
-
-    def exponent(self, token: Token) -> int:
-        if token.kind == "'":
-            return -1
-        text = token.text
-        if token.kind == "-":
-            text += (self.take("number") or self.unexpected("an exponent")).text
-        if "∞" in text and self.in_relations:  # As in a Coxeter matrix: no relation at all.
-            return 0
-        if len(text) > 2 * MAX_DIGITS:
-            self.too_high(token.place)
-        sums = re.sub(r"(?<![0-9])0+(?=[0-9])", "", text.lstrip("^").replace("^", "**"))
-        sums = " ".join(sums.replace("{", "(").replace("}", ")").split())
-        try:
-            return _evaluate(ast.parse(re.sub(r"(?<=[0-9)]) ?\(", "*(", sums), mode="eval").body)
-        except OverflowError:
-            self.too_high(token.place)
-        except (SyntaxError, ArithmeticError):
-            self.fail(token.place, "An exponent is not a whole number")
-
-    def conjugate(self, word: Word, place: int) -> Word:
-        """Read the rest of a^b, a^-b or a^{-b}."""
-        wrapped = self.next.kind in ("(", "{") and self.tokens[self.at + 1].kind == "-"
-        if wrapped:
-            self.tokens[self.at : self.at + 2] = self.tokens[self.at + 1], self.next
-        if sign := self.take("-"):
-            word = self.undo(word, sign.place)
-        head = self.tokens[self.at + (self.next.kind in CLOSERS)]
-        if head.kind in ("unknown", "end") or (head.kind == "number" and head.text != "1"):
-            advice = "An exponent is a whole number, or a word to conjugate by."
-            self.fail(head.place, "The exponent cannot be read", advice)
-        by = self.atom()
-        self.spend(2 * len(by) + len(word), place)
-        return product([self.undo(by, place), word, by])
-
-    def too_high(self, place: int) -> NoReturn:
-        advice = f"It may have {MAX_DIGITS} digits."
-        self.fail(place, "The exponent is too large", advice, LimitError)
-
-    def power(self, word: Word, exponent: int, place: int) -> Word:
-        if exponent < 0:
-            word, exponent = self.undo(word, place), -exponent
-        shell, core = peel(word)
-        self.spend(len(core) * exponent + len(shell) if len(core) > 1 else len(shell), place)
-        if core and abs(core[0][1]) * exponent >= 10**MAX_DIGITS:
-            self.too_high(place)
-        return power(word, exponent)
-
-    def atom(self) -> Word:
-        token = self.next
-        if token.kind == "name" or token.text == "1":
-            self.at += 1
-            if token.word and token.word[0][1] < 0 and not self.invertible:
-                self.unknown(token)
-            return token.word
-        if token.kind == "unknown":
-            self.unknown(token)
-        if token.kind == "ambiguous":
-            self.two_readings(token.place, *token.readings)
-        if self.take("~"):
-            name = self.next.text if self.next.kind == "name" else "(…)"
-            self.two_readings(token.place, f"{name}^-1", f"a space, then {name}")
-        if not self.take(*CLOSERS):
-            self.unexpected("a generator")
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            advice = f"They may be {MAX_DEPTH} deep."
-            self.fail(token.place, "Brackets are nested too deeply", advice, LimitError)
-        word = self.word()
-        while token.kind != "{" and (comma := self.take(",")):
-            other = self.word()
-            self.spend(len(word) + len(other), comma.place)
-            word = product([self.undo(word, comma.place), inverse(other), word, other])
-        if not self.take(CLOSERS[token.kind]):
-            self.unexpected(repr(CLOSERS[token.kind]))
-        self.depth -= 1
-        return word
-
-    def unknown(self, token: Token) -> NoReturn:
-        start = token.place
-        if all(re.fullmatch(r"\w_?\d*", plain(name)) for name in self.names):
-            indexed = any(len(name) > 1 for name in self.names)
-            pattern = r"\w_?\d*" if indexed else r"\w(?:_\d+)?"
-        else:
-            pattern = r"\w+"
-            while self.text[start - 1 : start].isalpha() or self.text[start - 1 : start] == "_":
-                start -= 1
-        name = re.compile(pattern).findall(self.text[start : start + 200])[0]
-        error = unknown("generator", name, self.names, self.where)
-        raise InputError(f"{error}{pointer(self.source, start)}")
-
-
-def _evaluate(node: ast.expr) -> int:
-    """Return the value of a sum in whole numbers, or raise `ArithmeticError`."""
-    match node:
-        case ast.Constant(int(value)):
-            return value
-        case ast.UnaryOp(sign, operand):
-            return -_evaluate(operand) if isinstance(sign, ast.USub) else _evaluate(operand)
-        case ast.BinOp(left, sign, right):
-            x, y = _evaluate(left), _evaluate(right)
-            match sign:
-                case ast.Add() | ast.Sub():
-                    return x + y if isinstance(sign, ast.Add) else x - y
-                case ast.Mult():
-                    return x * y
-                case ast.Div() if x % y == 0:
-                    return x // y
-                case ast.Pow() if y >= 0:
-                    if y * (abs(x).bit_length() - 1) > 4 * MAX_DIGITS:
-                        raise OverflowError
-                    return int(x**y)
-    raise ArithmeticError
-
-
-def _is_tower(lower: Token, upper: Token) -> bool:
-    """Return whether `upper` could apply to the exponent `lower` alone, to different effect."""
-    if lower.kind == "^":
-        return True
-    return lower.kind != "'" and upper.kind in ("exponent", "number", "-")
-
-
 def read_word(
-    source: str, names: Sequence[str], lexicon: Lexicon, invertible: bool, where: str
+    written: str, names: Sequence[str], lexicon: Lexicon, invertible: bool, where: str
 ) -> Word:
-    """Return the word that `source` spells."""
-    text = Text(source, where)
-    parser = _Parser(text, range(len(text.text)), names, lexicon, invertible)
-    word = parser.word()
-    if parser.next.kind != "end":
-        parser.unexpected("a generator")
-    return word
+    """Return the word that `written` spells."""
+    source = SourceText(written, where)
+    return _Parser(source, range(len(source.text)), names, lexicon, invertible).whole_word()
 
 
-def read_presentation(source: str, invertible: bool) -> tuple[tuple[str, ...], list[list[Word]]]:
+def read_presentation(written: str, invertible: bool) -> tuple[tuple[str, ...], list[list[Word]]]:
     """Return the generators' names, and each relation as the words that it says are equal.
 
     >>> read_presentation("⟨r, s | r⁴ = s² = e, srsr⟩", True)[1][0]
     [((0, 4),), ((1, 2),), ()]
     """
-    text = Text(source, "the presentation")
-    names, span, aliases = outline(text)
-    lexicon = Lexicon(names, presentation=True, aliases=aliases)
-    return names, _Parser(text, span, names, lexicon, invertible).relations()
+    source = SourceText(written, "the presentation")
+    outline = read_program(source, invertible) if is_program(source.text) else read_outline(source)
+    lexicon = _lexicon(source, outline, invertible)
+    parser = _Parser(source, outline.relations, outline.names, lexicon, invertible)
+    return outline.names, parser.relations()
+
+
+def _lexicon(source: SourceText, outline: Outline, invertible: bool) -> Lexicon:
+    """Return the names that the relations may use, those of the words defined on the way too."""
+    aliases = dict(outline.aliases)
+    lexicon = Lexicon(outline.names, presentation=True, aliases=aliases)
+    for name, span in outline.definitions:
+        aliases[name] = _Parser(source, span, outline.names, lexicon, invertible).whole_word()
+        lexicon = Lexicon(outline.names, presentation=True, aliases=aliases)
+    return lexicon
+
+
+class _Parser(Cursor):
+    """Recursive descent, with one method for each line of the grammar."""
+
+    def __init__(
+        self,
+        source: SourceText,
+        span: range,
+        names: Sequence[str],
+        lexicon: Lexicon,
+        invertible: bool,
+    ) -> None:
+        super().__init__(source, lexicon.tokens(source.text, span, invertible))
+        self.names = names
+        self.invertible = invertible
+        self.depth = 0
+        self.room = MOST_SYLLABLES + len(span)
+        self.in_relations = False
+        """Whether relations are being read, which a new line can part."""
+        self.flattened = False
+        """Whether these are relations with no ^ at all, whose exponents pasting has lowered."""
+
+    def whole_word(self) -> Word:
+        word = self.word()
+        if self.next.kind != "end":
+            self.unexpected("a generator")
+        return word
+
+    def relations(self) -> list[list[Word]]:
+        self.in_relations = True
+        self.flattened = "^" not in self.source.text
+        if self.after_next.kind == "end":  # A lone ∅ or dash says that there are none.
+            self.take("∅", "-")
+        relations = []
+        parted_by_commas = False
+        parted_by_line: list[range] = []
+        while self.next.kind != "end":
+            start = self.next.place
+            relations.append(self.relation())
+            if self.take(",", ";", "and"):
+                self.take("and")
+                parted_by_commas |= self.next.kind != "end"
+            elif self.next.kind in _ATOMS and self.on_new_line():
+                parted_by_line.append(range(start, self.next.place))
+            elif self.next.kind != "end":
+                self.unexpected("a comma")
+        if parted_by_commas and parted_by_line:
+            self.refuse_line_break(parted_by_line[0])
+        return relations
+
+    def relation(self) -> list[Word]:
+        words = [self.word()]
+        while self.take("="):
+            words.append(self.word())
+        return words
+
+    def on_new_line(self) -> bool:
+        return self.in_relations and not self.depth and self.after_line_break()
+
+    def refuse_line_break(self, relation: range) -> NoReturn:
+        before = self.source.text[relation.start : relation.stop].strip()
+        after = re.split("[\n,]", self.source.text[relation.stop :], maxsplit=1)[0].strip(" >")
+        self.two_readings(relation.stop, f"{before}, {after}", f"{before}*{after}")
+
+    def word(self) -> Word:
+        return product(self.factors())
+
+    def factors(self) -> Iterator[Word]:
+        yield self.factor()
+        while True:
+            if (self.next.kind in _ATOMS and not self.on_new_line()) or self.take("*"):
+                yield self.factor()
+            elif self.take("/"):
+                yield self.divisor()
+            elif self.take("."):
+                if self.before_last.text[-1].isdigit() and self.next.kind == "number":
+                    self.source.fail(self.last.place, "An exponent is not a whole number")
+                if self.next.kind != "end":  # A full stop may end the text.
+                    yield self.factor()
+            else:
+                return
+
+    def divisor(self) -> Word:
+        """Read what follows a /, and refuse a/bc."""
+        stroke = self.last.place
+        word = self.undo(self.factor(), stroke)
+        if self.next.kind in _ATOMS and not self.on_new_line():
+            below = self.since(stroke)
+            start = self.next.place
+            self.factor()
+            rest = self.since(start)
+            self.two_readings(start, f"…{below}*{rest}", f"…/({below[1:]}*{rest})")
+        return word
+
+    def factor(self) -> Word:
+        first = self.next
+        word = self.atom()
+        in_bare_braces = first.kind == "{" and self.before_last.kind not in (")", "]")
+        doubtful_base = in_bare_braces and len(word) > 1
+        suffixes: list[Token] = []
+        while self.at_suffix():
+            glued = self.touching() and self.last.text[-1].isdigit()
+            suffixes.append(self.advance())
+            word = self.apply_suffix(word)
+            if doubtful_base:
+                self.refuse_braces(first, suffixes[0])
+            if len(suffixes) > 1:
+                self.check_tower(first, suffixes)
+            if suffixes[-1].kind == "number":
+                self.check_lowered_exponent(first, suffixes[-1], glued)
+        return word
+
+    def at_suffix(self) -> bool:
+        if self.next.kind not in _SUFFIXES or self.on_new_line():
+            return False
+        return self.next.text != "1" or self.touching()  # In "a 1", the 1 is the identity.
+
+    def apply_suffix(self, word: Word) -> Word:
+        """Read the rest of the suffix whose first token has just been passed."""
+        place = self.last.place
+        if self.last.kind == "^":
+            return self.conjugate(word, place)
+        return self.power(word, self.exponent(), place)
+
+    def refuse_braces(self, first: Token, suffix: Token) -> NoReturn:
+        """In LaTeX, {ab}^5 is printed as ab^5."""
+        base = self.source.text[first.place : suffix.place].strip()[1:-1]
+        raised = self.since(suffix.place)
+        self.two_readings(suffix.place, f"({base}){raised}", base + raised)
+
+    def check_tower(self, first: Token, suffixes: list[Token]) -> None:
+        """Refuse a last suffix that could apply to the exponent before it, to different effect."""
+        lower, upper = suffixes[-2:]
+        is_number = upper.kind in ("exponent", "number", "-")
+        if lower.kind == "^" or (lower.kind != "'" and is_number):
+            base = self.source.text[first.place : upper.place].strip()
+            stem = self.source.text[first.place : suffixes[0].place].strip()
+            top = self.since(suffixes[0].place).lstrip("^")
+            self.two_readings(upper.place, f"({base}){self.since(upper.place)}", f"{stem}^({top})")
+
+    def check_lowered_exponent(self, first: Token, number: Token, glued: bool) -> None:
+        """Refuse s23 for s2^3 unless all exponents are written so, and (1 2) for the identity."""
+        if first.kind == "number" and not glued:
+            advice = "A cycle is no word: only a state of a permutation group may be written so."
+            self.source.fail(number.place, "Expected a generator", advice)
+        if glued and (not self.flattened or number.text == "1" or number.text[0] == "0"):
+            base = self.source.text[first.place : number.place].strip()
+            undeclared = f"an undeclared generator {base}{number.text}"
+            self.two_readings(first.place, f"{base}^{number.text}", undeclared)
+
+    def exponent(self) -> int:
+        token = self.last
+        if token.kind == "'":
+            return -1
+        text = token.text
+        if token.kind == "-":
+            if not self.take("number"):
+                self.unexpected("an exponent")
+            text += self.last.text
+        if "∞" in text and self.in_relations:  # As in a Coxeter matrix: no relation at all.
+            return 0
+        try:
+            return evaluate(text)
+        except OverflowError:
+            self.too_high(token.place)
+        except ArithmeticError:
+            self.source.fail(token.place, "An exponent is not a whole number")
+
+    def power(self, word: Word, exponent: int, place: int) -> Word:
+        if exponent < 0:
+            return self.power(self.undo(word, place), -exponent, place)
+        shell, core = peel(word)
+        self.spend(len(shell), place)
+        if len(core) > 1:
+            self.spend(len(core) * exponent, place)
+        if core and abs(core[0][1]) * exponent >= 10**MOST_DIGITS:
+            self.too_high(place)
+        return power(word, exponent)
+
+    def too_high(self, place: int) -> NoReturn:
+        advice = f"It may have {MOST_DIGITS} digits."
+        self.source.fail(place, "The exponent is too large", advice, LimitError)
+
+    def conjugate(self, word: Word, place: int) -> Word:
+        """Read the rest of a^b, a^-b or a^{-b}."""
+        if self.next.kind in ("(", "{") and self.after_next.kind == "-":
+            self.next, self.after_next = self.after_next, self.next  # Read it as a^-{b}.
+        if self.take("-"):
+            word = self.undo(word, self.last.place)
+        head = self.after_next if self.next.kind in CLOSERS else self.next
+        if head.kind in ("unknown", "end") or (head.kind == "number" and head.text != "1"):
+            advice = "An exponent is a whole number, or a word to conjugate by."
+            self.source.fail(head.place, "The exponent cannot be read", advice)
+        by = self.atom()
+        self.spend(2 * len(by) + len(word), place)
+        return product([self.undo(by, place), word, by])
+
+    def atom(self) -> Word:
+        token = self.next
+        if token.kind == "name" or token.text == "1":
+            if not self.invertible and any(exponent < 0 for _, exponent in token.word):
+                self.unknown_generator(token.place, self.names)
+            if len(token.word) > len(token.text):  # A name that the program defined.
+                self.spend(len(token.word), token.place)
+            return self.advance().word
+        if token.kind in CLOSERS:
+            return self.bracket()
+        if token.kind == "unknown":
+            self.unknown_generator(token.place, self.names)
+        if token.kind == "ambiguous":
+            self.two_readings(token.place, *token.readings)
+        if token.kind == "~":
+            name = self.after_next.text if self.after_next.kind == "name" else "(…)"
+            self.two_readings(token.place, f"{name}^-1", f"a space, then {name}")
+        return self.unexpected("a generator")
+
+    def bracket(self) -> Word:
+        """Read a word in brackets, or a commutator."""
+        opening = self.advance()
+        self.depth += 1
+        if self.depth > MOST_BRACKETS:
+            advice = f"They may be {MOST_BRACKETS} deep."
+            self.source.fail(opening.place, "Brackets are nested too deeply", advice, LimitError)
+        word = self.word()
+        while opening.kind != "{" and self.take(","):
+            comma = self.last.place
+            other = self.word()
+            self.spend(len(word) + len(other), comma)
+            word = product([self.undo(word, comma), inverse(other), word, other])
+        if not self.take(CLOSERS[opening.kind]):
+            self.unexpected(repr(CLOSERS[opening.kind]))
+        self.depth -= 1
+        return word
+
+    def undo(self, word: Word, place: int) -> Word:
+        if not self.invertible:
+            self.source.fail(place, "An inverse is needed", "These moves cannot be undone.")
+        return inverse(word)
+
+    def spend(self, syllables: int, place: int) -> None:
+        self.room -= syllables
+        if self.room < 0:
+            advice = f"Powers and commutators may add at most {MOST_SYLLABLES:,} letters."
+            self.source.fail(place, "The word is too long", advice, LimitError)

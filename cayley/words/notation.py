@@ -7,6 +7,10 @@ from typing import NoReturn
 
 from solvers.support.errors import InputError
 
+SHOWN_BEFORE = 50
+SHOWN_AFTER = 25
+"""The characters round a fault that an error shows, so that they fit a line of a terminal."""
+
 GREEK = {
     unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda"): chr(code)
     for code in range(ord("α"), ord("ω") + 1)
@@ -50,9 +54,11 @@ _SWALLOWED = re.compile(
     "|\v(?=ert|ar)"
 )
 """LaTeX's commands as they come out of a Python string that is not raw."""
+_ESCAPES = {"\a": r"\a", "\b": r"\b", "\r": r"\r", "\t": r"\t", "\v": r"\v"}
 _FONT = r"\\(?:math[a-z]+|text(?:rm|it|bf|sf|tt)?|operatorname|boldsymbol|bm|mbox)(?![a-zA-Z])"
 _SPECIAL = re.compile(
-    rf"""(?P<prime>\^(?:\\prime|\{{\\prime\s*\}}))
+    rf"""(?![a-z0-9][\x00-\x7f]) (?:  # Most text is passed over at the first test.
+    (?P<prime>\^(?:\\prime|\{{\\prime\s*\}}))
     | (?P<power>\^(?:\{{[^{{}}]*\}}|[0-9]) | [{_RAISED}]+)
       (?P<late_index>_\{{[\w,\s]*\}} | _[0-9](?![0-9]) | [{_LOWERED}]+)
     | (?P<raised>[¯-]?[{_RAISED}]+) | (?P<lowered>[{_LOWERED}]+ | <sub>\w+</sub>)
@@ -65,7 +71,7 @@ _SPECIAL = re.compile(
     | (?P<blank> \\(?:left|right)\. | \\(?:begin|end|hspace|tag|label)\{{[^{{}}]*\}} | \\\s
         | \\(?:left|right|middle|[bB]igg?[lrm]?|(?:display|text|script)style)(?![a-zA-Z]) )
     | \\[a-zA-Z]+ | \\. | \*\* | == | ->(?=\s*[\w(]) | </?(?:sup|math)>
-    | [$&] | (?<=[^\s*(])~ | ~(?![\w(]) | \w[\u0300-\u036f]+ | [^\x00-\x7f]""",
+    | [$&] | (?<=[^\s*(])~ | ~(?![\w(]) | \w[\u0300-\u036f]+ | [^\x00-\x7f])""",
     re.VERBOSE,
 )
 
@@ -112,45 +118,52 @@ def plain(text: str) -> str:
     return _SPECIAL.sub(_replacement, text)
 
 
-class Text:
+class SourceText:
     """Text in plain notation, which can point into what the user wrote."""
 
-    def __init__(self, source: str, where: str) -> None:
-        if "\\" in source:
-            source = _SWALLOWED.sub(lambda sign: "\\" + "abtnvfr"[ord(sign[0]) - 7], source)
-        self.source, self.text, self.where = source, plain(source), where
-        if "\\" in source or "$" in source:
+    def __init__(self, written: str, where: str) -> None:
+        if "\\" in written:
+            written = _SWALLOWED.sub(lambda sign: _ESCAPES[sign[0]], written)
+        self.written = written
+        self.text = plain(written)
+        self.where = where
+        if "\\" in written or "$" in written:
             self.text = self.text.replace("~", " ")  # Elsewhere it may be Python's inverse.
 
-    def fail(self, place: int, fault: str, advice: str = "", error: type = InputError) -> NoReturn:
+    def fail(
+        self, place: int, fault: str, advice: str = "", error: type[Exception] = InputError
+    ) -> NoReturn:
+        """Raise an error that shows this place of the plain text."""
         where = f" in {self.where}" if self.where else ""
-        column = source_place(self.source, place) + 1
+        column = self.written_place(place) + 1
         message = f"{fault}{where}, at character {column:,}. {advice}".rstrip()
-        raise error(message + pointer(self.source, place))
+        raise error(message + self.pointer(place))
+
+    def written_place(self, place: int) -> int:
+        """Return the place in what was written that became `place` in the plain text."""
+        shift = 0
+        for match in _SPECIAL.finditer(self.written):
+            size = len(_replacement(match))
+            if place + shift < match.start() + size:
+                return min(place + shift, match.start())
+            shift += len(match[0]) - size
+        return place + shift
+
+    def pointer(self, place: int) -> str:
+        """Return two lines: what was written around a place of the plain text, and a caret."""
+        place = self.written_place(place)
+        before = self.written[max(0, place - SHOWN_BEFORE) : place]
+        after = self.written[place : place + SHOWN_AFTER]
+        if len(before) < place:
+            before = "…" + before
+        if place + len(after) < len(self.written):
+            after += "…"
+        line = re.sub(r"[\s\x00-\x1f]", " ", before + after)
+        return f"\n    {line}\n    {' ' * sum(map(_columns, before))}^"
 
 
-def source_place(text: str, place: int) -> int:
-    """Return the place in `text` that became `place` in `plain(text)`."""
-    shift = 0
-    for match in _SPECIAL.finditer(text):
-        size = len(_replacement(match))
-        if place + shift < match.start() + size:
-            return min(place + shift, match.start())
-        shift += len(match[0]) - size
-    return place + shift
-
-
-def pointer(text: str, place: int) -> str:
-    """Return two lines: `text` around what became `place` in `plain(text)`, and a caret."""
-    place = source_place(text, place)
-    start = max(0, place - 50)
-    before = ("…" if start else "") + text[start:place]
-    after = text[place : place + 25] + ("…" if len(text) > place + 25 else "")
-    width = sum(
-        0
-        if unicodedata.category(c) in ("Cf", "Mn")
-        else 1 + (unicodedata.east_asian_width(c) in "WF")
-        for c in before
-    )
-    line = re.sub(r"[\s\x00-\x1f]", " ", before + after)
-    return f"\n    {line}\n    {' ' * width}^"
+def _columns(character: str) -> int:
+    """Return how wide a character is in a terminal."""
+    if unicodedata.category(character) in ("Cf", "Mn"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

@@ -15,7 +15,7 @@ from cayley.groups.named.products import direct_product
 from cayley.words.notation import plain
 from solvers.support.errors import InputError, shorten
 
-__all__ = ["is_name", "named_group"]
+__all__ = ["is_name", "named_group", "unknown_name"]
 
 LONGEST_NAME = 1000
 """Longer text is no name, and is not worth matching against every family."""
@@ -44,7 +44,7 @@ def named_group(text: str) -> Group:
     """Return the group that `text` names, or raise `InputError` with the nearest name."""
     factors = _factors(text)
     if factors is None:
-        raise _unknown(text)
+        raise unknown_name(text)
     check_range(sum(times for _, times in factors), "The number of factors", 1, MOST_POINTS)
     groups = [[build() for _ in range(times)] for build, times in factors if times]
     if len(groups) == len(groups[0]) == 1:
@@ -116,7 +116,8 @@ def _arguments(family: Family, numbers: Sequence[int | float]) -> Sequence[int |
     return [number for number, fixed in pairs if fixed is None]
 
 
-def _unknown(text: str) -> InputError:
+def unknown_name(text: str) -> InputError:
+    """Return the error for text that names no group, with the nearest name."""
     message = f"Unknown group {shorten(repr(text))}."
     nearest = _nearest(text[:LONGEST_NAME])
     if "*" in text and is_name(text.replace("*", " x ")):

@@ -174,8 +174,8 @@ def stabiliser_chain(generators: Ints) -> StabiliserChain | None:
     count = _pool_size(generators)
     largest = _largest_order(generators)
     bound = cache(lambda: WreathBound(generators).order)
-    work = 0
-    while work <= MOST_PROOF_WORK:
+    best = 0
+    while True:
         levels = _stored(_random_levels(generators, count, rng))
         if levels is None:
             return None
@@ -184,13 +184,16 @@ def stabiliser_chain(generators: Ints) -> StabiliserChain | None:
             return chain
         if levels:
             levels[0] = levels[0]._replace(generators=generators)
-        work += _proof_work(levels)
+        work = _proof_work(levels)
         if work > CHEAP_PROOF_WORK and chain.order == bound():
             return chain
-        if work <= MOST_PROOF_WORK and _is_complete(chain, generators):
-            return chain
+        if work <= MOST_PROOF_WORK:
+            if _is_complete(chain, generators):
+                return chain
+        elif chain.order <= best:  # It is most likely complete, but cannot be proved so.
+            return None
+        best = chain.order
         count *= 2
-    return None
 
 
 def order_exceeds(generators: Ints, limit: int) -> bool:

@@ -17,13 +17,15 @@ from cayley.groups.abelian import span_size
 from cayley.groups.permutation.arithmetic import is_odd, orbit_numbers, transversal
 from solvers.support.numbers import Ints
 
-__all__ = ["WreathBound"]
+__all__ = ["PieceOrbit", "WreathBound", "piece_orbits"]
 
 TWISTS_TRIED = 16
 """How many places of a piece are tried as one twist of it. Giving up only loosens the bound."""
 
 
-class _PieceOrbit(NamedTuple):
+class PieceOrbit(NamedTuple):
+    """An orbit of places, grouped into pieces."""
+
     places: Ints
     """By piece and twist."""
     companions: Ints
@@ -34,7 +36,7 @@ class WreathBound:
     """The elements of the wreath products whose invariants are sums of those of the generators."""
 
     def __init__(self, generators: Ints) -> None:
-        self._orbits = _piece_orbits(generators)
+        self._orbits = piece_orbits(generators)
         self._moduli: list[int] = []
         for orbit in self._orbits:
             pieces, twists = orbit.places.shape
@@ -72,7 +74,7 @@ class WreathBound:
         return invariants
 
 
-def _piece_orbits(generators: Ints) -> list[_PieceOrbit]:
+def piece_orbits(generators: Ints) -> list[PieceOrbit]:
     """Return the orbits as pieces, leaving out each that moves as a larger one dictates."""
     orbit_of = orbit_numbers(generators)
     sizes = np.bincount(orbit_of, minlength=len(orbit_of))
@@ -90,7 +92,7 @@ def _piece_orbits(generators: Ints) -> list[_PieceOrbit]:
             fixed = fixed[(generator[images] == images[rows]).all(axis=0)]
         covered[orbit_of[fixed]] = True
         places = _pieces(point, fixed[row[fixed] >= 0], row, there)
-        orbits.append(_PieceOrbit(places, there[:, fixed][row[places]]))
+        orbits.append(PieceOrbit(places, there[:, fixed][row[places]]))
     return orbits
 
 
