@@ -14,6 +14,7 @@ from .pictures import plot_mixing as plot_mixing
 from .pictures import plot_policy as plot_policy
 from .pictures import plot_rounds as plot_rounds
 from .pictures import plot_values as plot_values
+from .routes.route import Route as Route
 from .task import Task as Task
 from .taskfile import load as load
 from .tasks.rewards import Reward as Reward

@@ -1,4 +1,4 @@
-"""Three processor instructions that numba does not offer. LLVM emulates any that are missing."""
+"""Processor instructions that numba does not offer. LLVM emulates any that are missing."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from numba import types
 from numba.extending import intrinsic
 
 BUCKET = 8
+"""Slots of a hash table that are compared at once: one vector of 256 bits."""
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
@@ -52,9 +53,21 @@ def _trailing_zeros(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+def _count_ones(_: Any, bits: Any) -> Any:
+    """Return how many bits are set."""
+
+    def generate(_: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.int64), generate
+
+
 def _address(context: Any, builder: Any, array: Any, arguments: Any, pointer: Any) -> Any:
     data = context.make_array(array)(context, builder, arguments[0]).data
     return builder.bitcast(builder.gep(data, [arguments[1]]), pointer)
 
 
-prefetch, alike, trailing_zeros = map(intrinsic, (_prefetch, _alike, _trailing_zeros))
+prefetch = intrinsic(_prefetch)
+alike = intrinsic(_alike)
+trailing_zeros = intrinsic(_trailing_zeros)
+count_ones = intrinsic(_count_ones)

@@ -1,0 +1,1 @@
+"""Searching from one state, and counting states, without the graph."""
