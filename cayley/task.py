@@ -35,8 +35,8 @@ class Task(Specification):
     Parameters
     ----------
     group
-        A name such as "S4", a presentation in text, a SymPy group, {name: permutation}, or a group from
-        `presentation`, `abelian`, `permutations`, `matrices`, `monoid` or `functions`.
+        A name such as "S4", a presentation in text, a SymPy group, {name: permutation}, or a group
+        from `presentation`, `abelian`, `permutations`, `matrices`, `monoid` or `functions`.
     names
         {name: state}.
     actions

@@ -156,7 +156,7 @@ class BreadthFirstSearch:
                 " Set radius."
             )
         allowance = KEY_BYTES * max(self.query.max_states, LIMITS.states)
-        state_bytes = self.stride * self.index.keys.itemsize
+        state_bytes: int = self.stride * self.index.keys.itemsize
         if count >= allowance // state_bytes:
             raise LimitError(
                 f"The search stopped at {count:,} states, which take {state_bytes:,} bytes each"

@@ -66,7 +66,7 @@ def first_candidate(slots: Ints, hashed: int) -> int:
     bucket = hashed & mask & -BUCKET
     candidates = alike(slots, bucket, hashed, mask)
     held = slots[at(bucket + (trailing_zeros(candidates) & BUCKET - 1))] & mask
-    return min(max(held - 1, 0), candidates << HASH_BITS)  # type: ignore[no-any-return]
+    return min(max(held - 1, 0), candidates << HASH_BITS)
 
 
 @inline

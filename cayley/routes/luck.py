@@ -7,7 +7,6 @@ dynamic programming, 2005).
 
 import math
 from collections.abc import Hashable
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -120,13 +119,16 @@ class LuckySearch:
         needed = self.prices.discount == 1 and self.prices.step.low < 0
         effort = max(self.options.effort, 1) if needed else TRIAL_SHARE
         options = self.options._replace(effort=effort, optimal=False)
-        with suppress(() if needed else LimitError):
-            if path := self.pathfinder.find(state, options):
-                return path.actions
-            if needed and self.pathfinder.intentions.cover_every_move:
-                label = shorten(self.dynamics.label(state))
-                raise InputError(f"No terminal state can be reached from {label}.")
-        return None
+        try:
+            path = self.pathfinder.find(state, options)
+        except LimitError:
+            if needed:
+                raise
+            return None
+        if path is None and needed and self.pathfinder.intentions.cover_every_move:
+            label = shorten(self.dynamics.label(state))
+            raise InputError(f"No terminal state can be reached from {label}.")
+        return path.actions if path else None
 
     def _expand(self, number: int) -> None:
         states = self.near.states
@@ -141,7 +143,8 @@ class LuckySearch:
     def _expected_steps(self, states: list[State]) -> Floats:
         if self.retracing is None:
             return np.full(len(states), math.inf)
-        return np.array([self.route_length[state] for state in states]) / self.retracing.drift
+        lengths: Floats = np.array([self.route_length[state] for state in states])
+        return lengths / self.retracing.drift
 
     def _rim_values(self, rim: Ints) -> tuple[Floats, Floats]:
         """Return values that are too low, and too high."""
