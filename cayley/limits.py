@@ -27,5 +27,41 @@ class Limits:
     neighbourhood_edges: int = 250_000
     """The edges round a start that `search` solves where there is luck: a few seconds' worth."""
 
+    # Deciding a presentation. With all of these spent, a typo is still refused within 20 seconds.
+    relation_letters: int = 10_000_000
+    """The letters of the relations when written out, unless the generators plainly commute."""
+    enumeration_work: int = 1_500_000_000
+    """The steps of each of the two coset enumerations that run side by side."""
+    enumeration_bytes: int = 1_200_000_000
+    """The memory for their tables, or for that of a monoid."""
+    monoid_work: int = 1_000_000_000
+    """The letters that each strategy for listing a monoid may trace."""
+    reordering_work: int = 40_000_000
+    """The steps, in Python, of all short completions with other orders of the words."""
+    shortlex_work: int = 1_500_000_000
+    """The steps of shortlex completion, and of the automata that are built from its rules."""
+    automata_bytes: int = 600_000_000
+    """The memory for building one of those automata."""
+    full_effort_states: int = 1_000_000
+    """Under a lower `max_states`, the work above shrinks in proportion."""
+    least_effort: float = 1 / 16
+    """It shrinks no further than this, since a small group may well be hard to recognise."""
+
+    move_letters: int = 20_000
+    """The letters by which one move may lengthen a normal form."""
+    rewriting_steps: int = 100
+    """The steps on normal forms that a search may take for each state that it is allowed. Where
+    forms grow long, as on a line or a plane, the limit on states alone would allow hours."""
+
+    def effort(self, max_states: int) -> float:
+        """Return the factor by which `max_states` scales the work of deciding a presentation.
+
+        >>> [LIMITS.effort(states) for states in (100, 500_000, 10**6, 10**7, 10**8)]
+        [0.0625, 0.5, 1.0, 1.0, 10.0]
+        """
+        if max_states > self.states:
+            return max_states / self.states
+        return min(max(max_states / self.full_effort_states, self.least_effort), 1.0)
+
 
 LIMITS = Limits()

@@ -1,1 +1,1 @@
-"""Groups and monoids given by generators and relations."""
+"""Groups and monoids given by generators and relations. `deciders` lists the methods."""

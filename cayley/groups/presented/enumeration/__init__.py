@@ -1,1 +1,1 @@
-"""Deciding a finite group by coset enumeration."""
+"""Todd–Coxeter coset enumeration, for finite groups and finite indices."""

@@ -7,47 +7,54 @@ enumeration.
 
 import math
 import re
-import time
 from collections.abc import Sequence
 from functools import partial
+from operator import itemgetter
 
 from cayley.groups.presented.enumeration.cosets import (
-    STRATEGIES,
-    Cosets,
-    Enumeration,
-    Spelling,
-    root,
+    FELSCH,
+    HLT,
+    HLT_WITH_DEDUCTIONS,
+    CosetAction,
+    CosetEnumeration,
+    Plan,
 )
+from cayley.groups.presented.enumeration.spelling import Spelling, root
 from solvers.support.progress import report
 from solvers.support.threads import threaded
-
-Plan = tuple[list[str], bool, str]
-"""A subgroup, whether it is one to twist by, and a strategy."""
 
 _HEAD_START = 4_000_000
 """The work that the likeliest plan does alone, since most need no more."""
 _STRETCH = 300_000
 """The work between two looks at the other lane."""
+_FIRST_ROUND, _LONGEST_ROUND = 20_000_000, 150_000_000
+"""Rounds are short, since on one thread the lanes take turns, and Ctrl-C waits for them."""
+_HIGH_ORDER = 7
+"""A word whose order seems to be this or more is as good a choice as a product of generators."""
 
 
 def plans(spelling: Spelling) -> list[Plan]:
     """Return the enumerations to try, the likeliest first."""
     if spelling.subgroup:
-        return [(spelling.subgroup, False, strategy) for strategy in STRATEGIES]
+        strategies = [HLT, FELSCH, HLT_WITH_DEDUCTIONS]
+        return [Plan(spelling.subgroup, False, strategy) for strategy in strategies]
     generators = spelling.generators
     # A word that is raised to a high power is likely to have a high order.
     powers = [(len(word) // len(root(word)), root(word)) for word in spelling.relators]
-    # As in a Coxeter group, the product of many generators of low order has a higher one.
-    many = len(generators) > 2 and 1 < max((power for power, _ in powers), default=1) < 7
+    has_powers = any(power > 1 for power, _ in powers)
     for word in spelling.relators:
         powers += [(len(run[0]), run[1]) for run in re.finditer(r"(.)\1++", word, re.DOTALL)]
-    order, word = max([(1, generators[0]), *powers], key=lambda power: power[0])
+    order, word = max([(1, generators[0]), *powers], key=itemgetter(0))
+    first_word = word
+    # As in a Coxeter group, the product of many generators of low order has a higher one.
+    if len(generators) > 2 and has_powers and order < _HIGH_ORDER:
+        first_word = "".join(generators)
     return [
-        (["".join(generators) if many and order < 7 else word], True, "hlt"),
-        ([word], True, "felsch"),
-        ([generators[-1]], True, "hlt with deductions"),
-        ([], False, "felsch"),
-        ([], False, "hlt"),
+        Plan([first_word], True, HLT),
+        Plan([word], True, FELSCH),
+        Plan([generators[-1]], True, HLT_WITH_DEDUCTIONS),
+        Plan([], False, FELSCH),
+        Plan([], False, HLT),
     ]
 
 
@@ -55,46 +62,47 @@ class _Lane:
     """Follows each of some plans until it runs out of memory."""
 
     def __init__(self, spelling: Spelling, plans: Sequence[Plan], memory: int) -> None:
-        self.waiting = (Enumeration(spelling, *plan, memory) for plan in plans)
-        self.current: Enumeration | None = None
-        self.seconds, self.live = 0.0, 0
+        self.waiting = (CosetEnumeration(spelling, plan, memory) for plan in plans)
+        self.current: CosetEnumeration | None = None
+        self.work = 0.0
+        self.live = 0
 
-    def step(self, work: int) -> Cosets | None:
-        start = time.thread_time()
+    def step(self, work: int) -> CosetAction | None:
         if not self.current or self.current.failed:
             self.current = None  # Free its memory first.
             self.current = next(self.waiting, None)
         if not self.current:
-            self.seconds = math.inf
+            self.work = math.inf
             return None
-        found, self.live = self.current.run(self.current.work + work), self.current.live
-        self.seconds += min(time.thread_time() - start, 1)  # A longer step was a compilation.
+        before = self.current.work
+        found = self.current.run(before + work)
+        self.work += self.current.work - before
+        self.live = self.current.live
         return found
 
 
 class Race:
     """Two lanes of enumerations. Any that closes gives the same action, and each lane is allowed
-    its own processor time, so the number of threads does not decide whether one does."""
+    its own work, so the number of threads does not decide whether one does."""
 
     def __init__(self, spelling: Spelling, memory: int) -> None:
-        self.spelling, self.memory = spelling, memory
-        self.lanes: list[_Lane] = []
-        self.found: Cosets | None = None
+        every = plans(spelling)
+        self.lanes = [_Lane(spelling, every[i::2], memory // 2) for i in (0, 1)]
+        self.found: CosetAction | None = None
 
-    def run(self, seconds: float) -> Cosets | None:
-        """Go on until each lane has had this long in all, and return the action if it is found."""
-        if not self.lanes:
-            every = plans(self.spelling)
-            self.lanes = [_Lane(self.spelling, every[i::2], self.memory // 2) for i in (0, 1)]
-            self.found, self.lanes[0].seconds = self.lanes[0].step(_HEAD_START), 0
-        while not self.found and (done := min(lane.seconds for lane in self.lanes)) < seconds:
-            # Short rounds, since on one thread the lanes take turns, and Ctrl-C waits for them.
-            until = min(seconds, done + min(done + 0.05, 0.3))
-            threaded(partial(self._drive, until), self.lanes)
+    def run(self, work: int) -> CosetAction | None:
+        """Go on until each lane has done this much in all, and return the action if it is found."""
+        self._drive(min(work, _HEAD_START), self.lanes[0])
+        while not self.found and self._done() < work:
+            until = self._done() + min(self._done() + _FIRST_ROUND, _LONGEST_ROUND)
+            threaded(partial(self._drive, min(until, work)), self.lanes)
             report("Enumerating cosets", max(lane.live for lane in self.lanes))
         return self.found
 
+    def _done(self) -> float:
+        return min(lane.work for lane in self.lanes)
+
     def _drive(self, until: float, lane: _Lane) -> None:
-        while not self.found and lane.seconds < until:
+        while not self.found and lane.work < until:
             if found := lane.step(_STRETCH):
                 self.found = found

@@ -7,61 +7,74 @@ the Reidemeister–Schreier method. If every relator then closes, there is an ac
 bound, which is therefore the one sought. Coxeter's E7 takes 56 cosets instead of 2,903,040.
 """
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Iterator
 
 import numpy as np
 
-from cayley.groups.permutation.chain import invert
-from cayley.groups.presented.enumeration.cosets import Cosets, Enumeration, Spelling
+from cayley.groups.permutation.arithmetic import invert
+from cayley.groups.presented.enumeration.cosets import HLT, CosetAction, CosetEnumeration, Plan
 from cayley.groups.presented.enumeration.race import plans
+from cayley.groups.presented.enumeration.spelling import Spelling
 from solvers.support.numbers import Ints
 
 _GLANCE = 150_000
 """The work that a small enumeration takes, and that is not worth a detour."""
 _FLOOR_WORK = 1_500_000
-_MEMORY = 100_000_000
-_TRIES, _LONGEST = 3, 128
+"""The work for listing a subgroup that cannot itself be built up."""
+_TABLE_BYTES, _MAPS_BYTES = 100_000_000, 300_000_000
+_TRIES = 3
+"""How many generators are tried as the one to leave out."""
+_MOST_GENERATORS, _LONGEST_RELATOR = 64, 128
+"""Beyond these, the attempts would delay the enumeration that is likelier to succeed."""
 _MOST_LETTERS = 100_000
 """How many letters Python may follow, over all the cosets."""
+_UNKNOWN = -1
 
 
-def climb(spelling: Spelling, most: int) -> Cosets | None:
+def climb(spelling: Spelling, most: int, work: int = _GLANCE) -> CosetAction | None:
     """Return the action if it has at most `most` states, and is small or can be built up."""
-    return _climb(spelling, most, _GLANCE)
-
-
-def _climb(spelling: Spelling, most: int, work: int) -> Cosets | None:
-    direct = Enumeration(spelling, *plans(spelling)[0], _MEMORY)
-    found = direct.run(_GLANCE) or _from_subgroup(spelling, most) or direct.run(work)
+    direct = CosetEnumeration(spelling, plans(spelling)[0], _TABLE_BYTES)
+    found = direct.run(_GLANCE) or from_subgroup(spelling, most) or direct.run(work)
     return found if found and found.size() <= most else None
 
 
-def _from_subgroup(spelling: Spelling, most: int) -> Cosets | None:
-    generators, inverse = spelling.generators, spelling.inverse
-    if not 2 < len(generators) <= 64 or max(map(len, spelling.relators), default=0) > _LONGEST:
-        return None
-    # The generator that the relators mention least leaves the largest subgroup.
-    relators, used = "".join(spelling.relators), set("".join(spelling.subgroup))
-    pairs = [{letter, letter.translate(inverse)} for letter in reversed(generators)]
-    spare = [pair for pair in pairs if not pair & used]
-    for pair in sorted(spare, key=lambda pair: sum(map(relators.count, pair)))[:_TRIES]:
-        rest = [letter for letter in generators if letter not in pair]
+def from_subgroup(spelling: Spelling, most: int) -> CosetAction | None:
+    """Return the action as built from a subgroup of small index, if there is one."""
+    letters = sum(map(len, spelling.relators))
+    for dropped in _spare_generators(spelling):
+        rest = [letter for letter in spelling.generators if letter not in dropped]
         if set(rest) <= set(spelling.subgroup):
-            break
-        outer = Enumeration(spelling, rest, False, "hlt", _MEMORY).run(2 * _GLANCE)
-        if outer and len(outer.targets) * len(relators) <= _MOST_LETTERS:
-            kept = [x for x in range(len(inverse)) if chr(x) not in pair]
-            inner = _climb(_restrict(spelling, kept), most // len(outer.targets), _FLOOR_WORK)
-            if not inner:
-                break
-            return _lift(spelling, outer.targets, dict(zip(kept, inner.table().T, strict=True)))
+            return None
+        outer = CosetEnumeration(spelling, Plan(rest, False, HLT), _TABLE_BYTES).run(2 * _GLANCE)
+        if not outer or len(outer.targets) * letters > _MOST_LETTERS:
+            continue
+        kept = [x for x in range(len(spelling.inverse)) if chr(x) not in dropped]
+        inner = climb(_restrict(spelling, kept), most // len(outer.targets), _FLOOR_WORK)
+        if not inner:
+            return None
+        columns = dict(zip(kept, inner.table().T, strict=True))
+        return _Lift(spelling, outer.targets, columns).action()
     return None
+
+
+def _spare_generators(spelling: Spelling) -> list[set[str]]:
+    """Return some generators that might be left out, each with its inverse."""
+    if not 2 < len(spelling.generators) <= _MOST_GENERATORS:
+        return []
+    if max(map(len, spelling.relators), default=0) > _LONGEST_RELATOR:
+        return []
+    relators = "".join(spelling.relators)
+    needed = set("".join(spelling.subgroup))
+    pairs = [{letter, letter.translate(spelling.inverse)} for letter in spelling.generators[::-1]]
+    spare = [pair for pair in pairs if not pair & needed]
+    # The generator that the relators mention least leaves the largest subgroup.
+    return sorted(spare, key=lambda pair: sum(map(relators.count, pair)))[:_TRIES]
 
 
 def _restrict(spelling: Spelling, kept: list[int]) -> Spelling:
     """Return the presentation on some of the columns, with the relators that need no others."""
-    place, letters = {x: number for number, x in enumerate(kept)}, set(map(chr, kept))
+    place = {x: number for number, x in enumerate(kept)}
+    letters = set(map(chr, kept))
     return Spelling(
         [place[spelling.inverse[x]] for x in kept],
         [word.translate(place) for word in spelling.relators if letters.issuperset(word)],
@@ -69,87 +82,127 @@ def _restrict(spelling: Spelling, kept: list[int]) -> Spelling:
     )
 
 
-class _Maps:
+class _NumberedMaps:
     """Permutations, each stored once and known by a number. The identity is 0."""
 
     def __init__(self, points: int) -> None:
-        self.numbers: dict[bytes, int] = {}
         self.images: list[Ints] = []
+        self._numbers: dict[bytes, int] = {}
+        self._inverses: dict[int, int] = {}
+        self._products: dict[tuple[int, ...], int] = {}
         self.number(np.arange(points, dtype=np.int32))
-        self.inverse: Callable[[int], int] = cache(self._inverse)
-        self.product: Callable[[tuple[int, ...]], int] = cache(self._product)
+
+    @property
+    def is_too_large(self) -> bool:
+        return len(self.images) * self.images[0].nbytes > _MAPS_BYTES
 
     def number(self, images: Ints) -> int:
         key = images.tobytes()
-        if key not in self.numbers:
-            self.numbers[key] = len(self.images)
+        if key not in self._numbers:
+            self._numbers[key] = len(self.images)
             self.images.append(np.frombuffer(key, np.int32))
-        return self.numbers[key]
+        return self._numbers[key]
 
-    def _inverse(self, number: int) -> int:
-        return self.number(invert(self.images[number]))
+    def inverse(self, number: int) -> int:
+        if number not in self._inverses:
+            self._inverses[number] = self.number(invert(self.images[number]))
+        return self._inverses[number]
 
-    def _product(self, numbers: tuple[int, ...]) -> int:
+    def product(self, numbers: tuple[int, ...]) -> int:
         if len(numbers) < 2:
             return sum(numbers)
         if len(numbers) == 2 and numbers[0] == self.inverse(numbers[1]):
             return 0
-        images = self.images[numbers[0]]
-        for number in numbers[1:]:
-            images = self.images[number].take(images)
-        return self.number(images)
+        if numbers not in self._products:
+            images = self.images[numbers[0]]
+            for number in numbers[1:]:
+                images = self.images[number].take(images)
+            self._products[numbers] = self.number(images)
+        return self._products[numbers]
 
 
-def _lift(spelling: Spelling, targets: Ints, inner: dict[int, Ints]) -> Cosets | None:
-    """Return the action on pairs of a coset and an inner state, or None if there is none."""
-    maps, width = _Maps(len(inner[min(inner)])), targets.shape[1]
-    # Edge c·width + x leaves coset c by column x.
-    back = (targets * width + spelling.inverse).ravel().tolist()
-    twists = [-1] * targets.size
-    for x, images in inner.items():
-        twists[x] = maps.number(images)
-    reached = {0}
-    for edge, target in enumerate(targets.ravel().tolist()):
-        if target not in reached and edge // width in reached:  # A spanning tree is not twisted.
-            reached.add(target)
-            twists[edge] = twists[back[edge]] = 0
-    cycles = _cycles(spelling, targets)
-    while cycles and len(reached) == len(targets):
-        waiting = []
-        for cycle in cycles:
-            known = [twist for edge in cycle if (twist := twists[edge])]
-            if -1 not in known:
-                if maps.product(tuple(known)):
-                    return None
-            elif known.count(-1) == 1:
-                edge, at = next(edge for edge in cycle if twists[edge] < 0), known.index(-1)
-                twists[back[edge]] = undone = maps.product((*known[at + 1 :], *known[:at]))
-                twists[edge] = maps.inverse(undone)
-                if len(maps.images) * maps.images[0].nbytes > 3 * _MEMORY:
-                    return None
-            else:
-                waiting.append(cycle)
-        if len(waiting) == len(cycles):
+class _Lift:
+    """Deduces a twist, which is a permutation of the inner states, for each edge between cosets.
+
+    Edge c·width + x leaves coset c by column x. `inner` has the twists at the first coset.
+    """
+
+    def __init__(self, spelling: Spelling, targets: Ints, inner: dict[int, Ints]) -> None:
+        self.spelling = spelling
+        self.targets = targets
+        self.maps = _NumberedMaps(len(inner[min(inner)]))
+        self.back: list[int] = (targets * targets.shape[1] + spelling.inverse).ravel().tolist()
+        self.twists = [_UNKNOWN] * targets.size
+        for x, images in inner.items():
+            self.twists[x] = self.maps.number(images)
+
+    def action(self) -> CosetAction | None:
+        """Return the action on pairs of a coset and an inner state, or None if there is none."""
+        if not self._span() or not self._deduce() or _UNKNOWN in self.twists:
             return None
-        cycles = waiting
-    # An involution's square is not among the relators, so its loops are checked here.
-    if -1 in twists or any(twists[e] != maps.inverse(t) for e, t in zip(back, twists, strict=True)):
-        return None
-    used, numbers = np.unique(twists, return_inverse=True)
-    images = np.array([maps.images[number] for number in used])
-    return Cosets(targets, numbers.reshape(targets.shape), images.shape[1], images)
+        # An involution's square is not among the relators, so its loops are checked here.
+        undone = [self.twists[edge] for edge in self.back]
+        if undone != list(map(self.maps.inverse, self.twists)):
+            return None
+        used, numbers = np.unique(self.twists, return_inverse=True)
+        images = np.array([self.maps.images[number] for number in used])
+        twists = numbers.reshape(self.targets.shape)
+        return CosetAction(self.targets, twists, images.shape[1], images)
 
+    def _span(self) -> bool:
+        """Leave the edges of a spanning tree untwisted, and return whether one was found."""
+        width = self.targets.shape[1]
+        reached = {0}
+        for edge, target in enumerate(self.targets.ravel().tolist()):
+            if target not in reached and edge // width in reached:
+                reached.add(target)
+                self.twists[edge] = self.twists[self.back[edge]] = 0
+        return len(reached) == len(self.targets)
 
-def _cycles(spelling: Spelling, targets: Ints) -> list[list[int]]:
-    """Return the edges that each relator follows from each coset, coset by coset."""
-    by_size: dict[int, list[list[int]]] = {}
-    for relator in spelling.relators:
-        by_size.setdefault(len(relator), []).append(list(map(ord, relator)))
-    groups, starts = [], (targets * targets.shape[1]).ravel()
-    for words in by_size.values():
-        edges, at = [], np.arange(0, targets.size, targets.shape[1])[:, None]
-        for letters in np.array(words).T:
-            edges.append(at + letters)
-            at = starts[edges[-1]]
-        groups.append(np.stack(edges, axis=2).tolist())
-    return [cycle for coset in zip(*groups, strict=True) for cycles in coset for cycle in cycles]
+    def _deduce(self) -> bool:
+        """Close each relator's cycles that lack one twist, and return whether all of them close."""
+        twists = self.twists
+        cycles = list(self._cycles())
+        while cycles:
+            waiting = []
+            for cycle in cycles:
+                along = [twists[edge] for edge in cycle if twists[edge]]
+                unknowns = along.count(_UNKNOWN)
+                if unknowns > 1:
+                    waiting.append(cycle)
+                elif unknowns:
+                    self._solve(cycle, along)
+                    if self.maps.is_too_large:
+                        return False
+                elif self.maps.product(tuple(along)):
+                    return False
+            if len(waiting) == len(cycles):
+                return False
+            cycles = waiting
+        return True
+
+    def _solve(self, cycle: list[int], along: list[int]) -> None:
+        edge = next(edge for edge in cycle if self.twists[edge] == _UNKNOWN)
+        place = along.index(_UNKNOWN)
+        rest = self.maps.product((*along[place + 1 :], *along[:place]))
+        self.twists[self.back[edge]] = rest
+        self.twists[edge] = self.maps.inverse(rest)
+
+    def _cycles(self) -> Iterator[list[int]]:
+        """Yield the edges that each relator follows from each coset, coset by coset."""
+        by_size: dict[int, list[list[int]]] = {}
+        for relator in self.spelling.relators:
+            by_size.setdefault(len(relator), []).append(list(map(ord, relator)))
+        width = self.targets.shape[1]
+        first_edge_after = (self.targets * width).ravel()
+        groups = []
+        for words in by_size.values():
+            edges = []
+            first_edge = np.arange(0, self.targets.size, width)[:, None]
+            for letters in np.array(words).T:
+                edges.append(first_edge + letters)
+                first_edge = first_edge_after[edges[-1]]
+            groups.append(np.stack(edges, axis=2).tolist())
+        for at_coset in zip(*groups, strict=True):
+            for cycles in at_coset:
+                yield from cycles

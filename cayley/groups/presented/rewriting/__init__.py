@@ -1,1 +1,1 @@
-"""Deciding a group or monoid by a complete rewriting system."""
+"""Knuth–Bendix completion, for infinite and huge groups, infinite indices and monoids."""

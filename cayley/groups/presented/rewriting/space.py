@@ -1,135 +1,152 @@
 """A group, monoid or coset space whose states are the normal forms of a complete system."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
-from itertools import groupby
-from typing import Any
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from cayley.groups.base import State
-from cayley.groups.presented.rewriting.completion import Problem, System, text
-from cayley.groups.presented.rewriting.rewriter import Automaton
-from cayley.groups.presented.shortlex import Worded
-from cayley.orbits.packing import Codec, Packable, lay_out
-from cayley.words.alphabet import Alphabet, Word, length, power, product
-from solvers.support.errors import LimitError
+from cayley.groups.presented.problem import WordProblem
+from cayley.groups.presented.rewriting.index import (
+    RuleIndex,
+    flatten,
+    index_rules,
+    left_size,
+    right_side,
+)
+from cayley.groups.presented.spaces.counting import count_by_length, count_words
+from cayley.groups.presented.spaces.forms import NormalFormSpace, too_long
+from cayley.groups.presented.spaces.stepping import NO_ROOM, FormWorkspace, stepper
+from cayley.limits import LIMITS
+from cayley.orbits.machines import STEPS, at
+from cayley.words.syllables import Word, power, product
+from solvers.support.jit import helper
+from solvers.support.numbers import Ints
 
-MAX_LETTERS = 20_000
-"""The longest normal form."""
-_MAX_STEPS = 100 * MAX_LETTERS
-_FUEL = 100
-"""The steps of rewriting that a search may take for each state that `max_states` allows. Where
-forms grow long, as on a line or a plane, the limit on states alone would allow hours."""
+
+@dataclass(frozen=True)
+class RewritingSystem:
+    """Complete rules."""
+
+    rules: dict[str, str]
+    letters: str
+    """All of them, in the order used. An added generator comes after those declared in number."""
+    shortest: bool = True
+    """Whether a normal form is as short as any word for its element."""
+    added: Word = ()
+    """What the added generator stands for."""
 
 
-class Rewriting(Worded, Packable):
-    """States are text, as in `cayley.groups.completion`."""
+class RewritingSpace(NormalFormSpace):
+    """Multiplies by applying rules until none applies."""
 
-    def __init__(self, alphabet: Alphabet, problem: Problem, system: System) -> None:
-        self.alphabet, self.system, self.origin = alphabet, system, problem.origin
-        self.in_order = system.letters == problem.letters(range(problem.generators))
-        self.automaton = Automaton(system)
+    def __init__(self, problem: WordProblem, system: RewritingSystem) -> None:
+        super().__init__(problem, system.letters)
+        self.system = system
+        self.shortest = system.shortest
+        sizes: dict[str, set[int]] = {letter: set() for letter in system.letters}
+        for left in system.rules:
+            sizes[left[-1]].add(len(left))
+        self._left_sizes = {letter: sorted(each) for letter, each in sizes.items()}
+        """By last letter, the lengths of the left sides."""
 
-    def extend(self, form: str, letters: str, fuel: list[int] | None = None) -> str:
-        """Return the normal form of a normal form followed by more letters.
-
-        Whatever steps it takes beyond a few for each letter are charged to `fuel`.
-        """
-        rules, sizes = self.system.rules, self.automaton.sizes
+    def extend(self, form: str, letters: str) -> tuple[str, int]:
+        rules = self.system.rules
+        longest = len(form) + LIMITS.move_letters
         waiting = list(letters[::-1])
-        for steps in range(_MAX_STEPS):
+        for steps in range(LIMITS.rewriting_steps * longest):
             if not waiting:
-                if fuel and (extra := steps + len(form) // 2 - _FUEL * len(letters) // 2) > 0:
-                    fuel[0] -= extra
-                    if fuel[0] < 0:
-                        raise _out_of_fuel()
-                return form
+                return form, steps
             letter = waiting.pop()
             form += letter
-            for size in sizes[letter]:
-                if (right := rules.get(form[-size:])) is not None:
+            for size in self._left_sizes[letter]:
+                right = rules.get(form[-size:])
+                if right is not None:
                     form = form[:-size]
                     waiting += right[::-1]
                     break
-            if len(form) > MAX_LETTERS:
+            if len(form) > longest:
                 break
-        raise _too_long()
+        raise too_long()
 
-    def mover(self, word: Word) -> Callable[[State], State]:
-        return partial(self.extend, letters=self.effect(word), fuel=[self.max_states // 2])
+    def machine(self, workspace: Callable[[Ints], FormWorkspace]) -> "RuleMachine":
+        forms = workspace(self._index.follow)
+        longest_right = max(map(len, self.system.rules.values()), default=0)
+        return RuleMachine(
+            forms, self._index, np.zeros(len(forms.letters) + longest_right, np.int64)
+        )
 
-    def effect(self, word: Word) -> str:
-        if length(word) <= MAX_LETTERS:
-            return self.extend("", text(word))
-        form = ""
-        for generator, exponent in word:  # By squaring, since the generator's order may be small.
-            letter, run = text(((generator, 1 if exponent > 0 else -1),)), ""
-            for bit in f"{abs(exponent):b}":
-                run = self.extend(run, run + letter * int(bit))
-            form = self.extend(form, run)
-        return form
+    def any_word(self, state: State) -> Word:
+        meanings = [((g, 1),) for g in range(len(self.alphabet.names))] + [self.system.added]
+        return product(power(meanings[g], n) for g, n in super().any_word(state))
 
     def size(self) -> int | float:
         return self._size
 
+    def sphere_sizes(self, radius: int | None) -> list[int] | None:
+        if radius is None and self.size() == math.inf:
+            return None
+        if not self.shortest:
+            return super().sphere_sizes(radius)
+        table, start = self._acceptor()
+        return count_by_length(table, radius, start)
+
     @cached_property
     def _size(self) -> int | float:
-        return self.automaton.count(self.origin)
+        return count_words(*self._acceptor())
 
-    def word(self, state: State) -> Word:
-        if self.system.shortest and self.in_order:
-            return _syllables(state[len(self.origin) :])
-        if not self.system.shortest or self.origin or not self.alphabet.invertible:
-            return super().word(state)
-        # Lengths are right, so peel off the least letter that leaves a shorter element.
-        least = []
-        while state:
-            for letter in sorted(self.system.letters):
-                undone = chr(ord(letter) ^ 1)
-                rest = state[1:] if letter == state[0] else self.extend("", undone + state)
-                if len(rest) < len(state):
-                    least.append(letter)
-                    state = rest
-                    break
-        return _syllables("".join(least))
+    @cached_property
+    def _index(self) -> RuleIndex:
+        encode = self.codes.encode
+        rules = [(encode(left), encode(right)) for left, right in self.system.rules.items()]
+        return index_rules(*flatten(rules), self.codes.width)
 
-    def rough_label(self, state: State) -> str:
-        words = [((g, 1),) for g in range(len(self.alphabet.names))] + [self.system.added]
-        syllables = _syllables(state[len(self.origin) :])
-        return self.alphabet.spell(product(power(words[g], n) for g, n in syllables))
-
-    def packings(
-        self, moves: Sequence[Word], roots: Sequence[State], depth: int
-    ) -> Iterator[tuple[Codec, Any]]:
-        automaton, spelled = self.automaton, list(map(self.effect, moves))
-        bits = len(automaton.letters).bit_length()
-        reach = max(map(len, roots)) + depth * max(map(len, spelled))
-        width = -(-reach // (63 // bits)) if 0 < reach * bits <= 240 else 1
-        fuel = np.array([min(_FUEL * self.max_states, 2**62)])
-        while (room := width * (64 // bits)) <= 2 * MAX_LETTERS and fuel[0] >= 0:
-            codec = Codec(
-                lay_out([bits] * room), partial(automaton.codes, room=room), automaton.text
-            )
-            yield codec, automaton.machine(spelled, bits, room, fuel)
-            width *= 2
-        raise _out_of_fuel()
+    def _acceptor(self) -> tuple[Ints, int]:
+        """Return the automaton of what may follow the origin in a normal form, and its start."""
+        follow = self._index.follow
+        if self.origin:  # It is the last letter, and comes only at the front.
+            return follow[:, 1:-1], follow.item(0, -1)
+        return follow[:, 1:], 0
 
 
-def _syllables(letters: str) -> Word:
-    runs = ((ord(letter), len(list(run))) for letter, run in groupby(letters))
-    return tuple((code // 2, -count if code % 2 else count) for code, count in runs)
+class RuleMachine(NamedTuple):
+    """Rules for the compiled search."""
+
+    forms: FormWorkspace
+    rules: RuleIndex
+    waiting: Ints
+    """A stack of the letters that are yet to be appended."""
 
 
-def _out_of_fuel() -> LimitError:
-    return LimitError(
-        "The search did not close before its words grew too long to work with. Check the"
-        " relations, stay within a smaller radius, or raise max_states."
-    )
+@helper
+def _append(machine: RuleMachine, size: int, letter: int) -> tuple[int, int, int]:
+    forms = machine.forms
+    kept = size
+    steps = top = 0
+    while True:
+        if size + 1 == len(forms.nodes):
+            return NO_ROOM, kept, steps
+        node = forms.follow[at(forms.nodes[at(size)]), at(letter)]
+        forms.letters[at(size)] = letter
+        size += 1
+        forms.nodes[at(size)] = node
+        if node < 0:
+            size -= left_size(machine.rules, ~node)
+            kept = min(kept, size)
+            start, count = right_side(machine.rules, ~node)
+            steps += 2 * count
+            if top + count > len(machine.waiting) or steps > forms.fuel[0]:
+                return NO_ROOM, kept, steps
+            for i in range(count):
+                machine.waiting[at(top + i)] = machine.rules.items[at(start + count - 1 - i)]
+            top += count
+        if not top:
+            return size, kept, steps
+        top -= 1
+        letter = machine.waiting[at(top)]
 
 
-def _too_long() -> LimitError:
-    return LimitError(
-        f"A state's normal form is too long to work out: the limit is {MAX_LETTERS:,} letters."
-        " Stay closer to the origin."
-    )
+STEPS[RuleMachine] = stepper(_append)

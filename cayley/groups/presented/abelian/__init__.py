@@ -1,0 +1,1 @@
+"""Generators that commute, and what any presentation gives once they are made to."""

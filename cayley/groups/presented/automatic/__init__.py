@@ -1,0 +1,1 @@
+"""Shortlex automatic structures: automata that know the least words and multiply them."""

@@ -1,0 +1,1 @@
+"""Braid groups, and the other Artin groups of finite type."""

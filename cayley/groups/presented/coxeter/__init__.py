@@ -1,0 +1,1 @@
+"""Coxeter groups and right-angled Artin groups, by the exchange condition."""

@@ -1,0 +1,1 @@
+"""Monoids that are listed in full."""

@@ -1,0 +1,1 @@
+"""What the spaces that the deciders return have in common."""
