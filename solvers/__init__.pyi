@@ -1,3 +1,8 @@
+from .formats.arrays import Arrays as Arrays
+from .formats.arrays import from_arrays as from_arrays
+from .formats.gymnasium import from_gymnasium as from_gymnasium
+from .formats.networkx import from_networkx as from_networkx
+from .formats.umb.reading import from_umb as from_umb
 from .learning.estimate import Estimate as Estimate
 from .learning.learners import expected_sarsa as expected_sarsa
 from .learning.learners import mc_control as mc_control
@@ -22,7 +27,7 @@ from .planning.planners import regret as regret
 from .planning.planners import solve as solve
 from .planning.planners import value_iteration as value_iteration
 from .planning.solution import Solution as Solution
-from .readers import from_arrays as from_arrays
-from .readers import from_gymnasium as from_gymnasium
+from .readers import to_arrays as to_arrays
+from .readers import to_umb as to_umb
 from .support.errors import InputError as InputError
 from .support.errors import LimitError as LimitError

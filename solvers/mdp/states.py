@@ -1,6 +1,7 @@
 """The look-up between the user's states and the numbers 0 … n−1 that solvers use."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.support.errors import unknown
+from solvers.support.errors import InputError, unknown
 
 __all__ = ["Classes", "Listed", "States", "Step"]
 
@@ -101,16 +102,24 @@ class Listed(States):
 
     @cached_property
     def _numbers(self) -> dict[Hashable, int]:
-        by_label = {label: index for index, label in enumerate(self.labels or ())}
-        by_state = {state: index for index, state in enumerate(self.states)}
-        return {**by_label, **by_state}
+        """The number of each state, and of each label that only one state has."""
+        uses = Counter(self.labels or ())
+        numbers: dict[Hashable, int] = {
+            label: index for index, label in enumerate(self.labels or ()) if uses[label] == 1
+        }
+        numbers.update((state, index) for index, state in enumerate(self.states))
+        return numbers
 
     def index(self, state: Any) -> int:
         try:
-            if isinstance(self.states, range):
+            if isinstance(self.states, range) and not (self.labels and isinstance(state, str)):
                 return self.states.index(state.__index__())
             return self._numbers[state]
         except (AttributeError, KeyError, TypeError, ValueError):
+            if isinstance(state, str) and state in (self.labels or ()):
+                raise InputError(
+                    f"Several states have the label {state!r}. Give the node."
+                ) from None
             raise unknown("state", state, self.labels or self.states) from None
 
     def element(self, index: int) -> Hashable:

@@ -1,0 +1,1 @@
+"""Models in and out: arrays, NetworkX, Gymnasium and UMB."""

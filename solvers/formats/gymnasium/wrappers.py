@@ -1,0 +1,247 @@
+"""An environment's wrappers: what they do to its table, and a copy of them that is safe to step."""
+
+import copy
+import inspect
+import pickle
+import random
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from solvers.formats.gymnasium.table import TransitionTable
+from solvers.mdp.protocols import EnvironmentLike
+from solvers.support.errors import InputError
+
+ADVICE = (
+    "Correct the table, use a learner, or trust the table with from_gymnasium(env, check=False)."
+)
+
+
+@dataclass(frozen=True)
+class Layers:
+    """An environment and its wrappers, without those that only watch, draw or limit the time."""
+
+    layers: list[Any]
+    """From the outermost in."""
+    owner: Any
+    """The outermost layer that has a table, or None."""
+
+    @classmethod
+    def of(cls, env: Any) -> "Layers":
+        """Return the layers of an environment, or of any object that may have a table."""
+        layers = [env]
+        while isinstance(layers[-1], EnvironmentLike) and layers[-1].unwrapped is not layers[-1]:
+            inner = own_attribute(layers[-1], "env")
+            layers.append(layers[-1].unwrapped if inner is None else inner)
+        owner = next((each for each in layers if own_attribute(each, "P") is not None), None)
+        kept = [each for each in layers[:-1] if each is owner or not _only_watches(each)]
+        return cls([*kept, layers[-1]], owner)
+
+    @property
+    def core(self) -> Any:
+        """The environment inside all wrappers."""
+        return self.layers[-1]
+
+    @property
+    def changing(self) -> list[Any]:
+        """The wrappers outside the table's owner, which may change what it says."""
+        inner = self.core if self.owner is None else self.owner
+        return self.layers[: [each is inner for each in self.layers].index(True)]
+
+    @property
+    def initial_distribution(self) -> Any:
+        """The start that the owner of the table gives with it, or None."""
+        return own_attribute(self.owner, "initial_state_distrib")
+
+    @property
+    def opaque_wrapper(self) -> str | None:
+        """The name of a wrapper whose effect on a step can only be seen by taking it."""
+        names = (type(each).__name__ for each in self.changing if _is_opaque(each))
+        return next(names, None)
+
+    @property
+    def can_be_compared(self) -> bool:
+        """Whether there are steps that the table claims to describe.
+
+        A wrapper that does nothing but bring a table puts that in place of the environment.
+        """
+        import gymnasium
+
+        if not isinstance(self.core, EnvironmentLike) or _inherits(
+            self.core, gymnasium.Env, "step"
+        ):
+            return False
+        is_wrapper = self.owner is not None and self.owner is not self.core
+        return bool(self.changing) or not (is_wrapper and _only_watches(self.owner))
+
+    def applied_to(self, table: TransitionTable) -> TransitionTable:
+        """Return the table as it looks through the wrappers that map one thing to another."""
+        if not self.changing:
+            return table
+        import gymnasium
+
+        for wrapper in reversed(self._copies()[: len(self.changing)]):
+            with running(f"The wrapper {type(wrapper).__name__}"):
+                if isinstance(wrapper, gymnasium.RewardWrapper):
+                    table = _with_rewards(table, wrapper)
+                if isinstance(wrapper, gymnasium.ActionWrapper):
+                    table = _with_actions(table, wrapper)
+                if isinstance(wrapper, gymnasium.ObservationWrapper):
+                    table = _with_observations(table, wrapper)
+        return table
+
+    def copy(self) -> Any:
+        """Return a copy of the environment that shares no state with it, and shows nothing."""
+        return self._copies()[0]
+
+    def _copies(self) -> list[Any]:
+        # Attribute by attribute, since environments that pickle as a recipe forget their changes.
+        copies = [object.__new__(type(layer)) for layer in self.layers]
+        memo = {id(layer): each for layer, each in zip(self.layers, copies, strict=True)}
+        for place, layer in enumerate(self.layers):
+            state = dict(vars(layer))
+            inner = {"env": copies[place + 1]} if layer is not self.core else {"render_mode": None}
+            state = {name: _copied(name, state[name], memo) for name in state if name not in inner}
+            vars(copies[place]).update(state | inner)
+        return copies
+
+
+def own_attribute(layer: Any, name: str) -> Any:
+    """Return an attribute that `layer` has itself, and does not fetch from within; else None."""
+    if inspect.getattr_static(layer, name, None) is None:
+        return None
+    return getattr(layer, name, None)
+
+
+def observation_key(observation: Any) -> Hashable:
+    """Return a hashable form of an observation. That of a number or a tuple of them equals it."""
+    if isinstance(observation, np.ndarray):
+        return observation.item() if observation.ndim == 0 else observation.tobytes()
+    if isinstance(observation, Mapping):
+        return frozenset((name, observation_key(part)) for name, part in observation.items())
+    if isinstance(observation, tuple | list):
+        return tuple(map(observation_key, observation))
+    return observation  # type: ignore[no-any-return]
+
+
+@contextmanager
+def running(what: str) -> Iterator[None]:
+    """Turn a failure of the environment's own code into an error that says why it was run."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{what} raised {error!r} on a copy, so the table P cannot be compared with it. {ADVICE}"
+        ) from error
+
+
+@contextmanager
+def seeded_globally() -> Iterator[None]:
+    """Seed the global generators, which home-made environments draw from, and then restore them."""
+    python_state = random.getstate()
+    numpy_state = np.random.get_state()  # noqa: NPY002
+    random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)  # noqa: NPY002
+
+
+def _copied(name: str, value: Any, memo: dict[int, Any]) -> Any:
+    """Return a deep copy, or None for what cannot be copied, such as a window or an open file."""
+    if name == "P":
+        with suppress(Exception):  # Many times faster on a large table.
+            return pickle.loads(pickle.dumps(value))
+    with suppress(Exception):
+        return copy.deepcopy(value, memo)
+    return None
+
+
+def _inherits(layer: Any, base: type, method: str) -> bool:
+    return inspect.getattr_static(layer, method) is inspect.getattr_static(base, method)
+
+
+def _only_watches(wrapper: Any) -> bool:
+    from gymnasium import Wrapper, wrappers
+
+    watchers = (
+        Wrapper,
+        wrappers.Autoreset,
+        wrappers.HumanRendering,
+        wrappers.OrderEnforcing,
+        wrappers.PassiveEnvChecker,
+        wrappers.RecordEpisodeStatistics,
+        wrappers.RecordVideo,
+        wrappers.RenderCollection,
+        wrappers.TimeLimit,
+    )
+    return any(
+        _inherits(wrapper, watcher, "step") and _inherits(wrapper, watcher, "reset")
+        for watcher in watchers
+    )
+
+
+def _is_opaque(wrapper: Any) -> bool:
+    from gymnasium import ActionWrapper, ObservationWrapper, RewardWrapper, Wrapper
+
+    known = ActionWrapper, ObservationWrapper, RewardWrapper, Wrapper
+    return not any(_inherits(wrapper, base, "step") for base in known)
+
+
+def _with_rewards(table: TransitionTable, wrapper: Any) -> TransitionTable:
+    mapped = cache(wrapper.reward)
+    rows = [
+        {
+            action: [(target, chance, mapped(reward)) for target, chance, reward in outcomes]
+            for action, outcomes in row.items()
+        }
+        for row in table.rows
+    ]
+    return replace(table, rows=rows)
+
+
+def _with_actions(table: TransitionTable, wrapper: Any) -> TransitionTable:
+    from gymnasium.spaces import Discrete
+
+    space = wrapper.action_space
+    if not isinstance(space, Discrete):
+        raise InputError(
+            f"The wrapper {type(wrapper).__name__} takes actions from {space}, and a table needs "
+            "Discrete ones. Give env.unwrapped to leave the wrappers out."
+        )
+    outer = range(int(space.start), int(space.start + space.n))
+    inner = {action: observation_key(wrapper.action(action)) for action in outer}
+    rows: list[Any] = [
+        {action: row[inner[action]] for action in outer if inner[action] in row}
+        for row in table.rows
+    ]
+    return replace(table, rows=rows)
+
+
+def _with_observations(table: TransitionTable, wrapper: Any) -> TransitionTable:
+    observations = [wrapper.observation(each) for each in table.observations]
+    keys = [observation_key(each) for each in observations]
+    if len(set(keys)) < len(keys):
+        raise InputError(
+            f"The wrapper {type(wrapper).__name__} makes different states look alike, so a policy "
+            "could not tell them apart. Give env.unwrapped to plan with the true states."
+        )
+    if all(map(_can_be_a_name, observations)):
+        return table.renamed(keys)
+    return replace(table, observations=observations)
+
+
+def _can_be_a_name(observation: Any) -> bool:
+    if isinstance(observation, tuple):
+        return all(map(_can_be_a_name, observation))
+    if isinstance(observation, np.ndarray):
+        return observation.ndim == 0
+    return isinstance(observation, Hashable)

@@ -1,0 +1,268 @@
+"""Models from NetworkX graphs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+from solvers.formats.assembly import OutcomeTriple, assemble_rows, discounted, started
+from solvers.formats.flags import flag, is_blank, truth
+from solvers.mdp.model import AGENT, TERMINAL, TURNS, Model
+from solvers.mdp.protocols import GraphLike
+from solvers.mdp.rewards import RewardDistribution
+from solvers.mdp.states import Listed
+from solvers.support.errors import InputError, unknown
+from solvers.support.numbers import SUM_TOLERANCE, fraction, number
+
+__all__ = ["from_networkx"]
+
+STEP = "step"
+"""The one action of a state in a Markov chain."""
+
+PLACES = {
+    "action": "edge",
+    "probability": "edge",
+    "reward": "edge",
+    "terminal": "node",
+    "start": "node",
+    "turn": "node",
+    "discount": "graph",
+}
+"""The attributes that decide a model, and what each belongs to."""
+SYNONYMS = {
+    "action": {"act", "input"},
+    "probability": {"p", "pr", "prob", "proba", "probs", "chance", "rate"},
+    "reward": {"r", "cost", "payoff", "utility"},
+    "terminal": {"done", "final", "goal", "absorbing", "terminated"},
+    "start": {"init", "initial"},
+    "turn": {"player", "owner"},
+    "discount": {"gamma"},
+}
+"""Other names for them. Passing over one of these would solve another model than was meant."""
+MEANINGS = (*PLACES, "weight", "cost", "label")
+LIKENESS = 0.85
+"""How alike two names are when one is a misspelling of the other, as `difflib` measures it."""
+
+
+class _Edge(NamedTuple):
+    target: Hashable
+    key: Hashable
+    data: Mapping[str, Any]
+
+
+def from_networkx(graph: GraphLike, attributes: Mapping[str, str | None] | None = None) -> Model:
+    """Return the model of a directed NetworkX graph. Planners call this on any that they are given.
+
+    Edges have `action`, `probability` (by default 1) and `reward` (0; it may be a distribution).
+    Nodes have `terminal`, `start`, `turn` and `label`, and the graph has `discount`. An edge with
+    no action is an action of its own, named after its target. But if such edges have
+    probabilities, or weights that add to 1, they are the one action "step" of a Markov chain.
+
+    Parameters
+    ----------
+    graph
+        A `DiGraph` or a `MultiDiGraph`.
+    attributes
+        What the graph's own attributes mean: one of the names above, "cost" for a negative
+        reward, "weight" for a chance in proportion to it, or None to pass one over.
+
+    Returns
+    -------
+    Model
+        Its states are the graph's nodes, in their order.
+
+    Raises
+    ------
+    InputError
+        If an attribute such as `prob`, `cost` or `weight` seems to matter and is not explained.
+
+    Examples
+    --------
+    >>> import networkx as nx, solvers
+    >>> roads = nx.DiGraph([("a", "b", {"km": 2}), ("b", "c", {"km": 3}), ("a", "c", {"km": 9})])
+    >>> roads.nodes["c"]["terminal"] = True
+    >>> solvers.solve(from_networkx(roads, {"km": "cost"})).path("a")
+    ['b', 'c']
+    """
+    source: Any = graph
+    if not graph.is_directed():
+        raise InputError("The graph must be directed; graph.to_directed() makes it so.")
+    if not len(source):
+        raise InputError("The graph has no states.")
+    meanings = dict(attributes or {})
+    for meaning in meanings.values():
+        if meaning is not None and meaning not in MEANINGS:
+            raise unknown("meaning", meaning, MEANINGS, "attributes")
+
+    nodes = {node: _renamed(data, meanings) for node, data in source.nodes(data=True)}
+    settings = _renamed(graph.graph, meanings)
+    turns = {node: _turn(node, data) for node, data in nodes.items()}
+    edges = {
+        node: list(_edges(targets, graph.is_multigraph(), meanings))
+        for node, targets in source.adjacency()
+        if turns[node] != TERMINAL
+    }
+    names = {
+        "edge": set().union(*(edge.data for row in edges.values() for edge in row)),
+        "node": set().union(*nodes.values()),
+        "graph": set(settings),
+    }
+    _refuse_lookalikes(names)
+    if "weight" in meanings.values() or _weights_are_probabilities(edges, names["edge"]):
+        edges = {node: _normalised(node, row) for node, row in edges.items()}
+
+    numbers = {node: index for index, node in enumerate(nodes)}
+    rows = [_outcomes(node, edges.get(node, []), numbers) for node in nodes]
+    labels = [_label(node, data) for node, data in nodes.items()]
+    model = assemble_rows(rows, list(turns.values()), Listed(list(nodes), labels))
+    start = {
+        numbers[node]: _share(data["start"]) for node, data in nodes.items() if "start" in data
+    }
+    discount = settings.get("discount")
+    return discounted(started(model, start, edited=True), None if is_blank(discount) else discount)
+
+
+def _renamed(data: Mapping[str, Any], meanings: Mapping[str, str | None]) -> Mapping[str, Any]:
+    if not meanings:
+        return data
+    renamed = {name: value for name, value in data.items() if name not in meanings}
+    for name, meaning in meanings.items():
+        if name in data and meaning == "cost":
+            renamed["reward"] = -number(data[name], f"The cost {name!r}")
+        elif name in data and meaning is not None:
+            renamed[meaning] = data[name]
+    return renamed
+
+
+def _edges(
+    targets: Mapping[Hashable, Any], is_multigraph: bool, meanings: Mapping[str, str | None]
+) -> Iterator[_Edge]:
+    for target, bundle in targets.items():
+        for key, data in bundle.items() if is_multigraph else [(0, bundle)]:
+            yield _Edge(target, key, _renamed(data, meanings))
+
+
+def _turn(node: Hashable, data: Mapping[str, Any]) -> int:
+    if flag(data.get("terminal", False), f"`terminal` of state {node}"):
+        return TERMINAL
+    given = data.get("turn")
+    if is_blank(given):
+        return AGENT
+    turn = str(given).strip().casefold()
+    if turn not in TURNS:
+        raise unknown("turn", given, TURNS, f"state {node}")
+    return TURNS.index(turn)
+
+
+def _label(node: Hashable, data: Mapping[str, Any]) -> str:
+    return str(node if is_blank(data.get("label")) else data["label"])
+
+
+def _share(start: Any) -> Any:
+    """Return a node's `start` as a flag or a probability."""
+    is_start = truth(start)
+    return number(start, "A probability of the start") if is_start is None else int(is_start)
+
+
+def _refuse_lookalikes(names: Mapping[str, Collection[Any]]) -> None:
+    """Raise if an attribute is missing, and another seems to be meant for it."""
+    for wanted, place in PLACES.items():
+        if wanted in names[place]:
+            continue
+        for holder, found in names.items():
+            for name in sorted(map(str, found)):
+                if holder == place and _resembles(name, wanted):
+                    meaning = "cost" if name.casefold() == "cost" else wanted
+                    raise InputError(
+                        f"No {place} has the attribute {wanted!r}, but one has {name!r}. Say what "
+                        f"it means, with solvers.from_networkx(graph, {{{name!r}: {meaning!r}}}), "
+                        f"or pass it over with {{{name!r}: None}}."
+                    )
+                if holder != place and name == wanted:
+                    raise InputError(
+                        f"{wanted!r} is read from each {place}, but here a {holder} has it. Move "
+                        f"it, or pass it over with solvers.from_networkx(graph, {{{name!r}: None}})."
+                    )
+
+
+def _resembles(name: str, wanted: str) -> bool:
+    plain = name.strip().casefold().replace(" ", "_").replace("-", "_")
+    plain = plain.removeprefix("is_").removeprefix("transition_").removesuffix("_state")
+    plain = plain.removesuffix("_factor").replace("ies", "y")
+    return plain in SYNONYMS[wanted] or bool(get_close_matches(plain, [wanted], 1, LIKENESS))
+
+
+def _weights_are_probabilities(edges: Mapping[Hashable, list[_Edge]], names: set[Any]) -> bool:
+    """Return whether `weight` holds the probabilities. Raise if it may mean something else."""
+    if "weight" not in names or "probability" in names:
+        return False
+    if all(edge.data.get("weight", 1) == 1 for row in edges.values() for edge in row):
+        return False
+    choices = [choice for node, row in edges.items() for choice in _by_action(node, row).values()]
+    totals = [math.fsum(_weight(edge) for edge in choice) for choice in choices]
+    if all(abs(total - 1) <= SUM_TOLERANCE for total in totals):
+        return True
+    if {"action", "reward"} <= names and all(len(choice) == 1 for choice in choices):
+        return False
+    raise InputError(
+        "The edges have a `weight`, which does not add to 1 from each state. Say what it means: "
+        "solvers.from_networkx(graph, {'weight': 'weight'}) for chances in proportion to it, "
+        "{'weight': 'cost'}, {'weight': 'reward'}, or {'weight': None} to pass it over."
+    )
+
+
+def _weight(edge: _Edge) -> Any:
+    return number(edge.data.get("weight", 1), f"The weight of an edge to {edge.target}")
+
+
+def _normalised(node: Hashable, row: list[_Edge]) -> list[_Edge]:
+    """Return the edges with probabilities in proportion to their weights."""
+    normalised = []
+    for action, choice in _by_action(node, row).items():
+        weights = [fraction(_weight(edge)) for edge in choice]
+        if min(weights) < 0 or not any(weights):
+            raise InputError(f"The weights from state {node} must be positive.")
+        total = sum(weights)
+        for edge, weight in zip(choice, weights, strict=True):
+            data = {**edge.data, "action": STEP if action is None else action}
+            normalised.append(edge._replace(data={**data, "probability": weight / total}))
+    return normalised
+
+
+def _by_action(node: Hashable, row: list[_Edge]) -> dict[Hashable, list[_Edge]]:
+    """Group a state's edges by their action, which is None for those that have none."""
+    grouped = defaultdict(list)
+    for edge in row:
+        action = edge.data.get("action")
+        try:
+            grouped[None if is_blank(action) else action].append(edge)
+        except TypeError:
+            raise InputError(f"{action!r} at state {node} is no action's name.") from None
+    return grouped
+
+
+def _outcomes(
+    node: Hashable, row: list[_Edge], numbers: Mapping[Hashable, int]
+) -> dict[Hashable, list[OutcomeTriple]]:
+    choices = _by_action(node, row)
+    unnamed = choices.pop(None, [])
+    is_chain = any(edge.data.get("probability", 1) not in (1, "1", "1.0") for edge in unnamed)
+    for edge in unnamed:
+        own_name = (edge.target, edge.key) if edge.key else edge.target
+        choices.setdefault(STEP if is_chain else own_name, []).append(edge)
+    return {
+        action: [(numbers[to], data.get("probability", 1), _reward(data)) for to, _, data in choice]
+        for action, choice in choices.items()
+    }
+
+
+def _reward(data: Mapping[str, Any]) -> Any:
+    """Return an edge's reward. A copy of a Cayley graph has its mean, which may have been edited."""
+    reward = data.get("reward", 0)
+    drawn = data.get("reward_distribution")
+    if drawn is None:
+        return reward
+    distribution = RewardDistribution.read(drawn)
+    is_unedited = "reward" not in data or reward in (distribution.mean, float(distribution.mean))
+    return distribution if is_unedited else reward

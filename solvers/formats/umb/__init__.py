@@ -1,0 +1,1 @@
+"""UMB, the binary format that the model checkers Storm and PRISM share."""
