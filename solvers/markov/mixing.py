@@ -1,215 +1,221 @@
-"""The distribution of a Markov chain, step by step and in the long run."""
+"""How a random walk forgets where it began."""
 
 import math
-from collections.abc import Iterator
+from array import array
 from functools import cached_property
 from itertools import count
-from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
-from solvers.mdp.model import Model, offsets
-from solvers.mdp.states import Classes
-from solvers.planning.chains import solve_matrix
-from solvers.planning.reading import move_by_move
-from solvers.planning.rewrites import listed
+from solvers.markov.chains import chain_of, shared_probabilities, total_variation_distance, watched
+from solvers.markov.long_run import LongRun
+from solvers.mdp.model import AGENT, TERMINAL, Model
 from solvers.support.errors import InputError, LimitError
-from solvers.support.numbers import Flags, Floats, Ints
+from solvers.support.numbers import Floats, Ints, Number, proportion, whole
 from solvers.support.progress import report
 
-DENSE = 2500
+__all__ = ["RandomWalk"]
+
+LARGEST_DENSE = 2500
 """The most states for which every start is tried, and for which a slow walk is squared."""
+STEPS_BEFORE_SQUARING = 200
+"""A small walk is followed for this many steps, and one more for each state, before squaring."""
+MOST_SQUARINGS = 45
+"""After 2⁴⁵ steps, rounding has added up to a hundredth of the mass."""
 MOST_STEPS = 10_000_000
+LONGEST_CURVE = 1_000_000
+SETTLED = 1e-3
+"""A curve of no given length ends this near its limit, where a plot can no longer show it."""
+LEAST_DISTANCE = 1e-9
+"""The long-run distribution is known no better than this."""
 SLACK = 1e-12
 """Rounding must not hide a distance that is met exactly."""
 
 
-class Walk:
-    """A chain seen in its `resting` states. Distributions are columns, one for each start tried."""
+class RandomWalk:
+    """A walk that has been set up once, and takes no step twice. `random_walk` makes one.
 
-    def __init__(self, model: Model, resting: Flags, starts: Ints, chances: Floats | None) -> None:
-        size = len(model)
-        if chances is None and size > DENSE:
-            raise LimitError(
-                f"The walk may start anywhere, and the worst start is found only among up to "
-                f"{DENSE:,} states. Give start=."
-            )
-        if chances is None:
-            first = np.zeros((size, len(starts)))
-            first[starts, np.arange(len(starts))] = 1
-        else:
-            first = np.zeros((size, 1))
-            first[starts, 0] = chances
-        moves = _moves(model)
-        if not resting.all():
-            onward = _arrivals(moves, resting)
-            moves, first = sparse.csr_array(onward @ moves[:, resting]), onward @ first
-        self.moves, self.first = moves, first
-        """`moves[next, state]` is the chance of that step."""
-        sizes = model.states.sizes[resting] if isinstance(model.states, Classes) else None
-        even = np.ones(len(first)) if sizes is None else (sizes / sizes.max()).astype(float)
-        # The parts are the strong components. Those that the walk cannot leave are closed.
-        self.part, self.closed = np.zeros(len(first), np.int32), np.ones(len(first), bool)
-        # A walk that keeps an even spread, as on a group, can always come back: unless it leaks
-        # so slowly that rounding hides it.
-        returns = moves.data.min() * even.min() > 1e-12 * len(even) and self._keeps(even)
-        if returns and len(csgraph.breadth_first_order(moves.T, 0)[0]) == len(first):
-            self.limit = even[:, None] / even.sum()
-            return
-        moves.sum_duplicates()  # SciPy's search for components can loop for ever on repeats.
-        parts, self.part = csgraph.connected_components(moves.T, connection="strong")
-        if parts > 1:
-            target, source = (self.part[ends] for ends in moves.tocoo().coords)
-            self.closed = ~np.isin(self.part, source[source != target])
-        self.limit = self._stationary(even)[:, None] * self._absorbed()[self.part]
+    Its methods give what the functions of the same names do.
+    """
 
-    def _keeps(self, weights: Floats) -> bool:
-        return bool((abs(self.moves @ weights - weights) <= 1e-13 * weights).all())
+    def __init__(self, chain: Model, turn: Ints, start: int | None) -> None:
+        """`chain` has one choice in each state, whose turn it was by `turn`."""
+        self._model = chain
+        self._start = start
+        # A step runs from one turn of the agent to its next, so other states are passed through.
+        self._is_seen = (turn == AGENT) | (turn == TERMINAL) | (AGENT not in turn)
+        self._agent_states = int(np.count_nonzero(turn == AGENT))
+        self._chain = chain_of(chain)
+        self._arrivals = None
+        if not self._is_seen.all():
+            self._chain, self._arrivals = watched(self._chain, self._is_seen)
+        self._sizes = chain.class_sizes[self._is_seen]
+        self._long_run = LongRun(self._chain, (self._sizes / self._sizes.max()).astype(float))
+        self._distances = array("d")
+        self._floors = array("d")
+        """By step: a distance that the walk never goes below from then on."""
 
-    def curve(self) -> Iterator[tuple[float, Floats]]:
-        """Yield the distance and the distributions at each step."""
-        now = self.first
-        for step in count():
-            report("Walking", step)
-            yield self._distance(now), now
-            now = self.moves @ now
+    def __repr__(self) -> str:
+        return f"<RandomWalk on {len(self._chain):,} states>"
 
-    def first_within(self, distance: float) -> int:
-        """Return the first step at which the walk is within `distance` of its limit."""
-        size = len(self.first)
-        patience = 200 + size // self.first.shape[1] if size <= DENSE else MOST_STEPS
-        for step, (found, now) in zip(range(patience), self.curve(), strict=False):
-            if found <= distance + SLACK:
+    def total_variation(self, steps: int | None = None) -> Floats:
+        """Return the distance from the long-run distribution after 0, 1, … `steps` steps."""
+        if steps is not None:
+            last = whole(steps, "steps")
+            self._distance_at(last)
+            return np.array(self._distances[: last + 1])
+        for step in range(LONGEST_CURVE + 1):
+            if self._distance_at(step) <= self._floors[step] + SETTLED:
+                return np.array(self._distances[: step + 1])
+        raise LimitError(f"The walk has not settled after {LONGEST_CURVE:,} steps. Give steps=.")
+
+    def mixing_time(self, distance: Number | str = 1 / 4) -> int:
+        """Return the first step at which `total_variation` is at most `distance`."""
+        within = float(proportion(distance, "distance"))
+        if within < LEAST_DISTANCE:
+            raise InputError(f"distance must be at least 1e-9, not {distance}.")
+        within += SLACK
+        size, starts = self._starts.shape
+        can_square = size <= LARGEST_DENSE
+        patience = STEPS_BEFORE_SQUARING + size // starts if can_square else MOST_STEPS
+        for step in range(max(patience, len(self._distances))):
+            if self._distance_at(step) <= within:
                 return step
-            if step % 32 == 31:
-                self._refuse_periodic(now, distance)
-        if size > DENSE:
-            raise LimitError(f"The walk is still {found:.3g} away after {MOST_STEPS:,} steps.")
-        # The distance never rises, so double the steps until it is met, and then halve them.
-        powers = [self.moves.toarray()]
-        while self._distance(now := powers[-1] @ self.first) > distance + SLACK:
-            self._refuse_periodic(now, distance)
-            if len(powers) > 45:
-                raise LimitError("The walk needs more than 10¹³ steps, which floats cannot count.")
-            report("Doubling the steps", len(powers))
-            squared = powers[-1] @ powers[-1]
-            powers.append(squared / squared.sum(axis=0))
-        now, steps = self.first, 0
-        for bit, power in reversed(list(enumerate(powers))):
-            if self._distance(later := power @ now) > distance + SLACK:
-                now, steps = later, steps + (1 << bit)
-        return steps + 1
-
-    def _distance(self, now: Floats) -> float:
-        excess = now - self.limit
-        return float(np.abs(excess, out=excess).sum(axis=0).max() / 2)
-
-    def floor(self, now: Floats) -> float:
-        """Return a distance that the walk never goes below: its phases only hand their mass on."""
-        if self.period == 1:
-            return 0
-        excess = self._phases[0] @ (now - self.limit)
-        return float(np.maximum(excess, 0).sum(axis=0).max())
-
-    @property
-    def period(self) -> int:
-        return self._phases[1]
-
-    def _refuse_periodic(self, now: Floats, distance: float) -> None:
-        if (floor := self.floor(now)) > distance + SLACK:
-            raise InputError(
-                f"The walk is periodic, with period {self.period}, so it never mixes: its distance "
-                f"stays at {floor:.3g} or more. Make it lazy, with an action that stays put."
+            self._refuse_periodic(self._floors[step], within)
+        if not can_square:
+            raise LimitError(
+                f"The walk is still {self._distances[-1]:.3g} away after {MOST_STEPS:,} steps."
             )
+        return self._mixing_time_by_squaring(within)
+
+    def period(self) -> int:
+        """Return the steps after which the walk repeats itself in the long run: 1 if it mixes."""
+        long_run = self._long_run
+        reached = long_run.classes_reached(self._mixed_start[:, 0] > 0)
+        if self._model.states.reduced:
+            # Returns to a class of several states need not be returns to the state.
+            is_shown = (self._sizes == 1) | (self._model.turn == TERMINAL)[self._is_seen]
+            if not np.isin(reached, long_run.closed_class[is_shown]).all():
+                raise InputError(
+                    "The walk ends among states that the symmetries all move, so its period does "
+                    "not survive the reduction. Expand without symmetry."
+                )
+        return math.lcm(*np.unique(long_run.periods[reached]).tolist())
+
+    def spectral_gap(self) -> float:
+        """Return 1 less the second largest modulus of an eigenvalue."""
+        if (self._model.class_sizes > 1).any():
+            raise InputError(
+                "A graph that is reduced by symmetry has lost some eigenvalues, so the spectral "
+                "gap does not survive the reduction. Expand without symmetry."
+            )
+        if self._long_run.periods.sum() > 1:  # Each phase of each closed class has a modulus 1.
+            return 0.0
+        from solvers.markov.spectrum import second_modulus
+
+        return 1 - second_modulus(self._chain.matrix, self._long_run.is_closed)
 
     @cached_property
-    def _phases(self) -> tuple[Any, int]:
-        """Return the matrix that adds up each phase of each closed part, and the walk's period."""
-        forward, size, parts = self.moves.T, len(self.first), self.part.max() + 1
-        target, source = self.moves.tocoo().coords
-        roots = np.unique(self.part, return_index=True)[1]
-        roots = roots[self.closed[roots]]
-        depth, inside = _depths(forward, roots), self.closed[source]
-        source, target = source[inside], target[inside]
-        periods = np.zeros(parts, np.int64)
-        np.gcd.at(periods, self.part[source], depth[source] + 1 - depth[target])
-        states = np.flatnonzero(self.closed)
-        part = self.part[states]
-        phase = offsets(periods)[part] + depth[states] % periods[part]
-        phases = sparse.csr_array((np.ones(len(states)), (phase, states)), (periods.sum(), size))
-        met = periods[periods > 0]
-        if len(met) > 1:
-            reached = _depths(forward, np.flatnonzero(self.first.any(axis=1))) >= 0
-            met = periods[self.part[reached & self.closed]]
-        return phases, math.lcm(*np.unique(met).tolist())
+    def _mixed_start(self) -> Floats:
+        """The distribution at step 0, as one column."""
+        model = self._model
+        start = np.zeros((len(model), 1))
+        if self._start is None:
+            start[model.starts, 0] = model.start_probabilities()
+        else:
+            start[self._start] = 1
+        return self._as_seen(start)
 
-    def _absorbed(self) -> Floats:
-        """Return, by part and start, the chance that the walk ends up there."""
-        arriving, passing = self.first * self.closed[:, None], ~self.closed
-        mass = np.zeros((self.part.max() + 1, self.first.shape[1]))
-        if np.ptp(parts := self.part[self.closed]) == 0:
-            mass[parts[0]] = 1
-            return mass
-        if passing.any():
-            visits = [_visits(self.moves, passing, column) for column in self.first[passing].T]
-            arriving += self.moves[:, passing] @ np.transpose(visits) * self.closed[:, None]
-        np.add.at(mass, self.part, arriving)
-        return mass
+    @cached_property
+    def _starts(self) -> Floats:
+        """The distributions at step 0: the model's own or, if it starts anywhere, each state's."""
+        model = self._model
+        states = model.starts if self._start is None else np.array([self._start])
+        is_anywhere = self._starts_anywhere()
+        is_symmetric = self._start is None and not is_anywhere and model.states.symmetric_start
+        if not is_symmetric and (model.class_sizes[states] > 1).any():
+            raise InputError(
+                "The walk's start is not symmetric, so its distribution does not survive the "
+                "reduction. Start at a state that the symmetries fix, or expand without symmetry."
+            )
+        if not is_anywhere:
+            return self._mixed_start
+        if model.states.transitive and shared_probabilities(model) is not None:
+            states = states[:1]
+        elif len(model) > LARGEST_DENSE:
+            raise LimitError(
+                "The walk may start anywhere, and the worst start is found only among up to "
+                f"{LARGEST_DENSE:,} states. Give start=."
+            )
+        starts = np.zeros((len(model), len(states)))
+        starts[states, np.arange(len(states))] = 1
+        return self._as_seen(starts)
 
-    def _stationary(self, even: Floats) -> Floats:
-        """Return the stationary distribution of each closed part. On a group it is `even`."""
-        weights = even * self.closed
-        if not self._keeps(weights):
-            # Count the visits between two returns to one state, which had better be a likely one.
-            for _ in range(200):
-                weights = (weights + self.moves @ weights) / 2
-            order = np.argsort(-weights, kind="stable")
-            homes = np.zeros(len(weights), bool)
-            homes[order[np.unique(self.part[order], return_index=True)[1]]] = True
-            weights, others = (homes & self.closed).astype(float), self.closed & ~homes
-            if others.any():
-                weights[others] = _visits(self.moves, others, (self.moves @ weights)[others])
-        totals = np.bincount(self.part, weights)[self.part]
-        return np.asarray(weights / np.where(self.closed, totals, 1))
+    def _starts_anywhere(self) -> bool:
+        """Return whether the start is uniform on the agent's states, and they are several."""
+        model = self._model
+        sizes = model.class_sizes[model.starts]
+        if self._start is not None or len(model.starts) < self._agent_states or sizes.sum() < 2:
+            return False
+        if model.start_weights is None:
+            return True
+        shares = model.start_probabilities() / (sizes / sizes.sum()).astype(float)
+        return bool(abs(shares - 1).max() < SLACK)
 
+    def _as_seen(self, distributions: Floats) -> Floats:
+        if self._arrivals is None:
+            return distributions
+        return np.asarray(self._arrivals.T @ distributions)
 
-def _moves(model: Model) -> Any:
-    process = move_by_move(model, exact=False)
-    graph, ends, shape = process.graph, process.terminal, (len(model), len(model))
-    if process.width and len(process.reward) == 1 and not ends.any():  # A walk on a group.
-        targets = graph.neighbours.reshape(-1, process.width).take(graph.slot, axis=1).ravel()
-        chances = np.tile(process.probability, len(model))
-        ranks = np.arange(0, len(targets) + 1, len(graph.slot), dtype=np.int32)
-        return sparse.csc_array((chances, targets, ranks), shape)
-    rows = listed(process)
-    first = offsets(np.bincount(rows.owner[rows.pair], minlength=len(model)))
-    staying = sparse.diags_array(ends * 1.0, format="csc")
-    return sparse.csc_array((rows.probability, rows.target, first), shape) + staying
+    @cached_property
+    def _limit(self) -> Floats:
+        return self._long_run.limit(self._starts)
 
+    def _distance_at(self, step: int) -> float:
+        """Return the distance after this many steps, walking on as far as that needs."""
+        while len(self._distances) <= step:
+            report("Walking", len(self._distances))
+            if not self._distances:
+                now, distance = self._starts, total_variation_distance(self._starts, self._limit)
+            else:
+                now, distance = self._chain.step(self._now, self._limit)
+            # The floor moves only as mass arrives from transient states.
+            is_fixed = bool(self._floors) and self._is_recurrent
+            floor = self._floors[0] if is_fixed else self._long_run.least_distance(now, self._limit)
+            self._now: Floats = now
+            self._distances.append(distance)
+            self._floors.append(floor)
+        return self._distances[step]
 
-def _arrivals(moves: Any, resting: Flags) -> Any:
-    """Return, from each state, the chance that each resting state is the first to be met."""
-    onward = sparse.diags_array(resting * 1.0) + moves @ sparse.diags_array(~resting * 1.0)
-    for _ in range(64):
-        if not onward[~resting].sum(axis=0).max() > 1e-17:
-            return sparse.csr_array(onward[resting])
-        onward = onward @ onward
-    raise InputError("The walk can go on for ever without a turn of the agent, so it has no steps.")
+    @cached_property
+    def _is_recurrent(self) -> bool:
+        return bool(self._long_run.is_closed.all())
 
+    def _mixing_time_by_squaring(self, within: float) -> int:
+        """The distance never rises, so double the steps until it is met, and then halve them."""
+        powers = [self._chain.matrix.T.toarray()]
+        for squarings in count():
+            now = powers[-1] @ self._starts
+            if total_variation_distance(now, self._limit) <= within:
+                break
+            self._refuse_periodic(self._long_run.least_distance(now, self._limit), within)
+            if squarings == MOST_SQUARINGS:
+                raise LimitError("The walk needs more than 10¹³ steps, which floats cannot count.")
+            report("Doubling the steps", squarings)
+            squared = powers[-1] @ powers[-1]
+            powers.append(squared / squared.sum(axis=0))
+        now = self._starts
+        steps_too_few = 0
+        for bit, power in reversed(list(enumerate(powers))):
+            later = power @ now
+            if total_variation_distance(later, self._limit) > within:
+                now = later
+                steps_too_few += 1 << bit
+        return steps_too_few + 1
 
-def _depths(forward: Any, roots: Ints) -> Ints:
-    """Return the fewest steps from one of `roots` to each state, or −1."""
-    depth = csgraph.dijkstra(forward, indices=roots, unweighted=True, min_only=True)
-    return np.where(depth < np.inf, depth, -1).astype(np.int64)
-
-
-def _visits(moves: Any, among: Flags, entering: Floats) -> Floats:
-    """Return the expected visits to each state, until the walk leaves those `among`."""
-    away = (moves - sparse.diags_array(moves.diagonal())).tocsr()[:, among]
-    visits = solve_matrix(away.sum(axis=0), away[among], entering)
-    leaving = (away[~among] @ visits).sum()
-    if not abs(leaving - entering.sum()) <= 1e-9 * entering.sum():
-        raise LimitError("The walk is too slow for floats to find its long-run distribution.")
-    return visits
+    def _refuse_periodic(self, floor: float, within: float) -> None:
+        if floor > within:
+            raise InputError(
+                f"The walk is periodic, with period {self.period()}, so it never mixes: its "
+                f"distance stays at {floor:.3g} or more. Make it lazy, with an action that stays put."
+            )

@@ -1,115 +1,136 @@
-"""Random walks: how long a policy takes to arrive, and to forget where it began.
+"""Random walks: how fast one forgets where it began."""
 
-A step runs from one turn of the agent to its next; where the agent never has a turn, each move is
-a step. An opponent makes its best replies, and `discount` matters only to those. Terminal states
-keep the walk once it arrives.
-"""
-
-from collections.abc import Hashable
-from dataclasses import replace
-from itertools import islice
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
-from solvers.mdp.model import AGENT, OPPONENT, TERMINAL, Model
-from solvers.mdp.policy import follow, from_picks, read_policy
-from solvers.mdp.states import Classes
-from solvers.planning.planners import policy_evaluation
-from solvers.planning.reading import move_by_move
-from solvers.planning.searches import FAR, distances, links
-from solvers.planning.solution import Solution, Valuation
+from solvers.markov.induced import induced_chain
+from solvers.markov.mixing import RandomWalk
+from solvers.mdp.mixtures import Policy
+from solvers.mdp.model import OPPONENT, TERMINAL, Model
+from solvers.mdp.numbered import NumberedPolicy
+from solvers.mdp.policy import NoActionError, PolicyLike, read_policy
+from solvers.mdp.protocols import Expandable, ModelLike, Walkable
+from solvers.mdp.result import Result
 from solvers.readers import as_model
-from solvers.support.errors import InputError, LimitError
-from solvers.support.numbers import Floats, proportion, whole
+from solvers.support.errors import InputError
+from solvers.support.numbers import Floats, Number
 
-if TYPE_CHECKING:
-    from solvers.markov.mixing import Walk
-
-__all__ = ["hitting_times", "mixing_time", "period", "total_variation"]
-
-LONGEST_CURVE = 1_000_000
+__all__ = ["mixing_time", "period", "random_walk", "spectral_gap", "total_variation"]
 
 
-def hitting_times(
-    model: Any,
-    policy: Any = "uniform",
+def random_walk(
+    model: ModelLike,
+    policy: PolicyLike = "uniform",
     *,
-    target: Any = None,
-    discount: object = None,
-    tolerance: float = 1e-6,
-    exact: bool = False,
-) -> Solution:
-    """Return the expected number of steps to a terminal state, and inf where that is not certain.
+    start: Any = None,
+    discount: Number | str | None = None,
+) -> RandomWalk:
+    """Set up the walk of a policy once, for its curve, mixing time, period and spectral gap.
 
-    With `target`, a state or a list of them, count the steps to those instead. Steps are
-    never discounted. The result's actions are those that would arrive soonest.
+    A step runs from one turn of the agent to its next. Where the agent never has a turn, each move
+    is a step. The walk runs on through a task's terminal states, if the task can go on there and
+    the policy says how. Otherwise a terminal state keeps it.
+
+    Parameters
+    ----------
+    model
+        Anything that `solve` takes.
+    policy
+        As in `policy_evaluation`.
+    start
+        The state to leave from, in place of the model's own start. Where that is anywhere, the
+        worst start counts; but a task whose goal is walked through leaves from its origin.
+    discount
+        This matters only to an opponent, who makes its best replies.
+
+    Returns
+    -------
+    RandomWalk
+        It has the methods `total_variation`, `mixing_time`, `period` and `spectral_gap`.
 
     Examples
     --------
-    >>> from cayley import gallery
-    >>> hitting_times(gallery.random_walk().expand(), exact=True).value("C")
-    Fraction(9, 1)
+    >>> import networkx as nx
+    >>> walk = random_walk(nx.petersen_graph().to_directed())
+    >>> walk.mixing_time(), walk.period(), round(walk.spectral_gap(), 6)
+    (4, 1, 0.333333)
     """
-    model = as_model(model, discount)
-    mixtures = read_policy(model, policy)
-    goals, timed = _goals(model, target), _timed(model)
-    walk = _followed(model, mixtures, timed)
-    if goals is not None:
-        timed, walk = _ending_at(timed, goals), _ending_at(walk, goals)
-    found = policy_evaluation(walk, tolerance=tolerance, exact=exact)
-    # A walk can also fail to arrive in few steps: by ending elsewhere, or on others' turns.
-    process = move_by_move(walk, exact=False)
-    arrived = process.terminal if goals is None else np.isin(np.arange(len(model)), goals)
-    ways = links(process)
-    cut_off = distances(ways, arrived) == FAR
-    lost = distances(ways, cut_off) < FAR
-    finite, fate = found._now
-    times = Valuation(np.where(lost, finite * 0, finite), np.where(lost, np.int8(-1), fate))
-    bound = found.error_bound
-    return _Times(timed, found.method, bound, times, times, bound, _fractions=exact)
+    source: Any = model.expand() if isinstance(model, Expandable) else model
+    walked = as_model(source, discount)
+    mixtures = None
+    endless = _without_terminals(source, walked, policy)
+    if endless is not None:
+        with suppress(NoActionError):
+            mixtures = read_policy(endless, policy, equivariant=True)
+            walked = endless
+    if mixtures is None:
+        mixtures = read_policy(walked, policy, equivariant=True)
+    first = None if start is None else walked.states.index(start)
+    return RandomWalk(induced_chain(walked, mixtures), walked.turn, first)
 
 
 def total_variation(
-    model: Any,
-    policy: Any = "uniform",
+    model: ModelLike,
+    policy: PolicyLike = "uniform",
     steps: int | None = None,
     *,
     start: Any = None,
-    discount: object = None,
+    discount: Number | str | None = None,
 ) -> Floats:
-    """Return the walk's distance from its long-run distribution after 0, 1, … `steps` steps.
+    """Return the walk's distance from its long-run distribution, which on a group is uniform.
 
-    On a group with no terminal states that distribution is uniform. By default the curve runs
-    until it is within 0.001 of its limit, which is 0 unless the walk is periodic. The walk leaves
-    from the state `start`, or the model's own start; where that is "any", from the worst.
+    Parameters
+    ----------
+    model
+        Anything that `solve` takes.
+    policy
+        As in `policy_evaluation`.
+    steps
+        By default, until the distance is within 0.001 of its limit: 0 unless the walk is periodic.
+    start, discount
+        As in `random_walk`.
+
+    Returns
+    -------
+    numpy.ndarray
+        The total variation distance after 0, 1, … `steps` steps.
 
     Examples
     --------
-    >>> from cayley import gallery
-    >>> total_variation(gallery.top_to_random(4).expand(), steps=3).round(4).tolist()
-    [0.9583, 0.8333, 0.5, 0.3125]
+    >>> import networkx as nx
+    >>> total_variation(nx.complete_graph(5).to_directed(), steps=2).round(4).tolist()
+    [0.8, 0.2, 0.05]
     """
-    count = LONGEST_CURVE if steps is None else whole(steps, "steps")
-    walk, curve = _walk(as_model(model, discount), policy, start), []
-    for distance, now in islice(walk.curve(), count + 1):
-        curve.append(distance)
-        if steps is None and distance <= walk.floor(now) + 1e-3:
-            return np.array(curve)
-    if steps is None:
-        raise LimitError(f"The walk has not settled after {count:,} steps. Give steps=.")
-    return np.array(curve)
+    return random_walk(model, policy, start=start, discount=discount).total_variation(steps)
 
 
 def mixing_time(
-    model: Any,
-    policy: Any = "uniform",
-    distance: object = 1 / 4,
+    model: ModelLike,
+    policy: PolicyLike = "uniform",
+    distance: Number | str = 1 / 4,
     *,
     start: Any = None,
-    discount: object = None,
+    discount: Number | str | None = None,
 ) -> int:
     """Return the first step at which `total_variation` is at most `distance`.
+
+    Parameters
+    ----------
+    model
+        Anything that `solve` takes.
+    policy
+        As in `policy_evaluation`.
+    distance
+        From 1e-9 to 1.
+    start, discount
+        As in `random_walk`.
+
+    Returns
+    -------
+    int
+        The number of steps.
 
     Raises
     ------
@@ -118,109 +139,97 @@ def mixing_time(
 
     Examples
     --------
-    >>> from cayley import gallery
-    >>> mixing_time(gallery.top_to_random(5).expand())
-    6
+    >>> import networkx as nx
+    >>> mixing_time(nx.complete_graph(5).to_directed(), distance=0.1)
+    2
+
+    References
+    ----------
+    D. A. Levin and Y. Peres, Markov Chains and Mixing Times, 2nd edition, 2017, chapter 4.
     """
-    if not (within := float(proportion(distance, "distance"))) >= 1e-9:
-        raise InputError(f"distance must be at least 1e-9, not {distance}.")
-    return _walk(as_model(model, discount), policy, start).first_within(within)
+    return random_walk(model, policy, start=start, discount=discount).mixing_time(distance)
 
 
 def period(
-    model: Any, policy: Any = "uniform", *, start: Any = None, discount: object = None
+    model: ModelLike,
+    policy: PolicyLike = "uniform",
+    *,
+    start: Any = None,
+    discount: Number | str | None = None,
 ) -> int:
-    """Return the steps after which the walk repeats itself in the long run: 1 if it mixes.
+    """Return the steps after which the walk repeats itself in the long run.
+
+    Parameters
+    ----------
+    model
+        Anything that `solve` takes.
+    policy
+        As in `policy_evaluation`.
+    start, discount
+        As in `random_walk`.
+
+    Returns
+    -------
+    int
+        The least common multiple of the periods of the closed classes that the walk can reach.
+        It is 1 for a walk that mixes.
 
     Examples
     --------
-    >>> from cayley import gallery
-    >>> period(gallery.random_swaps(4).expand())
+    >>> import networkx as nx
+    >>> period(nx.cycle_graph(6).to_directed())
     2
     """
-    return _walk(as_model(model, discount), policy, start, any_start=True).period
+    return random_walk(model, policy, start=start, discount=discount).period()
 
 
-class _Times(Solution):
-    """The solution of a model in which each step pays −1, shown as numbers of steps."""
+def spectral_gap(
+    model: ModelLike, policy: PolicyLike = "uniform", *, discount: Number | str | None = None
+) -> float:
+    """Return 1 less the second largest modulus of an eigenvalue of the walk's matrix.
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.values = 0 - self.values
+    In the long run, `total_variation` shrinks by this share at each step.
 
-    def action_values_at(self, index: int) -> dict[Hashable, Any]:
-        return {action: 0 - value for action, value in super().action_values_at(index).items()}
+    Parameters
+    ----------
+    model
+        Anything that `solve` takes.
+    policy
+        As in `policy_evaluation`.
+    discount
+        As in `random_walk`.
+
+    Returns
+    -------
+    float
+        The absolute spectral gap. It is 0 if the walk is periodic or has several closed classes.
+
+    Raises
+    ------
+    InputError
+        If the graph is reduced by symmetry, which loses eigenvalues.
+    LimitError
+        If the walk is not reversible, and rounding moves its eigenvalues too far.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> round(spectral_gap(nx.complete_graph(5).to_directed()), 6)
+    0.75
+
+    References
+    ----------
+    D. A. Levin and Y. Peres, Markov Chains and Mixing Times, 2nd edition, 2017, chapter 12.
+    """
+    return random_walk(model, policy, discount=discount).spectral_gap()
 
 
-def _goals(model: Model, target: Any) -> list[int] | None:
-    if target is None:
-        if TERMINAL not in model.turn:
-            raise InputError("There is no terminal state to arrive at. Give one, or target=.")
+def _without_terminals(source: object, model: Model, policy: PolicyLike) -> Model | None:
+    """Return the model that goes on through the terminal states, if the walk may."""
+    is_tied_to_model = isinstance(policy, Result | np.ndarray | NumberedPolicy | Policy)
+    if is_tied_to_model or TERMINAL not in model.turn or OPPONENT in model.turn:
         return None
-    goals = [model.states.index(each) for each in (target if type(target) is list else [target])]
-    # Gymnasium's outcomes that are marked done lead to a hidden state, and not to the one named.
-    if model.hidden and (unreached := np.setdiff1d(goals, model.neighbours)).size:
-        raise InputError(
-            f"No step arrives at {model.states.label(int(unreached[0]))}, since an outcome marked "
-            "done ends the episode instead. Leave out target= to count the steps to the end."
-        )
-    if isinstance(model.states, Classes) and (model.states.sizes[goals] > 1).any():
-        raise InputError(
-            "A target that the symmetries move does not survive the reduction. Make it the task's "
-            "terminal state, or expand without symmetry."
-        )
-    return goals
-
-
-def _timed(model: Model) -> Model:
-    """Return `model` with a reward of −1 on each step."""
-    rules = model.rules
-    counted = rules.turn == AGENT if AGENT in model.turn else rules.turn != TERMINAL
-    reward = np.repeat(np.where(counted, -1.0, 0), np.diff(rules.first_outcome[rules.first_choice]))
-    return replace(model, rules=rules._replace(reward=reward), given_reward=None, discount=1)
-
-
-def _ending_at(model: Model, goals: list[int]) -> Model:
-    rules, rule = model.rules, model.rule.copy()
-    rule[goals] = len(rules.turn)
-    return replace(
-        model,
-        rule=rule,
-        direct=False,
-        rules=rules._replace(
-            turn=np.append(rules.turn, np.int8(TERMINAL)),
-            first_choice=np.append(rules.first_choice, rules.first_choice[-1]),
-        ),
-    )
-
-
-def _followed(model: Model, policy: Any, timed: Model) -> Model:
-    """Return the chain of `policy` and the best replies to it, with the rewards of `timed`."""
-    walk = follow(timed, policy)
-    if OPPONENT in model.turn:
-        replies = policy_evaluation(model, policy).replies()
-        turn = np.where(walk.rules.turn == OPPONENT, np.int8(AGENT), walk.rules.turn)
-        walk = replace(walk, rules=walk.rules._replace(turn=turn))
-        walk = follow(walk, from_picks(walk, np.where(model.turn == OPPONENT, replies, 0)))
-    return walk
-
-
-def _walk(model: Model, policy: Any, start: Any, any_start: bool = False) -> "Walk":
-    from solvers.markov.mixing import Walk
-
-    starts, chances = model.starts, model.start_probabilities()
-    reduced = model.states if isinstance(model.states, Classes) else None
-    everywhere = len(starts) >= max(int(np.count_nonzero(model.turn == AGENT)), 2)
-    anywhere = everywhere and (model.start_weights is None or reduced is not None)
-    if start is not None:
-        starts, chances, anywhere = np.array([model.states.index(start)]), np.ones(1), False
-    if reduced is not None:
-        alone = (reduced.sizes[starts] == 1).all()
-        if not alone and (start is not None or anywhere or not reduced.symmetric_start):
-            raise InputError(
-                "The walk's start is not symmetric, so its distribution does not survive the "
-                "reduction. Start at a state that the symmetries fix, or expand without symmetry."
-            )
-    chain = _followed(model, read_policy(model, policy), model)
-    resting = (model.turn == AGENT) | (model.turn == TERMINAL) | (AGENT not in model.turn)
-    return Walk(chain, resting, starts, None if anywhere and not any_start else chances)
+    if isinstance(source, Walkable):
+        with suppress(InputError):
+            return source.without_terminals().model
+    return None

@@ -49,6 +49,10 @@ Shares: TypeAlias = tuple[tuple[int, Fraction], ...]
 _CERTAIN = Fraction(1)
 
 
+class NoActionError(InputError):
+    """The policy leaves out one of the agent's states."""
+
+
 class Naming(Protocol):
     """Translates between what users write and the states of a model or a simulator."""
 
@@ -199,7 +203,7 @@ def not_a_policy(policy: Any) -> InputError:
 
 def no_action(states: str) -> InputError:
     """Return the error for a policy that leaves out some of the agent's states."""
-    return InputError(f"The policy has no action for {states}.")
+    return NoActionError(f"The policy has no action for {states}.")
 
 
 def _read(model: Model, policy: PolicyLike | None, equivariant: bool) -> Policy:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from html import escape
-from itertools import islice
+from itertools import pairwise
 from os import PathLike
 from typing import Any
 
@@ -17,11 +17,17 @@ from numpy.typing import NDArray
 
 from solvers.mdp.model import AGENT, CHANCE, TERMINAL, Model
 from solvers.mdp.states import States, Step
+from solvers.mdp.tables import html_table, write_csv
 from solvers.support.errors import InputError
 from solvers.support.files import replacing
 from solvers.support.numbers import Ints, Number, fraction
 
 __all__ = ["Result"]
+
+ROWS_SHOWN = 30
+"""The rows of the table that a notebook shows."""
+BLOCK = 1 << 16
+"""The rows that are made at a time: enough for speed, and few enough to take little memory."""
 
 
 class Result(ABC):
@@ -82,7 +88,9 @@ class Result(ABC):
                     row[numbers[action]] = value
         else:
             states, choices = self.model.pairs()
-            table[states, self.model.rules.action[choices]] = self.pair_values()
+            listed = np.searchsorted(states, len(table))  # Hidden states' pairs come last.
+            actions = self.model.rules.action[choices[:listed]]
+            table[states[:listed], actions] = self.pair_values()[:listed]
         table.flags.writeable = False
         return table
 
@@ -112,16 +120,18 @@ class Result(ABC):
     @cached_property
     def start_value(self) -> Any:
         """The value of an episode from the task's own start."""
-        assert self.model is not None
-        values, weights = self.values[self.model.starts], self.model.start_weights
+        model = self.model
+        assert model is not None
+        values = self.values[model.starts]
+        weights = model.start_weights
         mean: Any
-        if values.dtype != object:
-            with np.errstate(invalid="ignore"):
-                chances = self.model.start_probabilities()
-                mean = float(values.mean() if weights is None else (values * chances).sum())
-        else:
-            shares = [Fraction(1)] * len(values) if weights is None else [*map(fraction, weights)]
+        if values.dtype == object:
+            shares = [fraction(weight) for weight in weights or [1] * len(values)]
             mean = sum(values * shares) / sum(shares)
+        else:
+            with np.errstate(invalid="ignore"):
+                probabilities = None if weights is None else model.start_probabilities()
+                mean = float(np.average(values, weights=probabilities))
         if mean != mean and math.inf in values and -math.inf in values:
             raise InputError("The start has no value: some starts are worth +inf and others -inf.")
         return mean
@@ -132,7 +142,8 @@ class Result(ABC):
 
     def best_actions(self, state: Any) -> list[Hashable]:
         """Return every action that cannot be told from the best."""
-        return [*self._owned(state, dict.fromkeys(self.best_actions_at(self.states.index(state))))]
+        best = self.best_actions_at(self.states.index(state))
+        return list(self._owned(state, dict.fromkeys(best)))
 
     def action(self, state: Any) -> Hashable | None:
         """Return a best action that leads nearest a finish, or None where nobody chooses."""
@@ -140,10 +151,10 @@ class Result(ABC):
 
     def path(self, state: Any) -> list[Hashable]:
         """Return the agent's actions from `state` to a finish, along the likeliest outcomes."""
-        model, steps = self.model, self.steps_at(self.states.index(state))
-        assert model is not None
+        steps = self.steps_at(self.states.index(state))
         actions = self.states.retell(state, steps)
-        turns = model.turn[[step.source for step in steps]]
+        assert self.model is not None
+        turns = self.model.turn[[step.source for step in steps]]
         return [action for action, turn in zip(actions, turns, strict=True) if turn == AGENT]
 
     def steps_at(self, start: int) -> list[Step]:
@@ -156,48 +167,45 @@ class Result(ABC):
             raise InputError(f"The policy never finishes from {self.states.label(start)}.")
         return steps
 
+    def columns(self, indices: range) -> dict[str, list[Any]]:
+        """Return the table of results for consecutive states, by column."""
+        names = [*self.actions, None]
+        part = slice(indices.start, indices.stop)
+        return {
+            "state": self.states.labels_at(indices),
+            "value": self.values[part].tolist(),
+            "action": [names[number] for number in self.policy[part].tolist()],
+        }
+
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yield each state's line of the table of results."""
-        for low in range(0, len(self.values), 1 << 16):
-            values = self.values[low : low + (1 << 16)].tolist()
-            indices = range(low, low + len(values))
-            labels, actions = map(self.states.label, indices), self._actions_at(indices)
-            for label, value, action in zip(labels, values, actions, strict=True):
-                yield {"state": label, "value": value, "action": action}
+        for columns in self._blocks():
+            for cells in zip(*columns.values(), strict=True):
+                yield dict(zip(columns, cells, strict=True))
 
     def to_csv(self, path: str | PathLike[str]) -> None:
         """Write the table of results, for a spreadsheet.
 
         Text that a spreadsheet would take for a formula, number or date gets an apostrophe first.
         """
-        with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-            writer, name = csv.writer(file), lru_cache(None, typed=True)(_text)
-            writer.writerow(next(self.rows(), ()))
-            writer.writerows(
-                (_text(state), _figure(value), name(action), *map(_figure, more))
-                for state, value, action, *more in map(dict.values, self.rows())
-            )
+        write_csv(self._blocks(), path)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} for {len(self.values):,} states>"
 
     def _repr_html_(self) -> str:
-        rows = list(islice(self.rows(), 30))
-        lines = [("th", [*rows[0]]), *(("td", [*row.values()]) for row in rows)] if rows else []
-        table = "".join(
-            "<tr>"
-            + "".join(f"<{tag}>{'' if x is None else escape(str(x))}</{tag}>" for x in cells)
-            + "</tr>"
-            for tag, cells in lines
-        )
-        caption = f"{len(rows)} of {len(self.values):,} states"
-        return f'<table class="tex2jax_ignore"><caption>{caption}</caption>{table}</table>'
+        shown = range(min(len(self.values), ROWS_SHOWN))
+        return html_table(self.columns(shown), f"{len(shown)} of {len(self.values):,} states")
 
-    def _actions_at(self, indices: range) -> Iterable[Hashable | None]:
-        return map(self.action_at, indices)
+    def _blocks(self) -> Iterator[dict[str, list[Any]]]:
+        """Yield the table in parts. The first is short, since often only that is read."""
+        count = len(self.values)
+        cuts = [0, *range(ROWS_SHOWN, count, BLOCK), count]
+        return (self.columns(range(*ends)) for ends in pairwise(cuts))
 
     def _own(self, state: Any, action: Hashable) -> Hashable:
-        return None if action is None else next(iter(self._owned(state, {action: None})))
+        """Return the counterpart at `state` of an action of its class's representative."""
+        return None if action is None else self.states.own_actions(state)[action]
 
     def _owned(self, state: Any, by_action: dict[Hashable, Any]) -> dict[Hashable, Any]:
         """Rename the actions of a class's representative to those of its member `state`."""
@@ -228,7 +236,9 @@ def steps_to_finish(
     """Return a path from `start` to a finish, or None if there is none."""
     # Depth first, so that a likeliest outcome which only goes round is passed over.
     steps: list[Step] = []
-    untried, seen, here = [likeliest_first(start)], {start}, start
+    untried = [likeliest_first(start)]
+    seen = {start}
+    here = start
     while not is_finish(here):
         step = next((step for step in untried[-1] if step.target not in seen), None)
         if step is not None:
@@ -242,23 +252,3 @@ def steps_to_finish(
         else:
             return None
     return steps
-
-
-# Text is safe if it starts with a letter or a bracket, and is no truth value, date or debt.
-_SAFE = re.compile(
-    r"(?!(true|false)$|\(-?[\d.]+\)$"
-    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/. ]*\d)([^\W\d_]|[(\[])",
-    re.IGNORECASE,
-)
-
-
-def _text(entry: Any) -> str:
-    if entry is None:
-        return ""
-    return text if _SAFE.match(text := str(entry)) else f"'{text}"
-
-
-def _figure(entry: Any) -> Any:
-    if isinstance(entry, float):
-        return entry if math.isfinite(entry) else "" if math.isnan(entry) else f"'{entry}"
-    return entry if entry is None or entry.denominator == 1 else f"'{entry}"
