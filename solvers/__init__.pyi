@@ -14,8 +14,11 @@ from .learning.learners import repeat as repeat
 from .learning.learners import sarsa as sarsa
 from .learning.learners import td_prediction as td_prediction
 from .markov.hitting import hitting_times as hitting_times
+from .markov.mixing import RandomWalk as RandomWalk
 from .markov.walks import mixing_time as mixing_time
 from .markov.walks import period as period
+from .markov.walks import random_walk as random_walk
+from .markov.walks import spectral_gap as spectral_gap
 from .markov.walks import total_variation as total_variation
 from .mdp.model import Model as Model
 from .mdp.policy import PolicyLike as PolicyLike
@@ -31,6 +34,3 @@ from .readers import to_arrays as to_arrays
 from .readers import to_umb as to_umb
 from .support.errors import InputError as InputError
 from .support.errors import LimitError as LimitError
-from .markov.mixing import RandomWalk as RandomWalk
-from .markov.walks import random_walk as random_walk
-from .markov.walks import spectral_gap as spectral_gap

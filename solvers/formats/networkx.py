@@ -182,7 +182,8 @@ def _refuse_lookalikes(names: Mapping[str, Collection[Any]]) -> None:
                 if holder != place and name == wanted:
                     raise InputError(
                         f"{wanted!r} is read from each {place}, but here a {holder} has it. Move "
-                        f"it, or pass it over with solvers.from_networkx(graph, {{{name!r}: None}})."
+                        "it, or pass it over with "
+                        f"solvers.from_networkx(graph, {{{name!r}: None}})."
                     )
 
 
@@ -258,7 +259,7 @@ def _outcomes(
 
 
 def _reward(data: Mapping[str, Any]) -> Any:
-    """Return an edge's reward. A copy of a Cayley graph has its mean, which may have been edited."""
+    """Return an edge's reward. A copy of a Cayley graph has its mean, which users may edit."""
     reward = data.get("reward", 0)
     drawn = data.get("reward_distribution")
     if drawn is None:

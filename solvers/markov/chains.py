@@ -164,7 +164,7 @@ def _gather(
     low: int,
     high: int,
 ) -> float:
-    """Write the mass that arrives in each state to `later`, and add up how far it is from `limit`."""
+    """Write the mass that arrives in each state to `later`, and add up its gaps to `limit`."""
     difference = 0.0
     for signed in range(low, high):
         state = np.uint32(signed)  # Unsigned indices skip the test for wrapping round.

@@ -142,7 +142,7 @@ def _visits(chain: MarkovChain, among: Flags, entering: Floats) -> Floats:
 
 @adaptive
 def _write_periods(ways: Links, closed_class: Ints, depth: Ints, periods: Ints) -> None:
-    """Write the greatest common divisor of what each edge adds to the way back to its class's root."""
+    """Write each class's greatest common divisor of what an edge adds to the way to its root."""
     for state in range(len(depth)):
         number = closed_class[state]
         if number < 0 or periods[number] == 1:

@@ -217,5 +217,6 @@ class RandomWalk:
         if floor > within:
             raise InputError(
                 f"The walk is periodic, with period {self.period()}, so it never mixes: its "
-                f"distance stays at {floor:.3g} or more. Make it lazy, with an action that stays put."
+                f"distance stays at {floor:.3g} or more. Make it lazy, with an action that stays "
+                "put."
             )

@@ -80,7 +80,10 @@ def _symmetrised(block: Any) -> Any:
     block.sort_indices()
     backward = block.T.tocsr()
     backward.sort_indices()
-    if not (np.array_equal(block.indptr, backward.indptr) and np.array_equal(block.indices, backward.indices)):
+    if not (
+        np.array_equal(block.indptr, backward.indptr)
+        and np.array_equal(block.indices, backward.indices)
+    ):
         return None
     drift = np.log(block.data / backward.data)
     if drift.any():
@@ -129,7 +132,9 @@ def _largest_singular_value(block: Any, rank: int) -> float:
             squares = linalg.eigsh(squared, sigma=SHIFT, OPinv=inverse, **options)
         else:
             backward = block.T.tocsr()
-            product = linalg.LinearOperator(block.shape, lambda x: block @ (backward @ x), dtype=float)
+            product = linalg.LinearOperator(
+                block.shape, lambda x: block @ (backward @ x), dtype=float
+            )
             squares = linalg.eigsh(product, which="LA", ncv=BASIS, maxiter=MOST_RESTARTS, **options)
     except linalg.ArpackError:
         raise _beyond_floats() from None

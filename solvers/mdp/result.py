@@ -1,13 +1,9 @@
 """What every planner and learner returns."""
 
-import csv
 import math
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from fractions import Fraction
-from functools import cached_property, lru_cache, partial
-from html import escape
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property, partial
 from itertools import pairwise
 from os import PathLike
 from typing import Any
@@ -19,7 +15,6 @@ from solvers.mdp.model import AGENT, CHANCE, TERMINAL, Model
 from solvers.mdp.states import States, Step
 from solvers.mdp.tables import html_table, write_csv
 from solvers.support.errors import InputError
-from solvers.support.files import replacing
 from solvers.support.numbers import Ints, Number, fraction
 
 __all__ = ["Result"]

@@ -139,8 +139,8 @@ def compare_with_steps(env: Any, table: TransitionTable, opaque_wrapper: str | N
     _check_frequencies(table, explorer)
     if opaque_wrapper is not None and not starts <= explorer.exhausted:
         raise InputError(
-            f"The wrapper {opaque_wrapper} has a step of its own, and {steps:,} steps did not reach "
-            "every outcome of the table P to see that it changes none. If it does not, use "
+            f"The wrapper {opaque_wrapper} has a step of its own, and {steps:,} steps did not "
+            "reach every outcome of the table P to see that it changes none. If it does not, use "
             "from_gymnasium(env, check=False)."
         )
 

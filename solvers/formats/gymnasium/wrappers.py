@@ -137,7 +137,7 @@ def running(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(
-            f"{what} raised {error!r} on a copy, so the table P cannot be compared with it. {ADVICE}"
+            f"{what} raised {error!r} on a copy, so its table cannot be checked. {ADVICE}"
         ) from error
 
 

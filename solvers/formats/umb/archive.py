@@ -90,7 +90,7 @@ class Archive:
         return numbers.astype(np.int64)
 
     def lengths(self, name: str, count: int, total: int) -> Ints:
-        """Return the lengths of `count` ranges that cover `total` items. With no file, each is 1."""
+        """Return the lengths of `count` ranges that cover `total`. By default each is 1."""
         if name not in self.files and count == total:
             return np.ones(count, np.int64)
         ends = self.indices(name, count + 1, total + 1)

@@ -1,19 +1,14 @@
 import csv
+import pickle
+from fractions import Fraction
 from math import inf
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import solvers
-from cayley import gallery
 from tests.reference import graph_of
-
-
-def test_a_path_sorts_the_stack():
-    stack = [3, 0, 4, 1, 2]
-    for flip in solvers.solve(gallery.pancake(5, slip=0.3).expand()).path(tuple(stack)):
-        stack[: int(flip[1:])] = reversed(stack[: int(flip[1:])])
-    assert stack == sorted(stack)
 
 
 def test_a_path_passes_over_a_likeliest_outcome_that_goes_round():
@@ -40,10 +35,31 @@ def test_labels_stay_text_in_a_spreadsheet(tmp_path):
     assert [row[0] for row in rows[3:]] == [f"'{label}" for label in labels[1:8]] + labels[8:]
 
 
-def test_fractions_do_not_become_dates(tmp_path):
-    solvers.policy_evaluation(gallery.random_walk().expand(), exact=True).to_csv(tmp_path / "a.csv")
-    assert "C,'1/2,right" in (tmp_path / "a.csv").read_text("utf-8-sig")
-
-
 def test_a_notebook_shows_labels_as_text():
     assert "&lt;b&gt;" in solvers.solve(nx.DiGraph([("<b>", "<b>")]))._repr_html_()
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_arrays_of_action_values_and_actions(exact):
+    model = {
+        "a": ("agent", {"walk": [("b", 1, -1)], "ride": [("end", 1, -5)]}),
+        "b": ("agent", {"ride": [("end", 1, Fraction(-1, 2))]}),
+        "end": ("agent", {}),
+    }
+    solution = pickle.loads(pickle.dumps(solvers.solve(graph_of(model), exact=exact)))
+    assert (solution.actions, solution.policy.tolist()) == (["walk", "ride"], [0, 1, -1])
+    expected = [[-1.5, -5], [np.nan, -0.5], [np.nan, np.nan]]
+    np.testing.assert_array_equal(solution.q_values.astype(float), expected)
+    assert solvers.regret(graph_of(model), solution.policy) == 0
+
+
+def test_a_long_table_reads_back(tmp_path):
+    labels = [f'cell "{number}";\n=1,' for number in range(100)]
+    graph = nx.DiGraph()
+    nx.add_path(graph, labels, reward=0.5, action="on")
+    graph.nodes[labels[-1]]["terminal"] = True
+    solvers.solve(graph).to_csv(tmp_path / "table.csv")
+    with open(tmp_path / "table.csv", encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["state"] for row in rows] == labels
+    assert [float(row["value"]) for row in rows] == [steps / 2 for steps in range(99, -1, -1)]

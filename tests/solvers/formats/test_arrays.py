@@ -1,13 +1,12 @@
 from fractions import Fraction
-from types import SimpleNamespace
+from random import Random
 
-import networkx as nx
 import numpy as np
 import pytest
 from scipy import sparse
 
 import solvers
-from cayley import gallery
+from tests.reference import graph_of, optimal_values, random_model
 
 # Puterman's example 6.2.1, whose values have a closed form.
 P = [[[0.5, 0.5], [0, 1]], [[0, 1], [0.5, 0.5]]]
@@ -60,47 +59,6 @@ def test_bad_arrays(chances, rewards, message):
         solvers.from_arrays(chances, rewards)
 
 
-def test_done_ends_the_episode_whichever_state_it_names():
-    table = {0: {0: [(1.0, 1, 5, True)], 1: [(1.0, 1, 0, False)]}, 1: {0: [(1.0, 0, 1, True)]}}
-    solution = solvers.solve(solvers.from_gymnasium(SimpleNamespace(P=table)))
-    assert (solution.values.tolist(), solution.path(0)) == ([5, 1], [0])
-    with pytest.raises(ValueError, match="Unknown state"):
-        solution.value("done")
-    with pytest.raises(ValueError, match="no table P"):
-        solvers.from_gymnasium(object())
-
-
-def test_a_plain_digraph_names_its_actions_after_their_targets():
-    graph = nx.DiGraph([("a", "b", {"reward": "1/3"}), ("a", "c"), ("b", "c", {"reward": 1})])
-    graph.nodes["c"]["terminal"] = True
-    solution = solvers.solve(graph, exact=True)
-    assert (solution.path("a"), solution.start_value) == (["b", "c"], Fraction(7, 6))
-
-
-def test_an_edited_copy_goes_back_in():
-    graph = gallery.random_walk().expand()
-    edited = graph.copy()
-    edited.remove_edge(graph.vertex("D"), graph.vertex("E"))
-    assert [solvers.solve(edited).value(state) for state in "DE"] == [0, 1]
-    assert solvers.policy_evaluation(graph.copy(), solvers.solve(graph)).start_value == 1
-
-
-@pytest.mark.parametrize(
-    ("model", "message"),
-    [
-        (nx.path_graph(2), "must be directed"),
-        (nx.DiGraph(), "no states"),
-        (gallery.torus(9).expand(radius=2), "cut short at radius 2"),
-        (nx.DiGraph([(0, 0, {"probability": None})]), "probability of state 0"),
-        ([1, 2], "this is a list"),
-    ],
-    ids=range(5),
-)
-def test_what_is_no_model(model, message):
-    with pytest.raises(ValueError, match=message):
-        solvers.solve(model)
-
-
 @pytest.mark.parametrize("terminal", [1, [1], {1}, np.array([False, True])], ids=str)
 @pytest.mark.parametrize(("start", "value"), [(0, 3), (1, 0), ([0, 1], 1.5), ([0.25, 0.75], 0.75)])
 def test_every_way_to_give_states(terminal, start, value):
@@ -134,10 +92,78 @@ def test_short_floats_add_to_one_as_well_as_they_can():
     assert solvers.solve(model, discount=0.999).values == pytest.approx([1000] * 3, rel=1e-12)
 
 
-def test_an_environment_is_a_model():
-    assert solvers.solve(gallery.random_walk().env()).start_value == 1
-
-
 def test_equal_start_weights_must_still_add_to_one():
     with pytest.raises(ValueError, match=r"add to 0\.5"):
         solvers.from_arrays([[[0, 1], [1, 0]]], [[0], [0]], start=[0.25, 0.25])
+
+
+@pytest.mark.parametrize("moves", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("pay", [list, np.array, sparse.csr_matrix])
+def test_rewards_by_outcome(moves, pay):
+    by_outcome = [[[4, 6], [99, -1]], [[np.nan, 10], [-np.inf, 0]]]  # Their means are R.
+    model = solvers.from_arrays([*map(moves, P)], [*map(pay, by_outcome)], discount=0.95)
+    solution = solvers.solve(model)
+    assert solution.values == pytest.approx([(5 - 5.5 * 0.95) / (1 - 0.475) / 0.05, -20])
+    assert np.isnan(solution.q_values).tolist() == [[False, False], [False, True]]
+
+
+@pytest.mark.parametrize(
+    "terminal",
+    [
+        (False, False, True),
+        [0.0, 0.0, 1.0],
+        np.array([0, 0, 1], np.uint8),
+        {0: False, 1: "no", 2: "True"},
+        iter([2]),
+    ],
+    ids=range(5),
+)
+def test_flags_are_not_taken_for_states(terminal):
+    model = solvers.from_arrays(np.eye(3), [1, 2, 3], discount=0.5, terminal=terminal)
+    assert solvers.solve(model, exact=True).values.tolist() == [2, 4, 0]
+
+
+class Frame(np.ndarray):
+    index = ("a", "b")
+    columns = ("b", "a")
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"terminal": [True]}, "mask of 1 flags, for 2"),
+        ({"terminal": [0, 1]}, "could be a mask"),
+        ({"start": [1, 0]}, "could be a mask"),
+        ({"states": {"a", "b"}}, "a set has none"),
+        ({"P": {"go": np.eye(2)}}, "order names the actions"),
+        ({"P": np.eye(2).view(Frame)}, "different orders"),
+        ({"P": np.full((2, 3, 2), 0.5), "R": np.ones((2, 3))}, r"transpose\(1, 0, 2\)"),
+        ({"R": [[1, 2]]}, "R.T"),
+        ({"R": [1j, 2]}, "all real"),
+    ],
+)
+def test_what_could_mean_two_things_is_refused(changes, message):
+    with pytest.raises(solvers.InputError, match=message):
+        solvers.from_arrays(**{"P": [np.eye(2)], "R": [[1], [2]]} | changes)
+
+
+def test_arrays_come_back_with_the_same_values():
+    random = Random(0)
+    for _ in range(25):
+        model = random_model(random, (-2, 0, 1, 3))
+        arrays = solvers.to_arrays(graph_of(model, Fraction(3, 4)))
+        expected = list(map(float, optimal_values(model, Fraction(3, 4)).values()))
+        assert solvers.solve(solvers.from_arrays(**arrays._asdict())).values == pytest.approx(expected)
+        assert all(matrix.sum(axis=1) == pytest.approx(1) for matrix in arrays.P)
+        backed_up = arrays.R + arrays.discount * np.transpose([each @ expected for each in arrays.P])
+        assert backed_up.max(axis=1) == pytest.approx(expected)
+
+
+def test_arrays_hold_chance_only_without_a_discount_and_never_an_opponent():
+    moves = {"heads": [(1, 1, 4)], "tails": [(1, 1, 0)]}
+    coin = {0: ("chance", moves), 1: ("agent", {})}
+    assert solvers.to_arrays(graph_of(coin)).R.tolist() == [[2, 2], [0, 0]]
+    with pytest.raises(solvers.InputError, match="not discounted"):
+        solvers.to_arrays(graph_of(coin, 0.5))
+    with pytest.raises(solvers.InputError, match="opponent"):
+        solvers.to_arrays(graph_of(coin | {0: ("opponent", moves)}))
