@@ -70,9 +70,9 @@ def from_gymnasium(env: Any, *, start: Any = None, check: bool = True) -> Model:
         weights = table.start
         if check and layers.can_be_compared:
             copy = layers.copy()
-            compare_with_steps(copy, table, layers.opaque_wrapper)
+            compare_with_steps(copy, table)
             if start is None:
-                weights = sampled_start(copy, table)
+                weights = sampled_start(copy.outermost, table)
     if start is not None:
         weights = start_weights(start, Listed(table.states))
     return discounted(started(model, weights), None if layers.owner else own_model.discount)

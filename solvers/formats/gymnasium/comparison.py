@@ -1,7 +1,7 @@
 """Comparing a table with what an environment does. A sample can refute a table, never prove it."""
 
 import math
-from collections import Counter, defaultdict, deque
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
@@ -9,24 +9,24 @@ from typing import Any
 
 from solvers.formats.assembly import SINGLE_PRECISION, OutcomeTriple
 from solvers.formats.gymnasium.table import DONE, TransitionTable
-from solvers.formats.gymnasium.wrappers import ADVICE, observation_key, running
+from solvers.formats.gymnasium.wrappers import ADVICE, Layers, observation_key, running
 from solvers.support.errors import InputError, listing, shorten
 from solvers.support.numbers import number
 
-FEWEST_STEPS = 4000
+SAMPLED_STEPS = 4000
 """Enough to notice a probability of 0.8 that is really 0.75, in under a tenth of a second."""
-MOST_STEPS = 20_000
-"""The search for untried outcomes stops here, where only the environment's own step is in doubt."""
-MOST_STEPS_IF_OPAQUE = 400_000
+LONGEST_EPISODE = 250
+"""Episodes are cut here, so that a sample holds many, whatever an environment draws at a reset."""
+MOST_SEARCHED = 5000
+"""The steps spent seeking out outcomes, where only the environment's own step is in doubt."""
+MOST_SEARCHED_IF_OPAQUE = 400_000
 """The same under a wrapper with a step of its own, which must be seen on every outcome."""
-VISITS_PER_STEP = 5
-"""A search for a route visits about this many states in the time that a step takes."""
 MOST_TRIES = 40
 """An outcome that has not come up in this many tries of its action is too rare to wait for."""
-LONGEST_EPISODE = 1000
-"""Or the number of states, if that is more. Some states that never end cannot be left either."""
+MOST_RESETS = 400_000
+"""Enough to list some tens of thousands of starts, in a few seconds."""
 RESETS = 2000
-"""As `FEWEST_STEPS`, for the probabilities of the start."""
+"""As `SAMPLED_STEPS`, for the probabilities of the start."""
 SEVERAL = 8
 """When the rarest of equally likely starts has come up this often, none is likely to be unseen."""
 LOG_ODDS = 25
@@ -67,82 +67,91 @@ class _Tally:
         return False
 
 
-class _Explorer:
-    """Chooses actions that lead, by the table, to outcomes that have not been seen yet."""
+class _Trial:
+    """Steps an environment, and checks and counts what comes of each step."""
 
     def __init__(self, table: TransitionTable) -> None:
-        self.rows = table.rows
-        self.random = Random(0)
+        self.table = table
+        self.numbers = _numbers(table)
         self.tallies: dict[int, dict[Hashable, _Tally]] = {}
-        self.route: dict[int, Hashable] = {}
-        """The action to take in each state on the way to one with something unseen."""
-        self.exhausted: set[int] = set()
-        """States that lead to nothing unseen."""
-        self.searched = 0
-        """How many states the searches for routes have visited."""
+        self.steps = 0
 
     def tallies_at(self, state: int) -> dict[Hashable, _Tally]:
         if state not in self.tallies:
-            row = self.rows[state]
+            row = {} if state == DONE else self.table.rows[state]
             self.tallies[state] = {action: _Tally.of(listed) for action, listed in row.items()}
         return self.tallies[state]
 
     def unsettled(self, state: int) -> list[Hashable]:
         return [action for action, tally in self.tallies_at(state).items() if not tally.is_settled]
 
-    def action(self, state: int) -> Hashable:
-        if state not in self.exhausted and (unsettled := self.unsettled(state)):
-            self.route.clear()
-            return self.random.choice(unsettled)
-        if state not in self.exhausted and state not in self.route:
-            self._find_route(state)
-        if state in self.route:
-            return self.route[state]
-        return self.random.choice(list(self.rows[state]))
-
-    def _find_route(self, source: int) -> None:
-        """Search breadth first, as far as something unseen or the route that is already known."""
-        arrival: dict[int, tuple[int, Hashable]] = {source: (source, None)}
-        queue = deque([source])
-        while queue:
-            state = queue.popleft()
-            self.searched += 1
-            if state in self.route or self.unsettled(state):
-                while state != source:
-                    state, action = arrival[state]
-                    self.route[state] = action
-                return
-            for action, tally in sorted(self.tallies_at(state).items(), key=_risk_of_ending):
-                for target, _ in tally.outcomes:
-                    if target != DONE and target not in arrival and target not in self.exhausted:
-                        arrival[target] = state, action
-                        queue.append(target)
-        self.exhausted.update(arrival)
+    def step(self, env: Any, state: int, action: Hashable) -> int:
+        """Return the next state, or `DONE`."""
+        observation, reward, terminated, truncated, _ = env.step(action)
+        self.steps += 1
+        target = DONE if terminated else self.numbers.get(observation_key(observation))
+        if target is None or not self.tallies_at(state)[action].record(target, float(reward)):
+            outcome = "ended the episode" if terminated else f"led to {shorten(observation)}"
+            raise InputError(
+                "The table P is not what the environment does. In state "
+                f"{self.table.states[state]}, action {action} {outcome} with reward {reward}, "
+                f"which it does not list. {ADVICE}"
+            )
+        return DONE if truncated else target
 
 
-def compare_with_steps(env: Any, table: TransitionTable, opaque_wrapper: str | None) -> None:
-    """Raise if `env`, which this steps, does anything that `table` does not say."""
-    numbers = _numbers(table)
-    explorer = _Explorer(table)
-    most_steps = MOST_STEPS if opaque_wrapper is None else MOST_STEPS_IF_OPAQUE
-    longest = max(LONGEST_EPISODE, len(table.rows))
-    steps = 0
-    starts = {state for state, weight in table.start.items() if weight}
+def compare_with_steps(layers: Layers, table: TransitionTable) -> None:
+    """Raise if the environment, which this steps, does anything that `table` does not say."""
     with running("The environment"):
-        env.reset(seed=0)
-        while steps < most_steps and explorer.searched < VISITS_PER_STEP * most_steps:
-            state = _reset(env, numbers)
-            starts.add(state)
-            steps += 1 + _play(env, table, explorer, numbers, state, longest)
-            if steps >= FEWEST_STEPS and starts <= explorer.exhausted:
-                break
-    _check_frequencies(table, explorer)
-    if opaque_wrapper is not None and not starts <= explorer.exhausted:
+        layers.outermost.reset(seed=0)
+        _check_frequencies(_sample_episodes(layers.outermost, table))
+        wrapper = layers.opaque_wrapper
+        most_steps = MOST_SEARCHED if wrapper is None else MOST_SEARCHED_IF_OPAQUE
+        is_complete = _seek_every_outcome(layers, table, most_steps)
+    if wrapper is not None and not is_complete:
         raise InputError(
-            f"The wrapper {opaque_wrapper} has a step of its own, and {steps:,} steps did not "
-            "reach every outcome of the table P to see that it changes none. If it does not, use "
-            "from_gymnasium(env, check=False)."
+            f"The wrapper {wrapper} has a step of its own, and the table P is too large to see "
+            "that it changes nothing. If it does not, use from_gymnasium(env, check=False)."
         )
+
+
+def _sample_episodes(env: Any, table: TransitionTable) -> _Trial:
+    """Play at random, which shows how often outcomes come, and whether the past matters."""
+    trial = _Trial(table)
+    random = Random(0)
+    for _ in range(SAMPLED_STEPS):
+        state = _reset(env, trial.numbers)
+        for _ in range(LONGEST_EPISODE):
+            actions = list(trial.tallies_at(state))
+            if not actions or trial.steps == SAMPLED_STEPS:
+                break
+            state = trial.step(env, state, random.choice(actions))
+        if trial.steps == SAMPLED_STEPS:
+            break
+    return trial
+
+
+def _seek_every_outcome(layers: Layers, table: TransitionTable, most_steps: int) -> bool:
+    """Search depth first, going back to a state by a snapshot. Return whether the search ended."""
+    trial = _Trial(table)
+    for _ in range(RESETS):
+        start = _reset(layers.outermost, trial.numbers)
+        if start in trial.tallies:
+            continue
+        stack = [(start, layers.snapshot())]
+        while stack and trial.steps < most_steps:
+            state, snapshot = stack[-1]
+            if not trial.unsettled(state):
+                stack.pop()
+                continue
+            playing = snapshot.snapshot()
+            while trial.steps < most_steps and (actions := trial.unsettled(state)):
+                state = trial.step(playing.outermost, state, actions[0])
+                if state not in trial.tallies:
+                    stack.append((state, playing.snapshot()))
+        if stack:
+            return False
+    return True
 
 
 def sampled_start(env: Any, table: TransitionTable) -> dict[int, Any]:
@@ -155,7 +164,7 @@ def sampled_start(env: Any, table: TransitionTable) -> dict[int, Any]:
         return table.start
     # Once each start has come up several times, there are hardly any others.
     with running("The environment"):
-        while min(counts.values()) < SEVERAL and counts.total() < MOST_STEPS_IF_OPAQUE:
+        while min(counts.values()) < SEVERAL and counts.total() < MOST_RESETS:
             counts.update(_reset(env, numbers) for _ in range(counts.total()))
     even = dict.fromkeys(sorted(counts), 1)
     if min(counts.values()) >= SEVERAL and _fits(counts, even):
@@ -167,50 +176,21 @@ def sampled_start(env: Any, table: TransitionTable) -> dict[int, Any]:
     )
 
 
-def _play(
-    env: Any,
-    table: TransitionTable,
-    explorer: _Explorer,
-    numbers: dict[Hashable, int],
-    state: int,
-    longest: int,
-) -> int:
-    """Play an episode from `state`, checking each outcome, and return its steps."""
-    steps = 0
-    is_over = not table.rows[state]
-    if is_over:
-        explorer.exhausted.add(state)
-    while steps < longest and not is_over:
-        action = explorer.action(state)
-        observation, reward, terminated, truncated, _ = env.step(action)
-        steps += 1
-        target = DONE if terminated else numbers.get(observation_key(observation))
-        if not explorer.tallies_at(state)[action].record(target, float(reward)):
-            outcome = "ended the episode" if terminated else f"led to {shorten(observation)}"
-            raise InputError(
-                f"The table P is not what the environment does. In state {table.states[state]}, "
-                f"action {action} {outcome} with reward {reward}, which it does not list. {ADVICE}"
-            )
-        is_over = terminated or truncated
-        state = DONE if target is None else target
-    return steps
-
-
-def _check_frequencies(table: TransitionTable, explorer: _Explorer) -> None:
+def _check_frequencies(trial: _Trial) -> None:
     """Test each action in each state, and then together all those with the same probabilities."""
     samples = []
     pooled: dict[tuple[float, ...], list[int]] = {}
-    for state, tallies in explorer.tallies.items():
+    for state, tallies in trial.tallies.items():
         for action, tally in tallies.items():
             if len(tally.outcomes) > 1 and any(tally.counts):
-                where = f"state {table.states[state]}, action {action}"
+                where = f"state {trial.table.states[state]}, action {action}"
                 samples.append((where, tally.counts, tally.probabilities))
                 if tally.probabilities not in pooled:
                     pooled[tally.probabilities] = [0] * len(tally.counts)
                     totals = pooled[tally.probabilities]
                     samples.append((f"{where} and others like it", totals, tally.probabilities))
-                for place, count in enumerate(tally.counts):
-                    pooled[tally.probabilities][place] += count
+                for place, times in enumerate(tally.counts):
+                    pooled[tally.probabilities][place] += times
     for where, counts, probabilities in samples:
         if _refutes(counts, probabilities):
             raise InputError(
@@ -235,8 +215,8 @@ def _refutes(counts: Sequence[int], probabilities: Sequence[float]) -> bool:
     """
     prior = len(counts) / 2  # Jeffreys's: half a count for each outcome.
     unknown = math.lgamma(prior) - math.lgamma(prior + sum(counts))
-    unknown += sum(math.lgamma(count + 0.5) - math.lgamma(0.5) for count in counts)
-    claimed = sum(count * math.log(each) for count, each in zip(counts, probabilities, strict=True))
+    unknown += sum(math.lgamma(times + 0.5) - math.lgamma(0.5) for times in counts)
+    claimed = sum(times * math.log(each) for times, each in zip(counts, probabilities, strict=True))
     return unknown - claimed > LOG_ODDS
 
 
@@ -253,12 +233,6 @@ def _reset(env: Any, numbers: dict[Hashable, int]) -> int:
 
 def _numbers(table: TransitionTable) -> dict[Hashable, int]:
     return {observation_key(each): state for state, each in enumerate(table.observations)}
-
-
-def _risk_of_ending(entry: tuple[Hashable, _Tally]) -> float:
-    _, tally = entry
-    chances = zip(tally.outcomes, tally.probabilities, strict=True)
-    return sum(probability for (target, _), probability in chances if target == DONE)
 
 
 def _float(value: Any) -> float:

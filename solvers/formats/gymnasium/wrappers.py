@@ -4,7 +4,7 @@ import copy
 import inspect
 import pickle
 import random
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -16,6 +16,8 @@ from solvers.formats.gymnasium.table import TransitionTable
 from solvers.mdp.protocols import EnvironmentLike
 from solvers.support.errors import InputError
 
+LARGEST_STATE = 4096
+"""A larger array is taken for a map or a table, and not for the state of an environment."""
 ADVICE = (
     "Correct the table, use a learner, or trust the table with from_gymnasium(env, check=False)."
 )
@@ -40,6 +42,11 @@ class Layers:
         owner = next((each for each in layers if own_attribute(each, "P") is not None), None)
         kept = [each for each in layers[:-1] if each is owner or not _only_watches(each)]
         return cls([*kept, layers[-1]], owner)
+
+    @property
+    def outermost(self) -> Any:
+        """The environment as its user steps it."""
+        return self.layers[0]
 
     @property
     def core(self) -> Any:
@@ -84,7 +91,7 @@ class Layers:
             return table
         import gymnasium
 
-        for wrapper in reversed(self._copies()[: len(self.changing)]):
+        for wrapper in reversed(self.copy().changing):
             with running(f"The wrapper {type(wrapper).__name__}"):
                 if isinstance(wrapper, gymnasium.RewardWrapper):
                     table = _with_rewards(table, wrapper)
@@ -94,20 +101,25 @@ class Layers:
                     table = _with_observations(table, wrapper)
         return table
 
-    def copy(self) -> Any:
+    def copy(self) -> "Layers":
         """Return a copy of the environment that shares no state with it, and shows nothing."""
-        return self._copies()[0]
+        return self._copy(lambda name, value: False)
 
-    def _copies(self) -> list[Any]:
+    def snapshot(self) -> "Layers":
+        """Return a copy to go on from later. It shares what is bulky, and its luck runs on."""
+        return self._copy(_outlasts_a_step)
+
+    def _copy(self, is_shared: Callable[[str, Any], bool]) -> "Layers":
         # Attribute by attribute, since environments that pickle as a recipe forget their changes.
         copies = [object.__new__(type(layer)) for layer in self.layers]
         memo = {id(layer): each for layer, each in zip(self.layers, copies, strict=True)}
         for place, layer in enumerate(self.layers):
-            state = dict(vars(layer))
-            inner = {"env": copies[place + 1]} if layer is not self.core else {"render_mode": None}
-            state = {name: _copied(name, state[name], memo) for name in state if name not in inner}
-            vars(copies[place]).update(state | inner)
-        return copies
+            state = {"render_mode": None} if layer is self.core else {"env": copies[place + 1]}
+            for name, value in vars(layer).items():
+                if name not in state:
+                    state[name] = value if is_shared(name, value) else _copied(name, value, memo)
+            vars(copies[place]).update(state)
+        return Layers(copies, None if self.owner is None else memo[id(self.owner)])
 
 
 def own_attribute(layer: Any, name: str) -> Any:
@@ -153,6 +165,21 @@ def seeded_globally() -> Iterator[None]:
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)  # noqa: NPY002
+
+
+def _outlasts_a_step(name: str, value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.size > LARGEST_STATE
+    return name == "P" or isinstance(value, _lasting_kinds())
+
+
+@cache
+def _lasting_kinds() -> tuple[type, ...]:
+    from gymnasium import Space
+    from gymnasium.envs.registration import EnvSpec
+
+    generators = np.random.Generator, np.random.RandomState, random.Random
+    return (int, float, str, type(None), np.generic, Space, EnvSpec, *generators)
 
 
 def _copied(name: str, value: Any, memo: dict[int, Any]) -> Any:

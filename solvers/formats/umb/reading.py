@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from solvers.formats.assembly import EdgeList, assemble, discounted, started
 from solvers.formats.umb.archive import Archive
-from solvers.formats.umb.writing import NO_ACTION, PLAYERS, TOOL
+from solvers.formats.umb.writing import NO_ACTION, PLAYERS, TOOL, Notes
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, offsets
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError, listing, unknown
@@ -82,29 +82,31 @@ def from_umb(
         raise InputError("Give reward= or reach=, and not both.")
     archive = Archive(path)
     _refuse_other_kinds(archive)
-    extras = _extras(archive)
-    edges, actions = _transitions(archive, extras)
+    own_notes = _notes(archive)
+    notes = own_notes or Notes()
+    edges, actions = _transitions(archive, notes.has_numbered_actions)
     count = len(edges.turn)
     labels = _labels(archive, count)
-    turn = _turns(archive, labels, extras, agent)
-    if terminal is not None or ("terminal" in labels):
+    turn = _turns(archive, agent)
+    if own_notes and "chance" in labels:
+        turn[labels["chance"]] = CHANCE
+    if terminal is not None or "terminal" in labels:
         turn[_where("terminal" if terminal is None else terminal, labels, count)] = TERMINAL
     turn[edges.choice_counts == 0] = TERMINAL
     edges = edges._replace(turn=turn)
 
-    hidden = extras.get("hidden", 0)
     if reach is None:
         edges = _without(edges._replace(reward=_rewards(archive, edges, reward)), turn == TERMINAL)
     else:
         edges = _paid_on_reaching(edges, _where(reach, labels, count), len(actions))
         actions = [*actions, "finish"]
-        hidden += 1
     if minimise:
         edges = edges._replace(reward=0 - edges.reward)
 
-    model = _assembled(edges, actions, _states(archive, count, hidden, len(edges.turn)))
-    model = started(replace(model, hidden=hidden), _start(archive, count))
-    return discounted(model, extras.get("discount") if discount is None else discount)
+    model = _assembled(edges, actions, _states(notes.labels, len(edges.turn)))
+    model = replace(model, hidden=notes.hidden + len(model) - count)
+    model = started(model, _start(archive, notes.start))
+    return discounted(model, notes.discount if discount is None else discount)
 
 
 def _refuse_other_kinds(archive: Archive) -> None:
@@ -115,21 +117,24 @@ def _refuse_other_kinds(archive: Archive) -> None:
         raise InputError(f"{archive.path} is only partially observable, and such are not read.")
 
 
-def _extras(archive: Archive) -> dict[str, Any]:
-    """Return what `to_umb` noted that the format has no place for. Other tools note nothing."""
+def _notes(archive: Archive) -> Notes | None:
+    """Return what `to_umb` noted, or None for the file of another tool."""
     if archive.field(str, "file-data", "tool", default="") != TOOL:
-        return {}
+        return None
     try:
-        extras = dict(json.loads(archive.field(str, "model-data", "comment")))
-        is_sound = 0 <= extras["hidden"].__index__() < archive.count("states")
-    except (AttributeError, KeyError, TypeError, ValueError):
+        notes = Notes(**json.loads(archive.field(str, "model-data", "comment")))
+        listed = len(range(notes.hidden, archive.count("states")))
+        is_sound = notes.hidden >= 0 and listed > 0
+        is_sound &= notes.labels is None or list(map(type, notes.labels)) == [str] * listed
+        is_sound &= notes.start is None or len(notes.start) == archive.count("initial-states")
+    except (TypeError, ValueError):
         is_sound = False
     if not is_sound:
-        raise archive.damaged("the comment that holds its discount is unreadable")
-    return extras
+        raise archive.damaged("the comment that holds its discount and names does not fit it")
+    return notes
 
 
-def _transitions(archive: Archive, extras: Mapping[str, Any]) -> tuple[EdgeList, list[Hashable]]:
+def _transitions(archive: Archive, numbered: bool) -> tuple[EdgeList, list[Hashable]]:
     """Return the edges, with no turns or rewards yet, and the names of the actions."""
     states, choices, branches = map(archive.count, ("states", "choices", "branches"))
     if not states:
@@ -141,7 +146,7 @@ def _transitions(archive: Archive, extras: Mapping[str, Any]) -> tuple[EdgeList,
     if "branch-to-probability.bin" in archive.files or branches > choices:
         type_keys = _SYSTEM, "branch-probability-type"
         probability = archive.numbers("branch-to-probability.bin", branches, *type_keys)
-    action, names = _actions(archive, choice_counts, bool(extras.get("numbered-actions")))
+    action, names = _actions(archive, choice_counts, numbered)
     turn = np.full(states, AGENT, np.int8)
     reward = np.zeros(branches)
     return EdgeList(turn, choice_counts, action, outcome_counts, target, probability, reward), names
@@ -199,12 +204,7 @@ def _where(condition: Condition, labels: Mapping[str, Flags], count: int) -> Fla
     return mask
 
 
-def _turns(
-    archive: Archive,
-    labels: Mapping[str, Flags],
-    extras: Mapping[str, Any],
-    agent: str | int | None,
-) -> Ints:
+def _turns(archive: Archive, agent: str | int | None) -> Ints:
     turn = np.full(archive.count("states"), AGENT, np.int8)
     players = archive.count("players")
     if players > 1:
@@ -218,8 +218,6 @@ def _turns(
         if number not in range(players):
             raise unknown("player", agent, names or range(players))
         turn[archive.indices("state-to-player.bin", len(turn), players, "<u4") != number] = OPPONENT
-    if extras and "chance" in labels:
-        turn[labels["chance"]] = CHANCE
     return turn
 
 
@@ -303,28 +301,23 @@ def _assembled(edges: EdgeList, actions: list[Hashable], states: Listed) -> Mode
     return model
 
 
-def _states(archive: Archive, count: int, hidden: int, total: int) -> Listed:
-    """Return the states by number and, if `to_umb` wrote their labels, by those too."""
-    if "name" not in _annotations(archive, TOOL):
-        return Listed(range(total))
-    labels = archive.strings(f"annotations/{TOOL}/name/states", count)[: total - hidden]
-    ends = [f"hidden {number}" for number in range(hidden)]
+def _states(labels: list[str] | None, count: int) -> Listed:
+    """Return the states by number and by any labels, which hidden states lack."""
+    if labels is None:
+        return Listed(range(count))
+    hidden = [f"hidden {number}" for number in range(count - len(labels))]
     if all(map(_is_integer, labels)):  # These would be mistaken for the states' own numbers.
-        return Listed([*map(int, labels), *ends])
-    return Listed(range(total), [*labels, *ends])
+        return Listed([*map(int, labels), *hidden])
+    return Listed(range(count), [*labels, *hidden])
 
 
-def _start(archive: Archive, count: int) -> dict[int, Any]:
+def _start(archive: Archive, probabilities: list[float] | None) -> dict[int, Any]:
     if not archive.count("initial-states"):
         return {}
-    starts = np.flatnonzero(archive.flags("state-is-initial.bin", count))
+    starts = np.flatnonzero(archive.flags("state-is-initial.bin", archive.count("states")))
     if len(starts) != archive.count("initial-states"):
         raise archive.damaged(f"state-is-initial.bin flags {len(starts):,} states")
-    if "start" not in _annotations(archive, TOOL):
-        return dict.fromkeys(starts.tolist(), 1)
-    file = f"annotations/{TOOL}/start/states/values.bin"
-    weights = archive.numbers(file, count, "annotations", TOOL, "start", "type")
-    return dict(zip(starts.tolist(), weights[starts].tolist(), strict=True))
+    return dict(zip(starts.tolist(), probabilities or [1] * len(starts), strict=True))
 
 
 def _is_integer(text: str) -> bool:

@@ -1,5 +1,7 @@
 """Cayley graphs and their environments, as the solvers read and write them."""
 
+from collections import defaultdict
+
 import gymnasium
 import pytest
 
@@ -49,3 +51,12 @@ def test_a_task_survives_umb_with_its_names(task, tmp_path):
     assert after.values == pytest.approx(before.values)
     assert after.start_value == pytest.approx(before.start_value)
     assert after.value(graph.label(7)) == pytest.approx(before.values[7])
+
+
+@pytest.mark.parametrize("expand", [False, True])
+def test_a_learner_takes_a_default_action(expand):
+    world = gallery.random_walk().expand() if expand else gallery.random_walk()
+    # Going right always collects 1, and turning left at C keeps to the left end, which pays 0.
+    assert solvers.mc_prediction(world, defaultdict(lambda: "right"), episodes=9).start_value == 1
+    policy = defaultdict(lambda: "right", dict.fromkeys("ABC", "left"))
+    assert solvers.mc_prediction(world, policy, episodes=9).start_value == 0

@@ -153,9 +153,13 @@ def test_arrays_come_back_with_the_same_values():
         model = random_model(random, (-2, 0, 1, 3))
         arrays = solvers.to_arrays(graph_of(model, Fraction(3, 4)))
         expected = list(map(float, optimal_values(model, Fraction(3, 4)).values()))
-        assert solvers.solve(solvers.from_arrays(**arrays._asdict())).values == pytest.approx(expected)
+        assert solvers.solve(solvers.from_arrays(**arrays._asdict())).values == pytest.approx(
+            expected
+        )
         assert all(matrix.sum(axis=1) == pytest.approx(1) for matrix in arrays.P)
-        backed_up = arrays.R + arrays.discount * np.transpose([each @ expected for each in arrays.P])
+        backed_up = arrays.R + arrays.discount * np.transpose(
+            [each @ expected for each in arrays.P]
+        )
         assert backed_up.max(axis=1) == pytest.approx(expected)
 
 

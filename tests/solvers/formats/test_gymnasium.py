@@ -49,7 +49,14 @@ class Watcher(gymnasium.Wrapper):
 @pytest.mark.parametrize("case", cases("gymnasium"), ids=lambda case: case["id"])
 def test_the_wrappers_of_make_change_nothing(case):
     model = solvers.from_gymnasium(gymnasium.make(case["id"], **case["kwargs"]))
-    assert solvers.solve(model, discount=0.99).start_value == pytest.approx(case["start_value"]["0.99"])
+    assert solvers.solve(model, discount=0.99).start_value == pytest.approx(
+        case["start_value"]["0.99"]
+    )
+
+
+def test_a_wrapper_that_changes_nothing_is_seen_to():
+    watched = Watcher(lake(map_name="8x8", is_slippery=True))
+    assert solvers.solve(watched).start_value == pytest.approx(1)
 
 
 def test_wrappers_that_map_are_applied():
@@ -121,7 +128,9 @@ def test_done_ends_the_episode_whichever_state_it_names():
     ],
 )
 def test_home_made_tables(table):
-    assert solvers.solve(solvers.from_gymnasium(SimpleNamespace(P=table))).value(0) == pytest.approx(2)
+    assert solvers.solve(solvers.from_gymnasium(SimpleNamespace(P=table))).value(
+        0
+    ) == pytest.approx(2)
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,9 @@ def test_other_weights_must_be_explained():
     graph.nodes[1]["terminal"] = True
     with pytest.raises(solvers.InputError, match="Say what it means"):
         solvers.hitting_times(graph)
-    models = {each: solvers.from_networkx(graph, {"weight": each}) for each in ("weight", "cost", None)}
+    models = {
+        each: solvers.from_networkx(graph, {"weight": each}) for each in ("weight", "cost", None)
+    }
     assert solvers.hitting_times(models["weight"], exact=True).value(0) == 4
     assert solvers.hitting_times(models[None], exact=True).value(0) == 2
     assert solvers.solve(models["cost"]).value(0) == -1

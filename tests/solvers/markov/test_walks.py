@@ -88,7 +88,9 @@ def chain(moves, **keywords):
 
 
 def ring(length, forward, back):
-    shift = sparse.csr_array((np.ones(length), np.roll(np.arange(length), -1), np.arange(length + 1)))
+    shift = sparse.csr_array(
+        (np.ones(length), np.roll(np.arange(length), -1), np.arange(length + 1))
+    )
     return forward * shift + back * shift.T + (1 - forward - back) * sparse.eye_array(length)
 
 
@@ -97,14 +99,15 @@ def test_the_gap_of_any_chain_against_all_its_eigenvalues(seed):
     random = np.random.default_rng(seed)
     size = 700 if seed == 0 else 12
     moves = random.random((size, size)) * (random.random((size, size)) < 3 / size)
-    moves += np.diag(moves.sum(axis=1) == 0)[::-1] + (seed % 3 == 1) * moves.T
+    moves += np.diag(moves.sum(axis=1) == 0)[:, ::-1] + (seed % 3 == 1) * moves.T
     moves /= moves.sum(axis=1, keepdims=True)
     expected = 1 - np.sort(abs(np.linalg.eigvals(moves)))[-2]
     assert solvers.spectral_gap(chain(moves)) == pytest.approx(expected, abs=1e-7)
 
 
 @pytest.mark.parametrize(
-    ("length", "forward", "back"), [(9, 0.5, 0.5), (8, 0.5, 0.5), (5001, 0.5, 0.5), (3001, 0.7, 0.2)]
+    ("length", "forward", "back"),
+    [(9, 0.5, 0.5), (8, 0.5, 0.5), (5001, 0.5, 0.5), (3001, 0.7, 0.2)],
 )
 def test_the_gap_of_a_ring_against_its_characters(length, forward, back):
     roots = np.exp(2j * np.pi * np.arange(1, length) / length)
