@@ -159,7 +159,7 @@ def test_storm_reads_ours_and_we_read_what_it_writes(tmp_path):
         [formula] = stormpy.parse_properties('Rmax=? [F "terminal"]')
         found = stormpy.model_checking(theirs, formula)
         expected = list(map(float, optimal_values(model).values()))
-        assert list(found.values) == pytest.approx(expected, rel=1e-5)
+        assert [found[state] for state in model] == pytest.approx(expected, rel=1e-5)
         stormpy.io.export_to_umb(theirs, tmp_path / "theirs.umb")
         again = solvers.solve(solvers.from_umb(tmp_path / "theirs.umb"))
         assert again.values == pytest.approx(expected)
