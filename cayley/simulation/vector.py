@@ -1,0 +1,207 @@
+"""Many copies of an environment that step together."""
+
+import copy
+from functools import partial
+from typing import Any, Unpack
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+
+from cayley.simulation.env import TaskEnv, make_env, unnumbered
+from cayley.simulation.graph_simulator import GraphSimulator
+from cayley.simulation.observations import VertexOneHotObserver
+from cayley.simulation.options import EnvOptions
+from cayley.simulation.stepping import CLOSED, SURE, Copies, PlayTables, StepResults, advance
+from cayley.tasks.specification import Specification
+from solvers.learning.simulator import stalled
+from solvers.mdp.model import AGENT, OPPONENT
+from solvers.support.errors import InputError, shorten
+from solvers.support.numbers import Flags, Floats, Ints, whole
+
+__all__ = ["TaskVectorEnv", "make_vector_env"]
+
+NO_TIME_LIMIT = np.iinfo(np.int64).max
+
+AnyVectorEnv = VectorEnv[Any, Any, Any]
+
+
+def make_vector_env(
+    task: Specification, num_envs: int, **options: Unpack[EnvOptions]
+) -> AnyVectorEnv:
+    """Return the vector environment that `Task.vector_env` promises."""
+    num_envs = whole(num_envs, "num_envs", 1)
+    env = make_env(task, **options)
+    if isinstance(env.simulator, GraphSimulator) and env.render_mode is None:
+        return TaskVectorEnv(env, num_envs)
+    return SyncVectorEnv([partial(copy.deepcopy, env)] * num_envs)
+
+
+class TaskVectorEnv(AnyVectorEnv):
+    """Copies of an expanded task's environment, stepped in compiled code.
+
+    As is Gymnasium's default, a copy whose episode has ended ignores its next action, and begins
+    another episode instead. All copies draw from one stream of random numbers.
+
+    Attributes
+    ----------
+    single_env : TaskEnv
+        The environment that is copied, with its `actions`, `optimal_values` and `regret`.
+    """
+
+    metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012 (as Gymnasium has it)
+
+    def __init__(self, single_env: TaskEnv, num_envs: int) -> None:
+        self.single_env = single_env
+        self.num_envs = num_envs
+        self.single_observation_space = single_env.observation_space
+        self.single_action_space = single_env.action_space
+        self.observation_space = batch_space(single_env.observation_space, num_envs)
+        self.action_space = batch_space(single_env.action_space, num_envs)
+        self._tables = _play_tables(single_env)
+        self._all = np.arange(num_envs)
+        self._copies = Copies(
+            state=np.zeros(num_envs, np.int64),
+            steps=np.zeros(num_envs, np.int64),
+            owed=np.zeros(num_envs),
+            restarts=np.ones(num_envs, bool),
+        )
+        self._has_begun = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Begin an episode in every copy, or in those flagged in `options["reset_mask"]`.
+
+        With `options["start"]`, they begin at that state.
+        """
+        super().reset(seed=seed)
+        options = options or {}
+        moving = self._all
+        if self._has_begun and "reset_mask" in options:
+            moving = self._all[np.asarray(options["reset_mask"], bool)]
+        tables = self._tables
+        if "start" in options:
+            start = self.single_env.graph.vertex(options["start"])
+            tables = tables._replace(starts=np.array([start], np.int32))
+        self._copies.restarts[moving] = True
+        results = self._advance(tables, moving, np.zeros(self.num_envs, np.int64))
+        self._has_begun = True
+        return self._observations(), self._info(results)
+
+    def step(self, actions: ArrayLike) -> tuple[Any, Floats, Flags, Flags, dict[str, Any]]:
+        """Take an action in each copy."""
+        if not self._has_begun:
+            raise gymnasium.error.ResetNeeded("No episode is in play: call reset first.")
+        results = self._advance(self._tables, self._all, self._checked(actions))
+        reward, terminated, truncated, _ = results
+        return self._observations(), reward, terminated, truncated, self._info(results)
+
+    def action_masks(self) -> Flags:
+        """Return for each copy whether each action is open."""
+        return self._tables.mask[self._tables.rule[self._copies.state]].astype(bool)
+
+    def _checked(self, actions: ArrayLike) -> Ints:
+        given = np.asarray(actions)
+        count = len(self.single_env.actions)
+        if given.shape == (self.num_envs,) and given.dtype.kind in "iu":
+            numbers = given.astype(np.int64)
+            if numbers.view(np.uint64).max() < count:  # A negative number is huge as unsigned.
+                return numbers
+        raise InputError(
+            f"A step needs {self.num_envs:,} actions, each a whole number from 0 to {count - 1},"
+            f" not {shorten(repr(actions))}."
+        )
+
+    def _advance(self, tables: PlayTables, moving: Ints, actions: Ints) -> StepResults:
+        results = StepResults(
+            reward=np.zeros(self.num_envs),
+            terminated=np.zeros(self.num_envs, bool),
+            truncated=np.zeros(self.num_envs, bool),
+            mask=np.empty((self.num_envs, len(self.single_env.actions)), np.int8),
+        )
+        arrived, undrawn = advance(tables, self._copies, moving, actions, results, self.np_random)
+        if not arrived:
+            raise stalled()
+        if len(undrawn):
+            self._draw_rewards(undrawn[::2], undrawn[1::2], results)
+        return results
+
+    def _draw_rewards(self, copies: Ints, distributions: Ints, results: StepResults) -> None:
+        random_rewards = self.single_env.model.random_rewards
+        assert random_rewards is not None
+        drawn = np.zeros(self.num_envs)
+        for number in np.unique(distributions).tolist():
+            paid = copies[distributions == number]
+            rewards = random_rewards.distributions[number].draw(self.np_random, len(paid))
+            np.add.at(drawn, paid, rewards)
+        has_acted = self._copies.steps > 0
+        results.reward[has_acted] += drawn[has_acted]
+        self._copies.owed[~has_acted] += drawn[~has_acted]
+
+    def _observations(self) -> Any:
+        observer = self.single_env.observer
+        if isinstance(observer, VertexOneHotObserver):
+            return observer.observe_all(self._copies.state)
+        return self._copies.state.copy()
+
+    def _info(self, results: StepResults) -> dict[str, Any]:
+        return {"action_mask": results.mask, "_action_mask": np.ones(self.num_envs, bool)}
+
+
+def _play_tables(env: TaskEnv) -> PlayTables:
+    model = env.model
+    rules = model.rules
+    distribution = np.full(len(rules.slot), SURE, np.int32)
+    if model.random_rewards:
+        distribution = model.random_rewards.by_outcome
+    reply = np.zeros(0, np.int32)
+    if (rules.turn == OPPONENT).any():
+        reply = env.solution.local_choices().astype(np.int32)
+    start_cumulative = np.zeros(0)
+    if model.start_weights is not None:
+        start_cumulative = np.cumsum(model.start_probabilities())
+    choice_of = _choices_by_action(env)
+    is_shown = (choice_of != CLOSED) | (rules.turn != AGENT)[:, None]
+    return PlayTables(
+        first_slot=model.first_slot,
+        neighbours=model.neighbours,
+        rule=model.rule,
+        turn=rules.turn,
+        first_choice=rules.first_choice,
+        first_outcome=rules.first_outcome,
+        slot=rules.slot,
+        cumulative=_cumulative(rules.probability, rules.first_outcome),
+        reward=np.where(distribution == SURE, rules.reward, 0),
+        distribution=distribution,
+        choice_of=choice_of,
+        mask=is_shown.astype(np.int8),
+        reply=reply,
+        starts=model.starts,
+        start_cumulative=start_cumulative,
+        max_steps=min(env.max_steps or NO_TIME_LIMIT, NO_TIME_LIMIT),
+    )
+
+
+def _choices_by_action(env: TaskEnv) -> Ints:
+    rules = env.model.rules
+    rule = np.repeat(np.arange(len(rules.turn)), np.diff(rules.first_choice))
+    choices = np.flatnonzero(rules.turn[rule] == AGENT)
+    last = int(rules.action[choices].max(initial=0))
+    if last >= len(env.actions):
+        raise unnumbered(env.model.actions[last])
+    table = np.full((len(rules.turn), len(env.actions)), CLOSED, np.int64)
+    table[rule[choices], rules.action[choices]] = choices
+    return table
+
+
+def _cumulative(probability: Floats, first_outcome: Ints) -> Floats:
+    """Return running sums that begin afresh with each choice."""
+    # Taking 1 off at the end of each choice keeps the sums, and so their rounding errors, small.
+    steps = probability.copy()
+    steps[first_outcome[1:] - 1] -= 1
+    sums = np.cumsum(steps)
+    before = np.append(0, sums)[first_outcome[:-1]]
+    return sums - np.repeat(before, np.diff(first_outcome))
