@@ -3,7 +3,7 @@
 import re
 import runpy
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,18 +11,21 @@ from typing import Any
 import cayley
 from cayley.task import Task
 from cayley.tasks.specification import KEYWORDS
+from solvers.mdp.rewards import SciPyDistribution
 from solvers.support.errors import InputError, listing, unknown
+from solvers.support.numbers import number
 
 __all__ = ["load"]
 
 KINDS = {
-    "presentation": ["subgroup"],
-    "abelian": [],
-    "permutations": ["arrangement", "base"],
-    "matrices": ["modulus"],
-    "monoid": [],
+    "name": ("group", ["subgroup"]),
+    "presentation": ("group", ["subgroup"]),
+    "abelian": ("abelian", ["labels"]),
+    "permutations": ("permutations", ["arrangement", "base", "subgroup", "labels"]),
+    "matrices": ("matrices", ["modulus", "subgroup"]),
+    "monoid": ("monoid", []),
 }
-"""The kinds of group that a file can hold, and the other keys that each takes."""
+"""The kinds of group that a file can hold: each one's function in `cayley`, and other keys."""
 
 HINTS = {
     r"^\s*```": "Delete the lines of backticks, which belong to Markdown.",
@@ -33,13 +36,38 @@ HINTS = {
     r"=\s*([^\s\d\"'\[{+-]|-?\d+\s*/)": 'Words, names and fractions need quotes: "a^2", "1/3".',
     r"=\s*-?\d+,\d+\s*$": "Write a decimal with a point, not a comma.",
     r"[\^']\S*\s*=": 'A key with a sign in it needs quotes: "a^-1" = 0.5.',
+    r"\{[^=]*:": "A table in TOML has = where Python has a colon: { 10 = 0.25, 0 = 0.75 }.",
 }
+"""What to say of a line that is not TOML, by the first pattern that it shows."""
+SEARCHED_LETTERS = 1000
+"""Only so much of a line is searched for those, since the patterns are slow on a long one."""
+SHOWN_LETTERS = 200
+
+HEADER = re.compile(r"^[ \t]*\[\[?[ \t]*([\w.]+)[ \t]*\]", re.MULTILINE)
+BEFORE_ANY_QUOTE = re.compile(r"^[^\"'\n]+", re.MULTILINE)
 
 
 def load(path: str | PathLike[str]) -> Task:
-    """Return the task in a `.toml` file, or run a `.py` file and return its `task`.
+    """Return the task in a file.
 
-    A TOML file's keys are the keywords of `Task`. It holds data only, so reading it runs no code.
+    Parameters
+    ----------
+    path
+        A `.toml` file, whose keys are the keywords of `Task`. It holds data only, so reading it
+        runs no code. Or a `.py` file, which is run and must define `task`.
+
+    Returns
+    -------
+    Task
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = Path(folder, "ring.toml")
+    ...     _ = file.write_text('group = "<a | a^6>"\\nterminal = "a^3"\\nstep_reward = -1')
+    ...     load(file).step_reward
+    -1
     """
     file = Path(path)
     suffix = file.suffix.lower()
@@ -48,17 +76,28 @@ def load(path: str | PathLike[str]) -> Task:
     if not file.is_file():
         raise InputError(f"There is no file {file}.")
     if suffix == ".py":
-        task = runpy.run_path(str(file)).get("task")
-        if not isinstance(task, Task):
-            raise InputError(f"{file} must define `task`, as in task = cayley.Task(…).")
-        return task
+        return _run(file)
     try:
-        keys = _read_toml(file)
-        if isinstance(keys.get("group"), Mapping):
-            keys["group"] = _read_group(keys["group"])
-        return Task(**keys)
+        return _task_of(_read_toml(file))
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
+
+
+def _run(file: Path) -> Task:
+    task = runpy.run_path(str(file)).get("task")
+    if not isinstance(task, Task):
+        raise InputError(f"{file} must define `task`, as in task = cayley.Task(…).")
+    return task
+
+
+def _task_of(keys: dict[str, Any]) -> Task:
+    if isinstance(keys.get("group"), Mapping):
+        keys["group"] = _read_group(keys["group"])
+    for reward in _tables_under("rewards", keys):
+        value = reward.get("value")
+        if isinstance(value, Mapping) and "distribution" in value:
+            reward["value"] = _read_distribution(value)
+    return Task(**keys)
 
 
 def _read_toml(file: Path) -> dict[str, Any]:
@@ -69,43 +108,94 @@ def _read_toml(file: Path) -> dict[str, Any]:
     if "\0" in text:
         raise InputError("This looks like UTF-16, or is not text. Save the file as UTF-8.")
     # Text pasted from a web page has no-break spaces. Before any quote, they can only be spaces.
-    text = re.sub(r"(?m)^[^\"'\n]+", lambda start: start[0].replace("\xa0", " "), text)
+    text = BEFORE_ANY_QUOTE.sub(lambda start: start[0].replace("\xa0", " "), text)
     try:
         keys = tomllib.loads(text)
     except RecursionError:
         raise InputError("Its lists or tables are nested too deeply.") from None
     except ValueError as error:
-        place = re.search(r"at line (\d+)", str(error))
-        line = text.rstrip("\n").split("\n")[int(place[1]) - 1 if place else -1 :][:1] or [""]
-        hints = [hint for pattern, hint in HINTS.items() if re.search(pattern, line[0][:1000])]
-        raise InputError("\n".join([f"{error}.", f"    {line[0][:200]}", *hints[:1]])) from None
+        raise _syntax_error(text, error) from None
     _check_headers(text, keys)
     return keys
 
 
+def _syntax_error(text: str, error: ValueError) -> InputError:
+    """Return the parser's error, with the line at fault and its likeliest cure."""
+    lines = text.rstrip("\n").split("\n")
+    place = re.search(r"at line (\d+)", str(error))
+    line = lines[min(int(place[1]), len(lines)) - 1] if place else lines[-1]
+    message = f"{error}.\n    {line[:SHOWN_LETTERS]}"
+    for pattern, hint in HINTS.items():
+        if re.search(pattern, line[:SEARCHED_LETTERS]):
+            return InputError(f"{message}\n{hint}")
+    return InputError(message)
+
+
 def _check_headers(text: str, keys: dict[str, Any]) -> None:
     """Raise if a key of the task has fallen under a [header], and so become part of its table."""
-    for header in re.findall(r"^[ \t]*\[\[?[ \t]*([\w.]+)[ \t]*\]", text, re.MULTILINE):
-        table: Any = keys
-        for name in header.split("."):
-            table = table.get(name) if isinstance(table, dict) else None
-        for each in table if isinstance(table, list) else [table]:
-            for key in each.keys() & KEYWORDS - keys.keys() if isinstance(each, dict) else ():
+    unset = set(KEYWORDS) - keys.keys()
+    for header in dict.fromkeys(HEADER.findall(text)):
+        for table in _tables_under(header, keys):
+            misplaced = sorted(table.keys() & unset)
+            if misplaced:
                 raise InputError(
-                    f"{key} stands below the header [{header}], so TOML makes it part of "
+                    f"{misplaced[0]} stands below the header [{header}], so TOML makes it part of "
                     f"{header}. Move it above the first header or, if it does belong there, "
                     f"write {header} = {{ … }} on one line."
                 )
 
 
+def _tables_under(header: str, keys: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield the table that a dotted name leads to, or each in a list of them."""
+    found: Any = keys
+    for name in header.split("."):
+        if not isinstance(found, dict):
+            return
+        found = found.get(name)
+    tables = found if isinstance(found, list) else [found]
+    yield from (table for table in tables if isinstance(table, dict))
+
+
 def _read_group(table: Mapping[str, Any]) -> Any:
-    known = [*KINDS, *(key for keys in KINDS.values() for key in keys)]
-    for key in table.keys() - known:
-        raise unknown("key", key, known, "[group]")
+    known = dict.fromkeys([*KINDS, *(key for _, keys in KINDS.values() for key in keys)])
+    for key in table:
+        if key not in known:
+            raise unknown("key", key, known, "[group]")
     kinds = [kind for kind in KINDS if kind in table]
     if len(kinds) != 1:
         raise InputError(f"[group] needs exactly one of {listing(KINDS)}.")
-    options = {key: value for key, value in table.items() if key != kinds[0]}
-    for key in options.keys() - KINDS[kinds[0]]:
-        raise InputError(f"In [group], {key} does not go with {kinds[0]}.")
-    return getattr(cayley, kinds[0])(table[kinds[0]], **options)
+    [kind] = kinds
+    function, own_keys = KINDS[kind]
+    options = {key: value for key, value in table.items() if key != kind}
+    for key in options:
+        if key not in own_keys:
+            raise InputError(f"In [group], {key} does not go with {kind}.")
+    return getattr(cayley, function)(table[kind], **options)
+
+
+def _read_distribution(table: Mapping[str, Any]) -> SciPyDistribution:
+    """Return the distribution for a table such as { distribution = "norm", scale = 2 }."""
+    from scipy import stats
+
+    families = {
+        name: family
+        for name, family in vars(stats).items()
+        if isinstance(family, stats.rv_continuous | stats.rv_discrete)
+    }
+    name = table["distribution"]
+    if not isinstance(name, str) or name not in families:
+        raise unknown("distribution", name, families, "a reward")
+    family = families[name]
+    needed = (family.shapes or "").replace(",", " ").split()
+    allowed = [*needed, "loc", *(["scale"] if isinstance(family, stats.rv_continuous) else [])]
+    parameters = {}
+    for key, value in table.items():
+        if key in allowed:
+            parameters[key] = float(number(value, f"The {key} of {name}"))
+        elif key != "distribution":
+            raise unknown("parameter", key, allowed, f"the distribution {name}")
+    missing = [key for key in needed if key not in parameters]
+    if missing:
+        raise InputError(f"The distribution {name} needs {listing(missing)}.")
+    frozen: SciPyDistribution = family(**parameters)
+    return frozen

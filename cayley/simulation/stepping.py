@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.learning.simulator import LONGEST_WAIT
-from solvers.mdp.model import AGENT, CHANCE, TERMINAL
+from solvers.mdp.model import AGENT, OPPONENT, TERMINAL
 from solvers.support.jit import inline, kernel
 from solvers.support.numbers import Flags, Floats, Ints
 
 CLOSED = -1
 SURE = -1
+STALLED = -1
 
 
 class PlayTables(NamedTuple):
@@ -39,18 +40,18 @@ class PlayTables(NamedTuple):
     starts: Ints
     start_cumulative: Floats
     """Empty where all starts are equally likely."""
-    max_steps: int
 
 
 class Copies(NamedTuple):
     """Where each copy's episode stands."""
 
     state: Ints
-    steps: Ints
+    steps_left: Ints
     owed: Floats
     """What was earned before the agent's first turn, which is paid with its first step."""
     restarts: Flags
     """Whether the episode is over, so that the next call begins another."""
+    max_steps: int
 
 
 class StepResults(NamedTuple):
@@ -63,18 +64,25 @@ class StepResults(NamedTuple):
 
 
 @inline
+def draw_uniformly(begin: int, end: int, random: np.random.Generator) -> int:
+    """Return one of begin … end − 1."""
+    if end - begin == 1:
+        return begin
+    return begin + int(random.random() * (end - begin))
+
+
+@inline
 def draw(cumulative: Floats, begin: int, end: int, random: np.random.Generator) -> int:
     """Return one of begin … end − 1, by bisection of their cumulative probabilities."""
-    end -= 1
-    if begin == end:
+    left = end - begin
+    if left == 1:
         return begin
     point = random.random()
-    while begin < end:
-        middle = (begin + end) // 2
-        if cumulative[middle] <= point:
-            begin = middle + 1
-        else:
-            end = middle
+    while left > 1:
+        half = left // 2
+        # A product, since a branch on luck would be mispredicted.
+        begin += half * (cumulative[begin + half - 1] <= point)
+        left -= half
     return begin
 
 
@@ -84,73 +92,85 @@ def draw_start(tables: PlayTables, random: np.random.Generator) -> int:
     count = len(tables.starts)
     if len(tables.start_cumulative):
         return int(tables.starts[draw(tables.start_cumulative, 0, count, random)])
-    return int(tables.starts[int(random.random() * count)])
+    return int(tables.starts[draw_uniformly(0, count, random)])
 
 
-@kernel
-def advance(
+@inline
+def draw_outcome(tables: PlayTables, state: int, action: int, random: np.random.Generator) -> int:
+    """Return the outcome of one move by whoever has the turn. Only the agent takes `action`."""
+    rule = tables.rule[state]
+    choice = CLOSED
+    if tables.turn[rule] == AGENT:
+        choice = tables.choice_of[rule, action]
+    elif tables.turn[rule] == OPPONENT:
+        choice = tables.first_choice[rule] + tables.reply[state]
+    if choice == CLOSED:
+        choice = draw_uniformly(tables.first_choice[rule], tables.first_choice[rule + 1], random)
+    first_outcome = tables.first_outcome
+    return draw(tables.cumulative, first_outcome[choice], first_outcome[choice + 1], random)
+
+
+@inline
+def record(copies: Copies, results: StepResults, copy: int, reward: float, ended: bool) -> None:
+    """Note that a copy has come to the agent's turn or has `ended`, earning `reward` on the way."""
+    if copies.restarts[copy]:
+        copies.steps_left[copy] = copies.max_steps
+        copies.owed[copy] = reward
+        copies.restarts[copy] = False
+        return
+    copies.steps_left[copy] -= 1
+    out_of_time = copies.steps_left[copy] == 0
+    results.reward[copy] = copies.owed[copy] + reward
+    results.terminated[copy] = ended
+    results.truncated[copy] = out_of_time and not ended
+    copies.owed[copy] = 0
+    copies.restarts[copy] = ended or out_of_time
+
+
+def _advance(
     tables: PlayTables,
     copies: Copies,
     moving: Ints,
     actions: Ints,
     results: StepResults,
+    undrawn: Ints,
     random: np.random.Generator,
-) -> tuple[bool, Ints]:
+) -> tuple[int, int]:
     """Step each of the `moving` copies, or begin its next episode, and write the results.
 
-    Return whether all came to the agent's turn or a finish. Return also the random rewards that
-    are still to be drawn, each as the copy and then the distribution.
+    Random rewards are left to the caller, as rows of `undrawn`: a copy and a distribution. Return
+    how many copies were done before that had no room for a longest wait, or `STALLED`, and how
+    many rows were written.
     """
-    first_choice = tables.first_choice
-    first_outcome = tables.first_outcome
-    undrawn = [0 for _ in range(0)]
-    for copy in moving:
-        restarts = copies.restarts[copy]
-        state = draw_start(tables, random) if restarts else copies.state[copy]
+    rows = 0
+    for done, copy in enumerate(moving):
+        if rows and rows + LONGEST_WAIT > len(undrawn):
+            return done, rows
+        is_to_act = not copies.restarts[copy]
+        state = copies.state[copy] if is_to_act else draw_start(tables, random)
         total = 0.0
-        is_to_act = not restarts
         for _ in range(LONGEST_WAIT):
-            rule = tables.rule[state]
-            turn = tables.turn[rule]
+            turn = tables.turn[tables.rule[state]]
             if turn == TERMINAL or (turn == AGENT and not is_to_act):
                 break
             is_to_act = False
-            if turn == AGENT:
-                choice = tables.choice_of[rule, actions[copy]]
-            elif turn == CHANCE:
-                choice = CLOSED
-            else:
-                choice = first_choice[rule] + tables.reply[state]
-            if choice == CLOSED:  # Then any open choice is as likely as another.
-                count = first_choice[rule + 1] - first_choice[rule]
-                choice = first_choice[rule] + int(random.random() * count)
-            outcome = draw(
-                tables.cumulative, first_outcome[choice], first_outcome[choice + 1], random
-            )
+            outcome = draw_outcome(tables, state, actions[copy], random)
             total += tables.reward[outcome]
             if tables.distribution[outcome] != SURE:
-                undrawn.append(copy)
-                undrawn.append(tables.distribution[outcome])
+                undrawn[rows, 0] = copy
+                undrawn[rows, 1] = tables.distribution[outcome]
+                rows += 1
             state = tables.neighbours[tables.first_slot[state] + tables.slot[outcome]]
         else:
-            return False, np.array(undrawn)
-
+            return STALLED, rows
         copies.state[copy] = state
-        if restarts:
-            copies.steps[copy] = 0
-            copies.owed[copy] = total
-            copies.restarts[copy] = False
-        else:
-            copies.steps[copy] += 1
-            results.reward[copy] = copies.owed[copy] + total
-            copies.owed[copy] = 0
-            terminated = tables.turn[tables.rule[state]] == TERMINAL
-            truncated = not terminated and copies.steps[copy] >= tables.max_steps
-            results.terminated[copy] = terminated
-            results.truncated[copy] = truncated
-            copies.restarts[copy] = terminated or truncated
+        record(copies, results, copy, total, turn == TERMINAL)
 
     for copy, state in enumerate(copies.state):
+        rule = tables.rule[state]
         for action in range(tables.mask.shape[1]):
-            results.mask[copy, action] = tables.mask[tables.rule[state], action]
-    return True, np.array(undrawn)
+            results.mask[copy, action] = tables.mask[rule, action]
+    return len(moving), rows
+
+
+advance = kernel(_advance, _nrt=False)  # Counting references to the tables would treble its time.

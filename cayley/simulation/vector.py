@@ -1,7 +1,8 @@
 """Many copies of an environment that step together."""
 
 import copy
-from functools import partial
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any, Unpack
 
 import gymnasium
@@ -14,10 +15,11 @@ from cayley.simulation.env import TaskEnv, make_env, unnumbered
 from cayley.simulation.graph_simulator import GraphSimulator
 from cayley.simulation.observations import VertexOneHotObserver
 from cayley.simulation.options import EnvOptions
-from cayley.simulation.stepping import CLOSED, SURE, Copies, PlayTables, StepResults, advance
+from cayley.simulation.stepping import CLOSED, STALLED, SURE, Copies, PlayTables, StepResults, advance
 from cayley.tasks.specification import Specification
-from solvers.learning.simulator import stalled
+from solvers.learning.simulator import LONGEST_WAIT, stalled
 from solvers.mdp.model import AGENT, OPPONENT
+from solvers.support import jit
 from solvers.support.errors import InputError, shorten
 from solvers.support.numbers import Flags, Floats, Ints, whole
 
@@ -60,15 +62,20 @@ class TaskVectorEnv(AnyVectorEnv):
         self.single_action_space = single_env.action_space
         self.observation_space = batch_space(single_env.observation_space, num_envs)
         self.action_space = batch_space(single_env.action_space, num_envs)
-        self._tables = _play_tables(single_env)
         self._all = np.arange(num_envs)
         self._copies = Copies(
             state=np.zeros(num_envs, np.int64),
-            steps=np.zeros(num_envs, np.int64),
+            steps_left=np.zeros(num_envs, np.int64),
             owed=np.zeros(num_envs),
             restarts=np.ones(num_envs, bool),
+            max_steps=min(single_env.max_steps or NO_TIME_LIMIT, NO_TIME_LIMIT),
         )
         self._has_begun = False
+        self._kernel: Callable[..., tuple[int, int]] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = vars(self) | {"_kernel": None}
+        return {name: value for name, value in state.items() if name not in ("_tables", "_undrawn")}
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -87,21 +94,30 @@ class TaskVectorEnv(AnyVectorEnv):
             start = self.single_env.graph.vertex(options["start"])
             tables = tables._replace(starts=np.array([start], np.int32))
         self._copies.restarts[moving] = True
-        results = self._advance(tables, moving, np.zeros(self.num_envs, np.int64))
+        self._advance(tables, moving, np.zeros(self.num_envs, np.int64))
         self._has_begun = True
-        return self._observations(), self._info(results)
+        return self._observations(), self._info(self.action_masks().astype(np.int8))
 
     def step(self, actions: ArrayLike) -> tuple[Any, Floats, Flags, Flags, dict[str, Any]]:
         """Take an action in each copy."""
         if not self._has_begun:
             raise gymnasium.error.ResetNeeded("No episode is in play: call reset first.")
         results = self._advance(self._tables, self._all, self._checked(actions))
-        reward, terminated, truncated, _ = results
-        return self._observations(), reward, terminated, truncated, self._info(results)
+        reward, terminated, truncated, mask = results
+        return self._observations(), reward, terminated, truncated, self._info(mask)
 
     def action_masks(self) -> Flags:
         """Return for each copy whether each action is open."""
         return self._tables.mask[self._tables.rule[self._copies.state]].astype(bool)
+
+    @cached_property
+    def _tables(self) -> PlayTables:
+        return _play_tables(self.single_env)
+
+    @cached_property
+    def _undrawn(self) -> Ints:
+        """Room for random rewards. Pages that are never written cost no memory."""
+        return np.empty((2 * LONGEST_WAIT, 2), np.int32)
 
     def _checked(self, actions: ArrayLike) -> Ints:
         given = np.asarray(actions)
@@ -122,11 +138,15 @@ class TaskVectorEnv(AnyVectorEnv):
             truncated=np.zeros(self.num_envs, bool),
             mask=np.empty((self.num_envs, len(self.single_env.actions)), np.int8),
         )
-        arrived, undrawn = advance(tables, self._copies, moving, actions, results, self.np_random)
-        if not arrived:
-            raise stalled()
-        if len(undrawn):
-            self._draw_rewards(undrawn[::2], undrawn[1::2], results)
+        while len(moving):
+            arguments = tables, self._copies, moving, actions, results, self._undrawn, self.np_random
+            self._kernel = self._kernel or jit.specialise(advance, *arguments)
+            done, rows = self._kernel(*arguments)
+            if done == STALLED:
+                raise stalled()
+            if rows:
+                self._draw_rewards(self._undrawn[:rows, 0], self._undrawn[:rows, 1], results)
+            moving = moving[done:]
         return results
 
     def _draw_rewards(self, copies: Ints, distributions: Ints, results: StepResults) -> None:
@@ -137,7 +157,7 @@ class TaskVectorEnv(AnyVectorEnv):
             paid = copies[distributions == number]
             rewards = random_rewards.distributions[number].draw(self.np_random, len(paid))
             np.add.at(drawn, paid, rewards)
-        has_acted = self._copies.steps > 0
+        has_acted = self._copies.steps_left < self._copies.max_steps
         results.reward[has_acted] += drawn[has_acted]
         self._copies.owed[~has_acted] += drawn[~has_acted]
 
@@ -147,8 +167,8 @@ class TaskVectorEnv(AnyVectorEnv):
             return observer.observe_all(self._copies.state)
         return self._copies.state.copy()
 
-    def _info(self, results: StepResults) -> dict[str, Any]:
-        return {"action_mask": results.mask, "_action_mask": np.ones(self.num_envs, bool)}
+    def _info(self, mask: Ints) -> dict[str, Any]:
+        return {"action_mask": mask, "_action_mask": np.ones(self.num_envs, bool)}
 
 
 def _play_tables(env: TaskEnv) -> PlayTables:
@@ -181,7 +201,6 @@ def _play_tables(env: TaskEnv) -> PlayTables:
         reply=reply,
         starts=model.starts,
         start_cumulative=start_cumulative,
-        max_steps=min(env.max_steps or NO_TIME_LIMIT, NO_TIME_LIMIT),
     )
 
 
