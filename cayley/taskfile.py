@@ -3,12 +3,13 @@
 import re
 import runpy
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import cayley
+from cayley.puzzle_files import SUFFIXES, Metric, load_puzzle
 from cayley.task import Task
 from cayley.tasks.specification import KEYWORDS
 from solvers.mdp.rewards import SciPyDistribution
@@ -47,14 +48,22 @@ HEADER = re.compile(r"^[ \t]*\[\[?[ \t]*([\w.]+)[ \t]*\]", re.MULTILINE)
 BEFORE_ANY_QUOTE = re.compile(r"^[^\"'\n]+", re.MULTILINE)
 
 
-def load(path: str | PathLike[str]) -> Task:
+def load(
+    path: str | PathLike[str], *, moves: Sequence[str] | str | None = None, metric: Metric | None = None
+) -> Task:
     """Return the task in a file.
 
     Parameters
     ----------
     path
         A `.toml` file, whose keys are the keywords of `Task`. It holds data only, so reading it
-        runs no code. Or a `.py` file, which is run and must define `task`.
+        runs no code. Or a `.py` file, which is run and must define `task`. Or a puzzle, as
+        twsearch (`.tws`), KPuzzle (`.json`) or GAP (`.gap`, `.g`) holds it, for the task of
+        solving it in the fewest moves.
+    moves
+        For a puzzle: which of its moves may be made. By default, all.
+    metric
+        For a puzzle: whether a power of a move counts as one.
 
     Returns
     -------
@@ -71,8 +80,15 @@ def load(path: str | PathLike[str]) -> Task:
     """
     file = Path(path)
     suffix = file.suffix.lower()
+    if suffix in SUFFIXES:
+        return load_puzzle(file, moves=moves, metric=metric)
     if suffix not in (".toml", ".py"):
-        raise InputError(f"{file}: a task file's name ends in .toml or .py.")
+        raise InputError(
+            f"{file}: a task file's name ends in .toml or .py, and a puzzle's in one of"
+            f" {listing(SUFFIXES)}."
+        )
+    if moves is not None or metric is not None:
+        raise InputError(f"{file}: moves and metric are for puzzle files. A task has actions.")
     if not file.is_file():
         raise InputError(f"There is no file {file}.")
     if suffix == ".py":

@@ -11,14 +11,12 @@ from cayley.orbits.query import Query, TooManyStates
 from cayley.orbits.search import compiled
 from cayley.tasks.dynamics import Dynamics
 from cayley.tasks.specification import Specification
-from solvers.support.errors import LimitError, shorten
+from solvers.support.errors import LimitError, large_count, shorten
 
 LARGEST_GRAPH = 200_000_000
 """A graph of more states needs tens of gigabytes, so a higher `max_states` is poor advice."""
 LARGEST_COUNT = 10_000_000_000
 """`Task.growth` counts a whole group of up to about this size, at two bits a state."""
-LONGEST_NUMBER = 10**30
-"""Beyond this, the digits of a count say less than its power of ten."""
 
 
 class Bounds(NamedTuple):
@@ -84,7 +82,7 @@ def _too_large(dynamics: Dynamics, bounds: Bounds, size: float, limit: int) -> L
     if size == math.inf:
         cause = "has infinitely many states"
     elif size:
-        cause = f"has {_count(int(size))} states, over the limit of {limit:,}{reduced}"
+        cause = f"has {large_count(int(size))} states, over the limit of {limit:,}{reduced}"
     elif bounds.radius is not None or is_finite(dynamics):
         cause = f"did not close within {limit:,} states{reduced}"
     else:
@@ -114,7 +112,3 @@ def _advice(task: Specification, bounds: Bounds, size: float | None) -> str:
     if not ways:
         return sentence
     return f"{sentence} With no graph, {'; '.join(ways)}."
-
-
-def _count(number: int) -> str:
-    return f"{number:,}" if number < LONGEST_NUMBER else f"about 10^{math.log10(number):.0f}"
