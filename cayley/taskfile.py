@@ -61,9 +61,10 @@ def load(
         twsearch (`.tws`), KPuzzle (`.json`) or GAP (`.gap`, `.g`) holds it, for the task of
         solving it in the fewest moves.
     moves
-        For a puzzle: which of its moves may be made. By default, all.
+        For a puzzle: the moves that may be used, as a list or as "U,R,F".
     metric
-        For a puzzle: whether a power of a move counts as one.
+        For a puzzle: "half" makes every power of a move one action, and "quarter" only the move
+        and its inverse.
 
     Returns
     -------

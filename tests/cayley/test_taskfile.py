@@ -55,6 +55,8 @@ def test_the_walk_however_it_is_saved(load, content):
         ('permutations = { a = "(1,2,3,4)" }\narrangement = [7, 8, 7, 8]\nbase = 1', 2),
         ("matrices = { s = [[0, -1], [1, 0]], t = [[1, 1], [0, 1]] }\nmodulus = 3", 24),
         ('monoid = "<a | a^4 = a^2>"', 4),
+        ('name = "A5"', 60),
+        ('permutations = { a = "(0 1 2 3)", b = "(0 1)" }\nsubgroup = ["a"]', 6),
     ],
 )
 def test_each_kind_of_group(load, table, states):
@@ -64,6 +66,41 @@ def test_each_kind_of_group(load, table, states):
 def test_a_state_as_an_element(load):
     task = load('start = { element = [2, 0, 1] }\n[group.permutations]\na = "(0 1 2)"')
     assert task.expand().element(0) == (2, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("value", "mean"),
+    [
+        ('{ 10 = 0.25, -2 = "3/4" }', 1),
+        ('{ "2.5" = 0.5, "1/2" = 0.5 }', 1.5),
+        ('{ distribution = "norm", loc = 3, scale = 2 }', 3),
+        ('{ distribution = "binom", n = 6, p = "1/3" }', 2),
+    ],
+)
+def test_random_rewards(load, value, mean):
+    task = load(f'group = "<a | a^2>"\nterminal = "a"\nrewards = [{{ value = {value} }}]')
+    assert solvers.solve(task.expand()).start_value == pytest.approx(mean)
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        ("{ 2.5 = 0.5, 0 = 0.5 }", "decimal point in quotes"),
+        ("{ 10: 0.5, 0: 0.5 }", "has = where Python has a colon"),
+        ('{ distribution = "normal" }', "Did you mean 'norm'"),
+        ('{ distribution = "describe" }', "Unknown distribution"),
+        ('{ distribution = "poisson" }', "needs mu"),
+        ('{ distribution = "norm", sd = 1 }', "Unknown parameter 'sd'"),
+        ('{ distribution = "norm", scale = -1 }', "no finite mean"),
+    ],
+)
+def test_faults_in_random_rewards(load, value, message):
+    with pytest.raises(ValueError, match=message):
+        load(f'group = "<a | a^2>"\nrewards = [{{ value = {value} }}]')
+
+
+def test_a_puzzle_file(load):
+    assert len(load("turn := (1,2,3,4); swap := (1,2);", "ring.gap").expand()) == 24
 
 
 def test_a_python_file(load):

@@ -1,0 +1,46 @@
+"""Refusals for size, and the walk that nothing stops."""
+
+import pytest
+
+import cayley
+import solvers
+from cayley import Task, gallery
+
+PLANE = cayley.abelian({"x": 0, "y": 0})
+
+
+def refusal(task, **bounds):
+    with pytest.raises(solvers.LimitError) as caught:
+        task.expand(**bounds)
+    return str(caught.value)
+
+
+def test_advice_names_only_what_can_work():
+    infinite = refusal(Task(PLANE), symmetry=True)
+    assert "radius" in infinite and "task.growth(radius=" in infinite
+    assert not any(word in infinite for word in ("symmetr", "max_states", "search", "learn"))
+    cube = refusal(gallery.rubiks_cube())
+    assert all(way in cube for way in ("task.search", "solvers.learn", "task.growth(radius="))
+    assert "max_states" not in cube
+    pancakes = refusal(gallery.pancake(11))
+    assert "raise max_states" in pancakes and "task.growth()" in pancakes
+    assert "Lower radius" in refusal(Task(PLANE), radius=50, max_states=100)
+
+
+def test_a_lower_limit_is_a_shorter_search():
+    calls = []
+    task = Task(PLANE, blocked=calls.append)
+    assert "within 100 states" in refusal(task, max_states=100)
+    assert len(calls) <= 101
+
+
+def test_without_terminals():
+    endless = gallery.pancake(4).expand().without_terminals()
+    assert endless.number_of_edges() == 24 * 3 and endless.nodes[0]["start"] == 1
+    assert endless.without_terminals() is endless
+    assert endless.model.states.transitive
+    walled = gallery.gridworld(3).expand().without_terminals()
+    assert len(walled) == 9 and not walled.model.states.transitive
+    for task in gallery.gambler(6), Task(cayley.abelian({"a": 0}), terminal=["a", "a^-2"]):
+        with pytest.raises(solvers.InputError, match="cannot be walked"):
+            task.expand().without_terminals()
