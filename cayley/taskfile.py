@@ -49,7 +49,10 @@ BEFORE_ANY_QUOTE = re.compile(r"^[^\"'\n]+", re.MULTILINE)
 
 
 def load(
-    path: str | PathLike[str], *, moves: Sequence[str] | str | None = None, metric: Metric | None = None
+    path: str | PathLike[str],
+    *,
+    moves: Sequence[str] | str | None = None,
+    metric: Metric | None = None,
 ) -> Task:
     """Return the task in a file.
 

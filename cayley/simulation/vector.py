@@ -15,7 +15,15 @@ from cayley.simulation.env import TaskEnv, make_env, unnumbered
 from cayley.simulation.graph_simulator import GraphSimulator
 from cayley.simulation.observations import VertexOneHotObserver
 from cayley.simulation.options import EnvOptions
-from cayley.simulation.stepping import CLOSED, STALLED, SURE, Copies, PlayTables, StepResults, advance
+from cayley.simulation.stepping import (
+    CLOSED,
+    STALLED,
+    SURE,
+    Copies,
+    PlayTables,
+    StepResults,
+    advance,
+)
 from cayley.tasks.specification import Specification
 from solvers.learning.simulator import LONGEST_WAIT, stalled
 from solvers.mdp.model import AGENT, OPPONENT
@@ -139,7 +147,15 @@ class TaskVectorEnv(AnyVectorEnv):
             mask=np.empty((self.num_envs, len(self.single_env.actions)), np.int8),
         )
         while len(moving):
-            arguments = tables, self._copies, moving, actions, results, self._undrawn, self.np_random
+            arguments = (
+                tables,
+                self._copies,
+                moving,
+                actions,
+                results,
+                self._undrawn,
+                self.np_random,
+            )
             self._kernel = self._kernel or jit.specialise(advance, *arguments)
             done, rows = self._kernel(*arguments)
             if done == STALLED:

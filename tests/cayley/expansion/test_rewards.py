@@ -49,7 +49,9 @@ def test_every_edge_earns_the_sum_of_the_rewards_that_match_it(chunk, monkeypatc
     rng = random.Random(chunk)
     compared = 0
     for _ in range(25):
-        plain = [(rng.randint(1, 99) / 10, random_conditions(rng)) for _ in range(rng.randint(1, 5))]
+        plain = [
+            (rng.randint(1, 99) / 10, random_conditions(rng)) for _ in range(rng.randint(1, 5))
+        ]
         wall = rng.choice(CELLS[1:])
         task = Task(
             cayley.abelian({"x": 4, "y": 3}),

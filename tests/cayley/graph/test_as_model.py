@@ -43,7 +43,9 @@ def test_a_wrapper_on_a_tasks_environment_counts():
     assert solvers.policy_evaluation(doubled).start_value == pytest.approx(1)
 
 
-@pytest.mark.parametrize("task", [gallery.pancake(4, slip=0.2), gallery.tic_tac_toe()], ids=range(2))
+@pytest.mark.parametrize(
+    "task", [gallery.pancake(4, slip=0.2), gallery.tic_tac_toe()], ids=range(2)
+)
 def test_a_task_survives_umb_with_its_names(task, tmp_path):
     graph = task.expand()
     solvers.to_umb(graph, tmp_path / "task.umb")

@@ -15,7 +15,11 @@ def test_keywords_read_back_and_cannot_be_set():
     with pytest.raises(AttributeError, match=r"task\.replace\(slip="):
         task.slip = 0.5
     changed = task.replace(slip=0.5)
-    assert type(changed) is Task and (changed.slip, changed.terminal, task.slip) == (0.5, ["a^3"], 0)
+    assert type(changed) is Task and (changed.slip, changed.terminal, task.slip) == (
+        0.5,
+        ["a^3"],
+        0,
+    )
 
 
 def test_the_fields_the_signature_and_replace_have_the_same_keywords():
