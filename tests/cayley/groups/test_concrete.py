@@ -160,3 +160,19 @@ def test_numbers_too_large_to_work_with_are_refused():
         reached(matrices({"a": [[2, 1], [1, 1]]}), "a^100000000000000")
     with pytest.raises(LimitError, match="too large"):
         permutations({"a": "(0 100000000000)"})
+
+
+@pytest.mark.parametrize("orders", [[1], [2, 5, 6], [0, 4], [0, 0, 3], [20]])
+def test_spheres_and_distances_of_a_grid_are_those_of_a_search(orders):
+    grid = abelian(orders)
+    graph = Task(grid).expand(radius=6)
+    assert grid.sphere_sizes(6) == graph.growth()
+    lengths = Counter(grid.length(graph.element(vertex)) for vertex in graph)
+    assert [lengths[distance] for distance in range(len(lengths))] == graph.growth()
+
+
+def test_the_order_of_matrices_is_known_without_listing_them():
+    shears = {"a": [[1, 1], [0, 1]], "b": [[1, 0], [1, 1]]}
+    assert matrices(shears, modulus=12).order() == 12**3 * 3 * 8 // (4 * 9)
+    assert matrices({"r": [[0, -1], [1, 1]], "s": [[0, 1], [1, 0]]}).order() == 12
+    assert matrices(shears).order() == np.inf
