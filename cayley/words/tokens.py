@@ -98,7 +98,7 @@ class Lexicon:
         if patterns is None:
             return
         opening, factor = patterns
-        stretch = re.compile(f"{opening}(?:{factor})(?P<rest>(?:{factor}){STRETCH}+)")
+        stretch = re.compile(f"{opening}(?:{factor})(?P<rest>(?:{factor}){STRETCH})")
         for match in stretch.finditer(text, span.start, span.stop):
             # The factors are sought up to the letter that follows the last.
             factors = re.compile(factor).findall(text, match.start("rest"), match.end() + 1)
@@ -119,7 +119,7 @@ class Lexicon:
             initial = _one_of(form[0] for form in forms if form[0].isalpha())
             opening, name = r"(?<![\w.])", rf"{initial}[\w.]*+"
         exponent = r"\^(-?[0-9]{1,9}+)|\^\{(-?[0-9]{1,9}+)\}"
-        return opening, rf"({name})(?:{exponent})?+ ?+\*?+ ?+(?={initial})"
+        return opening, rf"({name})(?:{exponent})? ?+\*?+ ?+(?={initial})"
 
     def _power(self, name: str, exponent: str, in_braces: str, invertible: bool) -> Word:
         """Return the word of a plain factor, or () where only the grammar can judge it."""

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from functools import partial
+from typing import TypeAlias
 
 from cayley.groups.base import Group
 from cayley.groups.named.catalogue import EXAMPLES, FAMILIES, Family
@@ -13,10 +14,16 @@ from cayley.groups.named.common import MOST_POINTS, check_range
 from cayley.groups.named.infinite import FULL_WALLPAPER_NAMES, WALLPAPER, wallpaper
 from cayley.groups.named.products import direct_product
 from cayley.words.notation import plain
+from cayley.words.statements import bracketed
 from solvers.support.errors import InputError, shorten
 
 __all__ = ["is_name", "named_group", "unknown_name"]
 
+Factor: TypeAlias = tuple[Callable[[], Group], int]
+"""How to make a group, and its power."""
+
+MOST_NESTED = 100
+"""Each bracket and power takes a frame or two of Python's stack."""
 LONGEST_NAME = 1000
 """Longer text is no name, and is not worth matching against every family."""
 SPELLED_OUT = ("cyclic", "dihedral", "symmetric", "alternating", "dicyclic", "Mathieu", "Coxeter A")
@@ -57,35 +64,43 @@ def _power_name(copies: list[Group]) -> str:
     return f"{copies[0].name}^{len(copies)}" if len(copies) > 1 else f"{copies[0].name}"
 
 
-def _factors(text: str) -> list[tuple[Callable[[], Group], int]] | None:
-    """Return how to make each direct factor, and its power; None if some factor is unknown."""
+def _factors(text: str) -> list[Factor] | None:
+    """Return the direct factors that a name lists, or None if one of them is unknown."""
     if len(text) > LONGEST_NAME:
         return None
-    factors = []
-    for part in _parts(text):
-        power = _POWER.fullmatch(part)
-        build = _builder(power[1] if power else part)
-        if build is None:
-            return None
-        factors.append((build, int(power[2]) if power else 1))
-    return factors
-
-
-def _parts(text: str) -> list[str]:
-    """Return the factors in plain lower case."""
     text = unicodedata.normalize("NFD", text).replace("\u0303", "~")
     for sign, meaning in _SIGNS.items():
         text = re.sub(sign, meaning, text)
     text = plain(text).lower().replace("ς", "σ").replace(" affine ", "~")
-    parts = re.split(r"(?<!co)x", text.strip().rstrip(".;"))
-    if len(parts) > 1 and any(_powers_a_product(part) for part in parts):
-        return [text]
-    return parts
+    if max(text.count("("), text.count("^")) > MOST_NESTED:
+        return None
+    return _product(text.strip().rstrip(".;"), 1)
 
 
-def _powers_a_product(part: str) -> bool:
-    """Return whether this is the end of something like (C2 x C3)^2, which is not read."""
-    return "^" in part and part.count(")") > part.count("(")
+def _product(text: str, times: int) -> list[Factor] | None:
+    factors = []
+    part = ""
+    for piece in re.split(r"(?<!co)x", text):
+        part += piece
+        if part.count("(") > part.count(")"):  # This x is within brackets.
+            part += "x"
+            continue
+        found = _power(part.strip(), times)
+        if found is None:
+            return None
+        factors += found
+        part = ""
+    return None if part else factors
+
+
+def _power(text: str, times: int) -> list[Factor] | None:
+    power = _POWER.fullmatch(text)
+    if power:
+        return _power(power[1].strip(), times * int(power[2]))
+    if bracketed(text, range(len(text)), "("):
+        return _product(text[1:-1], times)
+    build = _builder(text)
+    return None if build is None else [(build, times)]
 
 
 def _builder(part: str) -> Callable[[], Group] | None:
@@ -122,7 +137,7 @@ def unknown_name(text: str) -> InputError:
     nearest = _nearest(text[:LONGEST_NAME])
     if "*" in text and is_name(text.replace("*", " x ")):
         message += " A direct product is written with x. For a free product, give a presentation."
-    elif nearest:
+    elif nearest and nearest != text:
         message += f" Did you mean {nearest!r}?"
     return InputError(
         f"{message} A group is a name, such as S4, D6, Q8, SL(2,3), Coxeter H3, p6m or C2 x A4, or"

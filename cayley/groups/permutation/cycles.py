@@ -19,8 +19,8 @@ Cycles: TypeAlias = list[list[int]]
 MOST_IMAGES = 10**8
 """The most images that all the generators may have: 400 MB."""
 
-_CYCLE = re.compile(r"[\s*]*+\(\s*+((?:\d{1,18}+(?:(?:\s*+,\s*+|\s++)\d{1,18}+)*+)?)\s*+\)\s*+")
-CYCLES = re.compile(f"(?:{_CYCLE.pattern})++")
+_PLACES = r"\d{1,18}+(?:(?:\s*+,\s*+|\s++)\d{1,18}+)*+"
+CYCLES = re.compile(rf"(?:[\s*]*+\(\s*+(?:{_PLACES})?\s*+\)\s*+)++")
 """Matches text in cycle notation."""
 
 
@@ -70,7 +70,7 @@ def read_cycles(text: str, what: str) -> Cycles:
             f"{what} should be cycles such as '(0 1 2)(3 4)', but from character"
             f" {end + 1} it reads {shorten(repr(text[end:]), 40)}."
         )
-    cycles = [list(map(int, re.findall(r"\d+", places))) for places in _CYCLE.findall(text)]
+    cycles = [list(map(int, re.findall(r"\d+", cycle))) for cycle in text.split(")")[:-1]]
     if max(map(len, cycles)) == 1 and re.search(r"\d\d", text):
         raise InputError(
             f"{what}, {shorten(text)}, would move nothing. Part the places of a cycle"

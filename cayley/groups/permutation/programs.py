@@ -24,7 +24,8 @@ Listing: TypeAlias = list[tuple[str | None, Written]]
 
 _CALL = r"(?:Permutation)?Group(?:(?:With|By)Generators)?\s*"
 _MAGMA = r"(?:PermutationGroup|sub)\s*<[^|<>]*\|"
-_DEFINES_A_GROUP = re.compile(rf"(?<!\w)(?:{_CALL}\(|{_MAGMA}\s*\(\s*\d)|^[^<⟨]*[<⟨]\s*\(\s*\d")
+_DEFINES_A_GROUP = re.compile(rf"(?<!\w)(?:{_CALL}\(|{_MAGMA}\s*\(\s*\d)")
+_IN_ANGLES = re.compile(r"[^<⟨|]{0,100}?(?:[<⟨]|\\langle)\s*\(\s*\d")
 _GROUP = re.compile(
     rf"(?:(?:Size|Order)\s*\(\s*{_CALL}\((.*)\)\s*\)|{_CALL}\((.*?)\)(?:\.order\(\))?"
     rf"|(?:{_MAGMA}|<)(.*)>)",
@@ -32,6 +33,8 @@ _GROUP = re.compile(
 )
 _NUMBERS = re.compile(r"\s*+\d{1,18}+\s*+(?:,\s*+\d{1,18}+\s*+)*+")
 _CONVERSION = re.compile(r"(?:PermList|PermutationGroupElement)\s*\(\s*(.*\S)\s*\)", re.DOTALL)
+MOST_PLACES = 1_000_000
+"""How far a list of images is filled in to match the other generators."""
 ALIKE = "ip"
 """PuzzleGeometry's variable for the sets of identical pieces."""
 
@@ -45,7 +48,10 @@ class PermutationProgram(NamedTuple):
 
 def is_permutation_program(text: str) -> bool:
     """Return whether a text defines a group by permutations, and not by relations."""
-    return bool(_DEFINES_A_GROUP.search(text)) and not re.search(r"Free\w+\s*\(|free_group", text)
+    if "Free" in text or "free_group" in text:
+        return False
+    calls = "Group" in text or "sub" in text  # Much quicker than a pattern, for long relations.
+    return bool(_IN_ANGLES.match(text) or (calls and _DEFINES_A_GROUP.search(text)))
 
 
 def read_permutation_program(text: str) -> PermutationProgram:
@@ -63,9 +69,14 @@ def read_permutation_program(text: str) -> PermutationProgram:
         raise InputError("No permutations are defined, as in G := Group((1,2,3), (1,2));")
     taken = {name for name, _ in listing}
     unused = (name for name in default_names() if name not in taken)
-    generators = {name or next(unused): written for name, written in listing}
-    mentions_zero = any(re.search(r"(?<!\d)0", str(each)) for each in generators.values())
-    return PermutationProgram(generators, 0 if mentions_zero else 1, reader.alike)
+    places = [int(place) for _, written in listing for place in re.findall(r"\d+", str(written))]
+    base = 0 if 0 in places else 1
+    generators: dict[str, Written] = {}
+    for name, written in listing:
+        if isinstance(written, list):  # These programs let it stop at the last place that moves.
+            written = [*written, *range(base + len(written), min(max(places), MOST_PLACES) + 1)]
+        generators[name or next(unused)] = written
+    return PermutationProgram(generators, base, reader.alike)
 
 
 class _Reader:

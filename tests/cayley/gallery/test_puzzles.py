@@ -119,7 +119,9 @@ def test_riffles_mix_as_bayer_and_diaconis_found():
     assert graph.element(graph.vertex("R1010")) == (2, 0, 3, 1)
 
 
-@pytest.mark.parametrize("name", ["rubiks-cube", "skewb", "pyraminx", "topspin", "hanoi", "sliding-puzzle"])
+@pytest.mark.parametrize(
+    "name", ["rubiks-cube", "skewb", "pyraminx", "topspin", "hanoi", "sliding-puzzle"]
+)
 def test_pictures_tell_states_apart(name):
     task = pickle.loads(pickle.dumps(gallery.TASKS[name]()))
     graph, images = task.expand(radius=1), set()

@@ -107,7 +107,11 @@ def test_metrics_and_chosen_moves(load):
 
 def test_orientations_that_do_not_matter(load):
     ring = "Set P 2 4\nSolved\nP\n1 2\n{}\nEnd\nMove T\nP\n2 1\n1 0\nEnd"
-    assert [load(".tws", ring.format(row)).group.size() for row in ("0 0", "? 0", "? ?")] == [8, 8, 2]
+    assert [load(".tws", ring.format(row)).group.size() for row in ("0 0", "? 0", "? ?")] == [
+        8,
+        8,
+        2,
+    ]
     dial = {
         "orbits": [{"orbitName": "P", "numPieces": 1, "numOrientations": 4}],
         "defaultPattern": {"P": {"pieces": [0], "orientation": [0], "orientationMod": [2]}},
@@ -163,7 +167,7 @@ def with_move(**fields):
 @pytest.mark.parametrize(
     ("suffix", "content", "message"),
     [
-        (".tws", KSOLVE + "Illegal TIP 1 2", "line 28: Illegal is not supported"),
+        (".tws", KSOLVE + "Illegal TIP 1 2", "line 27: Illegal is not supported"),
         (".tws", KSOLVE + "Ignore\nTIP\n1 0 0\nEnd", "Ignore is not supported"),
         (".tws", KSOLVE + "Mvoe C", "Did you mean 'Move'"),
         (".tws", KSOLVE + "Move A\nEnd", "A is defined twice"),

@@ -16,7 +16,10 @@ A4 = (((0, 2),), ((1, 3),), ((0, 1), (1, 1)) * 3)
         ("x0 x1", "sage: F = FreeGroup(2)\nsage: G = F / [x0^2, x1^3, (x0*x1)^3]"),
         ("y0 y1", "F = FreeGroup(2, 'y'); g = F.gens(); G = F/[g[0]**2, g[1]**3, (g[0]*g[1])**3]"),
         ("a b", "F = FreeGroup('a,b')\nx, y = F.gens()\nG = F.quotient([x^2, y^3, (x*y)^3])"),
-        ("a b", "F = FreeGroup(['a', 'b'])\nG = F / [F([1, 1]), F([2,2,2]), F([1,2])^3]\nG.order()"),
+        (
+            "a b",
+            "F = FreeGroup(['a', 'b'])\nG = F / [F([1, 1]), F([2,2,2]), F([1,2])^3]\nG.order()",
+        ),
         (
             "a b",
             "sage: F.<a,b> = FreeGroup(); F\nFree Group on generators {a, b}\n"
@@ -36,7 +39,10 @@ A4 = (((0, 2),), ((1, 3),), ((0, 1), (1, 1)) * 3)
             "gap> g := f/rels;\r\n<fp group on the generators [ a, b ]>\r\n"
             'gap> a := g.1;; StructureDescription(g);\r\n"A4"\r\ngap> ',
         ),
-        ("f1 f2", "W := FreeGroup(2);\nH := W /\n  [W.1^2, W.2^3, (W.1*W.2)^3];\nn := Size(H);\n12"),
+        (
+            "f1 f2",
+            "W := FreeGroup(2);\nH := W /\n  [W.1^2, W.2^3, (W.1*W.2)^3];\nn := Size(H);\n12",
+        ),
         ("f1 f2", "W := FreeGroup(2);; Size(W / [W.1^2, W.2^3, (W.1*W.2)^3]);"),
         ("f1 f2", "W := FreeGroup(2); c := W.1*W.2; r := c^3; H := W / [W.1^2, W.2^3, r];"),
         (
@@ -44,7 +50,10 @@ A4 = (((0, 2),), ((1, 3),), ((0, 1), (1, 1)) * 3)
             'W := FreeGroup("u", "v"); AssignGeneratorVariables(W);'
             ' R := ParseRelators([u, v], "u^2=v^3=(uv)^3=1"); H := W / R;',
         ),
-        ("u v", 'W := FreeGroup("u","v"); H := W/ParseRelators(GeneratorsOfGroup(W), "u2,v3,(uv)3");'),
+        (
+            "u v",
+            'W := FreeGroup("u","v"); H := W/ParseRelators(GeneratorsOfGroup(W), "u2,v3,(uv)3");',
+        ),
         ("a b", "> G<a,b> := Group<a,b | a^2, b^3, (a*b)^3>;\n> Order(G);\n12"),
         ("a b", "F<a,b> := FreeGroup(2); R := {a^2, b^3, (a*b)^3}; G := quo<F | R>; #G;"),
     ],

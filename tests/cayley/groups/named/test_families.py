@@ -117,7 +117,12 @@ DEGREES = {
     "E7": [2, 6, 8, 10, 12, 14, 18],
     "E8": [2, 8, 12, 14, 18, 20, 24, 30],
 }
-NOT_CRYSTALLOGRAPHIC = {"H3": [2, 6, 10], "H4": [2, 12, 20, 30], "I2(7)": [2, 7], "[4,3]": [2, 4, 6]}
+NOT_CRYSTALLOGRAPHIC = {
+    "H3": [2, 6, 10],
+    "H4": [2, 12, 20, 30],
+    "I2(7)": [2, 7],
+    "[4,3]": [2, 4, 6],
+}
 
 
 def spheres(origin, moves, radius, key=lambda state: state):
@@ -181,7 +186,11 @@ def test_growth_of_infinite_groups(name, case):
 
 
 def test_the_lamplighter_walks_and_switches():
-    moves = [lambda s: (s[0] + 1, s[1]), lambda s: (s[0] - 1, s[1]), lambda s: (s[0], s[1] ^ {s[0]})]
+    moves = [
+        lambda s: (s[0] + 1, s[1]),
+        lambda s: (s[0] - 1, s[1]),
+        lambda s: (s[0], s[1] ^ {s[0]}),
+    ]
     assert growth("lamplighter", 9) == spheres((0, frozenset()), moves, 9)
 
 
@@ -221,7 +230,10 @@ ISOMETRIES = {
 
 @pytest.mark.parametrize(
     "name",
-    [n if n in ("pg", "cmm", "p31m") else pytest.param(n, marks=pytest.mark.slow) for n in ISOMETRIES],
+    [
+        n if n in ("pg", "cmm", "p31m") else pytest.param(n, marks=pytest.mark.slow)
+        for n in ISOMETRIES
+    ],
 )
 def test_wallpaper_groups_are_their_isometries_of_the_plane(name):
     isometries, point = ISOMETRIES[name], 0.1234567 + 0.0456789j
@@ -236,7 +248,9 @@ def test_wallpaper_groups_are_their_isometries_of_the_plane(name):
     assert growth(name, 10) == expected
 
 
-@pytest.mark.parametrize("name", ["S4", "PSL(2,5)", "SL(2,3) x C2", "D3 x A4", "C2 wr C3", "Z x S3"])
+@pytest.mark.parametrize(
+    "name", ["S4", "PSL(2,5)", "SL(2,3) x C2", "D3 x A4", "C2 wr C3", "Z x S3"]
+)
 def test_labels_and_elements_read_back_even_after_pickling(name):
     graph = pickle.loads(pickle.dumps(Task(name).expand(radius=5)))
     assert len(graph) > 20

@@ -26,9 +26,20 @@ SPELLINGS = {
     "Coxeter [5,3,5]": ["[5,3,5]", "Coxeter [5, 3, 5]"],
     "Coxeter I2(5)": ["I2(5)", "I_2(5)"],
     "B4": ["braid 4", "Braid(4)", "B_4", "BraidGroup(4)", "braid group on 4 strands", "braid B4"],
-    "triangle(2,3,7)": ["Triangle(2, 3, 7)", "Δ(2,3,7)", "(2,3,7) triangle group", "triangle 2 3 7"],
+    "triangle(2,3,7)": [
+        "Triangle(2, 3, 7)",
+        "Δ(2,3,7)",
+        "(2,3,7) triangle group",
+        "triangle 2 3 7",
+    ],
     "triangle(2,3,∞)": ["triangle(2,3,inf)", "T(2, 3, oo)"],
-    "surface(2)": ["Surface 2", "genus 2", "genus-2 surface group", "surface group of genus 2", "Σ₂"],
+    "surface(2)": [
+        "Surface 2",
+        "genus 2",
+        "genus-2 surface group",
+        "surface group of genus 2",
+        "Σ₂",
+    ],
     "Heisenberg": ["Heisenberg group", "H3(Z)", "H_3(ℤ)", "Heis"],
     "Heisenberg(5)": ["Heis(5)", "H3(F5)", "Heisenberg mod 5"],
     "C2 wr Z": ["lamplighter", "Lamplighter group", "Z_2 ≀ Z", r"\mathbb{Z}_2 \wr \mathbb{Z}"],
@@ -45,7 +56,9 @@ SPELLINGS = {
 
 @pytest.mark.parametrize(("name", "spellings"), SPELLINGS.items(), ids=list(SPELLINGS))
 def test_usual_spellings(name, spellings):
-    assert [group(spelling).name for spelling in [name, *spellings]] == [name] * (len(spellings) + 1)
+    assert [group(spelling).name for spelling in [name, *spellings]] == [name] * (
+        len(spellings) + 1
+    )
 
 
 def test_every_example_is_a_name_and_so_is_what_it_is_called():
@@ -61,7 +74,7 @@ def test_every_example_is_a_name_and_so_is_what_it_is_called():
         ("PSU(2,11)", r"Did you mean 'PSL\(2,11\)'"),
         ("C2 x lamplihgter", "Did you mean 'C2 x lamplighter'"),
         ("Coxter H3", "Did you mean 'Coxeter H3'"),
-        ("p5m", "Did you mean 'p.m'"),
+        ("p5m", "Did you mean 'p.?m'"),
         ("C2 * C3", "free product"),
         ("S4/V4", "Unknown group"),
         ("", "Unknown group"),

@@ -84,4 +84,6 @@ def test_ranks_of_cosets_do_not_depend_on_the_blocks(monkeypatch):
     bits, steps, _ = arrangements.coset_ranks(group.chain, 3, group.generators)
     for coset, row in enumerate(steps.tolist()):
         products = group.generators[:, group.chain.unrank(6 * coset)]
-        assert [6 * (key >> bits) + key % 2**bits for key in row] == [*map(group.chain.rank, products)]
+        assert [6 * (key >> bits) + key % 2**bits for key in row] == [
+            *map(group.chain.rank, products)
+        ]
