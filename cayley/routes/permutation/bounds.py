@@ -60,8 +60,6 @@ class Bonds:
             cost / count for cost, count in zip(puzzle.costs, self.counts, strict=True) if count
         ]
         self.cost_per_gap = float(min(rates, default=0))
-        self.keeps_shape = (self.changes == puzzle.size).any(axis=2).all(axis=1)
-        """Whether each move breaks no bond, unless to the table."""
 
     def on_table(self, arrangements: Ints) -> Ints:
         """Return the arrangements with the table's colour on the table's place."""

@@ -1,48 +1,72 @@
 """The compiled searches on one puzzle, in the order in which they are tried, and their tables."""
 
 import math
+from collections.abc import Iterator
+from itertools import chain
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
 from cayley.routes.permutation.beam import BeamSearch, Descent, Guide
 from cayley.routes.permutation.bounds import Bonds, Travel
 from cayley.routes.permutation.deepening import Deepening
-from cayley.routes.permutation.guides import DETOUR, Plan, best_plan, fitted_guides, plain_guides
-from cayley.routes.permutation.insertions import insert_macros
+from cayley.routes.permutation.finishing import Finisher
+from cayley.routes.permutation.guides import distance_guide, fitted_guides, gap_guide
 from cayley.routes.permutation.keeping import Keeper, kept
-from cayley.routes.permutation.macros import Macros
 from cayley.routes.permutation.membership import Membership
 from cayley.routes.permutation.pieces import Pieces
 from cayley.routes.permutation.puzzle import Bracket, whole_bounds
-from cayley.routes.permutation.transversals import Transversals
 from cayley.routes.permutation.words import ShortWords
-from solvers.support.errors import LimitError
-from solvers.support.numbers import Ints
+from solvers.support.numbers import Floats, Ints
 
 __all__ = ["DeepSearch"]
 
-GLANCE_WORK = 5e6
+GLANCE_WORK = 4e6
 """The steps spent on a proof before any beam: about a twentieth of a second."""
 PROOF_WORK = 6e9
 """The steps spent on a proof that was asked for: about half a minute on two cores."""
-SCOUT_WORK = 3e7
+SCOUT_WORK = 4e7
 """The look-ups of a first beam, which needs no fitted tables."""
 SHALLOW = 0.7
 """A route shorter than this share of a random position's is not worth waiting for tables."""
 BEAM_WORK = 6e8
-"""The look-ups of the main beam: under a second on two cores."""
-STALLING_FACTOR = 12
-"""A puzzle on which narrow beams stall gets this much more work."""
-WIDEST = 1 << 28
+"""The look-ups of the main beam on a puzzle like the cube: under a second on two cores."""
+TRIAL_SHARE = 1 / 30
+"""The share of the main beam's work that a trial of a guide gets."""
+CUBE_SIZE = 400
+"""Pieces times depth for such a puzzle. Larger ones get more work in proportion."""
+MOST_CUBES = 6
+"""The most that they get, as a multiple."""
+LEAST_GROWTH = 1.5
+"""Short words may multiply more slowly than this, but are then no guide to the depth."""
+DETOUR = 40
+"""A beam is given up at this many times the depth."""
+WIDEST = 1 << 29
 """The most bytes of scores and states in one level of a beam."""
 NEARLY_OPTIMAL = 1.15
 """A guide whose routes are within this factor of the lower bound leaves nothing to fit."""
+HOPELESS = 1.5
+"""A guide's trials end once its routes are this many times as dear as the best guide's."""
 TRIALS = 6
 """On how many random positions the guides are tried."""
+THRIFTS = (0.5, 0.1, 1.0)
+"""Where moves differ in cost, the weights that are tried for the cost so far."""
 PATIENCE = 8
 """A beam may go without progress for this many moves, and twice a piece's longest journey."""
-HELPERS = 2_000
-"""How many macros help to find the words of the stabiliser chain."""
+SHAKES = 100
+"""Random positions take this many rounds of product replacement, and one for each place."""
+
+
+class Plan(NamedTuple):
+    """A way to run the main beam, and how it did in trials."""
+
+    guide: Guide
+    thrift: float
+    work: float
+    levels: float
+    cost: float
+    """The mean cost of a route, with an estimate for finishing those that stalled."""
 
 
 class DeepSearch(Keeper):
@@ -54,37 +78,31 @@ class DeepSearch(Keeper):
         super().__init__()
         self.pieces = pieces
         self.puzzle = pieces.puzzle
-        self.membership = membership
         self.words = words
+        self.finisher = Finisher(pieces, words, membership)
         self.bonds = Bonds(self.puzzle)
         self.travel = Travel(self.puzzle)
-        self.depth = math.ceil(log_states / math.log(max(self.words.growth, 1.5)))
+        self.depth = max(2, round(log_states / math.log(max(words.growth, LEAST_GROWTH))))
         """About the fewest moves whose words could reach every state."""
 
     def short_route(self, start: Ints, known: Bracket, effort: float) -> Bracket:
         """Return what is known after looking for a short route, and a little for a proof."""
         known = self._glance(start, known, effort)
-        if known.is_closed:
+        known = self._scout(start, known, effort, SHALLOW * self.depth)
+        if known.is_closed or (known.route and len(known.route) <= SHALLOW * self.depth):
             return known
-        known = known.narrowed(self._scout(start, effort))
-        if known.route is not None and len(known.route) <= SHALLOW * self.depth:
-            return known
-        return known.narrowed(self._descend(start, self.plan, effort))
+        route = []
+        if self.plan is not None:
+            route = self._descend(start, self.plan, effort).route
+        return known.narrowed(self.finisher.finish(start, route))
 
     def shortest_route(self, start: Ints, known: Bracket, effort: float) -> Bracket:
         """Return what is known after looking for a proof of the least cost."""
         known = self._glance(start, known, effort)
-        if known.is_closed:
-            return known
-        known = known.narrowed(self._scout(start, effort))
+        known = self._scout(start, known, effort, 2 * self.depth)
         return self.deepening.narrow(start, known, PROOF_WORK * effort)
 
-    def prepare(self) -> None:
-        """Build the tables that a random position needs."""
-        if self.plan is None or self.plan.stalls:
-            _ = self.macros
-
-    def _bound(self, arrangements: Ints) -> Ints:
+    def _bound(self, arrangements: Ints) -> Floats:
         bounds = np.maximum(self.bonds.bound(arrangements), self.travel.bound(arrangements))
         return whole_bounds(bounds)
 
@@ -92,48 +110,34 @@ class DeepSearch(Keeper):
         known = known.narrowed(Bracket(float(self._bound(start))))
         return self.deepening.narrow(start, known, GLANCE_WORK * effort)
 
-    def _scout(self, start: Ints, effort: float) -> Bracket:
-        """Return the best route that narrow beams find with the guides that need no fitting."""
-        known = Bracket()
-        for guide in self.plain_guides:
-            plan = Plan(guide, 1.0, math.inf, self.depth, stalls=False)
-            width = self._width(plan, SCOUT_WORK * effort)
-            descent = self.beam.descend(start, guide, width, 3 * self.depth, plan.thrift)
+    def _scout(self, start: Ints, known: Bracket, effort: float, levels: float) -> Bracket:
+        """Try narrow beams, with the guides that need no fitting, for so many moves."""
+        if known.is_closed or known.lower > levels * self.puzzle.costs.max():
+            return known
+        for guide in self._plain_guides():
+            width = self._width(guide, SCOUT_WORK * effort, self.depth)
+            descent = self.beam.descend(start, guide, width, levels, THRIFTS[0])
             if descent.arrived:
-                known = known.narrowed(self._finish(start, descent))
+                known = known.narrowed(self.finisher.finish(start, descent.route))
+            if known.upper <= NEARLY_OPTIMAL * known.lower:
+                break
         return known
 
-    def _descend(self, start: Ints, plan: Plan | None, effort: float) -> Bracket:
-        if plan is None:
-            return self._finish(start, Descent([], False, 0))
-        work = BEAM_WORK * effort * (STALLING_FACTOR if plan.stalls else 1)
-        most_levels = DETOUR * max(self.depth, plan.levels)
-        descent = self.beam.descend(
-            start, plan.guide, self._width(plan, work), most_levels, plan.thrift
-        )
-        return self._finish(start, descent)
+    def _descend(self, start: Ints, plan: Plan, effort: float) -> Descent:
+        width = self._width(plan.guide, plan.work * effort, plan.levels)
+        return self.beam.descend(start, plan.guide, width, DETOUR * self.depth, plan.thrift)
 
-    def _width(self, plan: Plan, work: float) -> int:
+    def _width(self, guide: Guide, work: float, levels: float) -> int:
+        """Return the width of a beam that takes about this many look-ups."""
         state_bytes = 4 * self.beam.stepper.lanes + self.pieces.homes[0].nbytes
-        return min(plan.width(work, self.pieces), WIDEST // state_bytes)
+        upkeep = state_bytes  # Choosing, hashing and making a state take about a look-up a byte.
+        return min(math.ceil(work / (levels * (guide.work + upkeep))), WIDEST // state_bytes)
 
-    def _finish(self, start: Ints, descent: Descent) -> Bracket:
-        """Return a route that begins as the descent does, and is sure to end at a goal."""
-        puzzle = self.puzzle
-        route = descent.route
-        if not puzzle.is_goal(puzzle.play(start, route)):
-            route = insert_macros(self.macros, start, route)
-        end = puzzle.play(start, route)
-        if not puzzle.is_goal(end):
-            element = None if self.membership is None else self.membership.solution(end)
-            if element is None:
-                raise LimitError(
-                    f"No route was found, and the moves' group on {puzzle.size:,} places "
-                    "is too large to decide whether there is one."
-                )
-            route = route + self.transversals.spell(element)
-        route = self.words.shorten(route)
-        return Bracket(0, puzzle.cost(route), route)
+    def _plain_guides(self) -> Iterator[Guide]:
+        if self.gap_guide is not None:
+            yield self.gap_guide
+        if self.distance_guide is not None:
+            yield self.distance_guide
 
     @kept
     def deepening(self) -> Deepening:
@@ -145,41 +149,51 @@ class DeepSearch(Keeper):
         return BeamSearch(self.pieces, PATIENCE + 2 * int(min(journeys.max(), self.puzzle.size)))
 
     @kept
-    def plain_guides(self) -> list[Guide]:
-        return list(plain_guides(self.pieces, self.bonds))
+    def gap_guide(self) -> Guide | None:
+        return gap_guide(self.pieces, self.bonds)
+
+    @kept
+    def distance_guide(self) -> Guide | None:
+        return distance_guide(self.pieces)
 
     @kept
     def plan(self) -> Plan | None:
-        """The best guide for random positions, if the puzzle is small enough to have any."""
+        """The plan that finds the cheapest routes from random positions, for the same work."""
         starts = self._random_positions()
-        plans = []
-        if self.plain_guides:
-            plans.append(best_plan(self.beam, self.plain_guides, starts, self.depth))
-            if plans[0].cost <= NEARLY_OPTIMAL * self._bound(starts).mean():
-                return plans[0]
-        fitted = list(fitted_guides(self.pieces, self.depth))
-        if fitted:
-            plans.append(best_plan(self.beam, fitted, starts, self.depth))
-        return min(plans, key=lambda plan: plan.cost, default=None)
+        good_enough = NEARLY_OPTIMAL * self._bound(starts).mean()
+        work = BEAM_WORK * min(max(len(self.pieces) * self.depth / CUBE_SIZE, 1), MOST_CUBES)
+        is_even = self.puzzle.costs.max() == self.puzzle.cheapest
+        best = None
+        for guide in chain(self._plain_guides(), fitted_guides(self.pieces, self.depth)):
+            for thrift in THRIFTS[:1] if is_even else THRIFTS:
+                plan = Plan(guide, thrift, work, self.depth, math.inf)
+                plan = self._tried(plan, starts, math.inf if best is None else best.cost)
+                if best is None or plan.cost < best.cost:
+                    best = plan
+            if best is not None and best.cost <= good_enough:
+                return best._replace(work=BEAM_WORK / 2)
+        return best
 
-    @kept
-    def macros(self) -> Macros:
-        return Macros(self.pieces, self.words)
-
-    @kept
-    def transversals(self) -> Transversals:
-        assert self.membership is not None
-        chosen = range(0, len(self.macros), 1 + len(self.macros) // HELPERS)
-        return Transversals(self.words, self.membership, [self.macros.spell(n) for n in chosen])
+    def _tried(self, plan: Plan, starts: Ints, rival_cost: float) -> Plan:
+        """Return the plan with the cost and levels of narrow beams from these starts."""
+        costs: list[float] = []
+        levels = []
+        for start in starts:
+            descent = self._descend(start, plan, TRIAL_SHARE)
+            costs.append(self.finisher.estimate(start, descent.route))
+            levels.append(max(descent.levels, 1))
+            if len(costs) > 1 and min(costs) > HOPELESS * rival_cost:
+                break
+        return plan._replace(cost=fmean(costs), levels=fmean(levels))
 
     def _random_positions(self) -> Ints:
         """Return scrambled goals, by product replacement, which mixes far faster than a walk."""
         rng = np.random.default_rng(0)
         moves = self.puzzle.moves
         pool = moves[np.arange(len(moves) + TRIALS) % len(moves)]
-        for _ in range(self.puzzle.size + 100):
+        half = len(pool) // 2
+        for _ in range(SHAKES + self.puzzle.size):
             order = rng.permutation(len(pool))
-            changed, others = order[: len(pool) // 2], order[-(len(pool) // 2) :]
-            pool[changed] = np.take_along_axis(pool[changed], pool[others], axis=1)
+            pool[order[:half]] = np.take_along_axis(pool[order[:half]], pool[order[-half:]], axis=1)
         goals = self.puzzle.goals[rng.integers(len(self.puzzle.goals), size=TRIALS)]
         return np.take_along_axis(goals, pool[:TRIALS], axis=1)

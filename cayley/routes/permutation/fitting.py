@@ -41,8 +41,7 @@ def fit(tables: PatternTables, horizon: int) -> Floats:
     """Return a value for each entry, from walks of `horizon` moves, whose ends are worth 1."""
     pieces = tables.pieces
     puzzle = pieces.puzzle
-    signatures = tables.join([family.signatures() for family in tables.families])
-    distinct, weight_of = np.unique(signatures, return_inverse=True)
+    distinct, weight_of = np.unique(tables.signatures(), return_inverse=True)
     weight_of = weight_of.astype(np.int32)
     # Each weight, beside the sum of the squared errors that it has seen.
     weights = np.tile(np.array([0, 1], dtype=np.float32), (len(distinct), 1))

@@ -87,12 +87,20 @@ class Macros:
             starts = pool[rng.integers(len(pool), size=count)]
             moves = program.moves[rng.integers(len(program.moves), size=count)]
             pool = (pool + program.product(starts, moves)).distinct()
-        pool = (pool + self._powers(pool)).distinct()
+        found = self._with_commutators(pool)
+        moved = self._moved(found)
+        has_three_cycle = moved[moved.sum(axis=1) == THREE_CYCLE].any(axis=0)
+        if not all(has_three_cycle[slots].any() for slots in self._orbits()):
+            # Powers are long, and would have crowded out shorter macros.
+            found += self._with_commutators((pool + self._powers(pool)).distinct())
+        return found[np.flatnonzero(found.costs <= LONGEST * self.pieces.puzzle.cheapest)]
+
+    def _with_commutators(self, pool: Elements) -> Elements:
         for done in range(ROUNDS):
             report("Finding macros", done, ROUNDS)
-            partners = program.moves[:PARTNERS] + self._by_size(pool)[:PARTNERS]
+            partners = self._program.moves[:PARTNERS] + self._by_size(pool)[:PARTNERS]
             pool = (pool + self._commutators(pool, partners)).distinct()
-        return pool[np.flatnonzero(pool.costs <= LONGEST * self.pieces.puzzle.cheapest)]
+        return pool
 
     def _powers(self, pool: Elements) -> Elements:
         """Return the smallest powers that have order 2 or 3, of short words and of longer ones."""

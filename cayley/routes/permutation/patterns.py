@@ -30,7 +30,7 @@ SIGNATURE_STEPS = (6, 60)
 """The least and most steps for which walks are counted, to tell a table's entries apart."""
 
 FIRST, SECOND, THIRD, FIRST_STRIDE, SECOND_STRIDE, OFFSET = range(6)
-"""The fields of a look-up. Its entry is OFFSET plus the three pieces' places times their strides."""
+"""The fields of a look-up. Its entry is OFFSET plus each piece's place times its stride."""
 
 
 def lanes_for(moves: int) -> int:
@@ -43,41 +43,56 @@ def choose_patterns(
 ) -> list[Pattern]:
     """Return the patterns whose pieces are most often moved together, as many as fit."""
     colours, firsts, copies = np.unique(pieces.colours[:-1], return_index=True, return_counts=True)
-    arity = min(arity, len(pieces))
-    if math.comb(len(colours) + arity - 1, arity) <= MOST_CANDIDATES:
-        tuples = np.array(list(combinations_with_replacement(range(len(colours)), arity)))
-    else:
-        drawn = np.random.default_rng(0).integers(len(colours), size=(MOST_CANDIDATES, arity))
-        tuples = np.unique(np.sort(drawn), axis=0)
-
-    affinity = _affinities(pieces, firsts)
-    sizes = pieces.orbit_sizes[pieces.orbits[firsts]]
+    tuples = _candidates(len(colours), min(arity, len(pieces)))
+    affinities = _affinities(pieces, firsts)
     closeness = np.zeros(len(tuples), dtype=np.int64)
     for one, other in combinations(tuples.T, 2):
-        closeness += affinity[one, other]
-    shuffle = mixed(np.arange(len(tuples)))
+        closeness += affinities[one, other]
+    lookups = _lookup_counts(tuples, copies)
+    # Each colour's closest patterns come first, so that none is left out.
+    closest = np.zeros(len(colours), dtype=np.int64)
+    np.maximum.at(closest, tuples, np.where(lookups > 0, closeness, 0)[:, None])
+    closeness += closest.max() * (closest[tuples] == closeness[:, None]).any(axis=1)
 
-    chosen = []
-    lanes = lanes_for(len(pieces.puzzle.moves))
-    for row in tuples[np.lexsort((shuffle, -closeness))].tolist():
-        lookups = math.prod(math.comb(copies[each], count) for each, count in Counter(row).items())
-        size = lanes * math.prod(sizes[row].tolist())
-        if 0 < lookups <= most_lookups and size <= most_bytes:
-            most_lookups -= lookups
-            most_bytes -= size
-            chosen.append(tuple(colours[row].tolist()))
-    return chosen
+    entries = pieces.orbit_sizes[pieces.orbits[firsts]][tuples].prod(axis=1)
+    sizes = entries * lanes_for(len(pieces.images))
+    order = np.lexsort((mixed(np.arange(len(tuples))), -closeness))
+    order = order[((0 < lookups) & (lookups <= most_lookups) & (sizes <= most_bytes))[order]]
+    fits = (lookups[order].cumsum() <= most_lookups) & (sizes[order].cumsum() <= most_bytes)
+    chosen = order[fits]
+    if not fits.all():
+        # Patterns that are equally close may be symmetric, and are best taken all or none.
+        closer = chosen[closeness[chosen] > closeness[order[len(chosen)]]]
+        if 2 * len(closer) >= len(chosen):
+            chosen = closer
+    return [tuple(pattern) for pattern in colours[tuples[chosen]].tolist()]
+
+
+def _candidates(colours: int, arity: int) -> Ints:
+    """Return all sorted tuples of colours, or a sample of them."""
+    if math.comb(colours + arity - 1, arity) <= MOST_CANDIDATES:
+        return np.array(list(combinations_with_replacement(range(colours), arity)))
+    drawn = np.random.default_rng(0).integers(colours, size=(MOST_CANDIDATES, arity))
+    return np.unique(np.sort(drawn), axis=0)
+
+
+def _lookup_counts(tuples: Ints, copies: Ints) -> Ints:
+    """Return how many sets of pieces have each tuple of colours."""
+    counts = np.ones(len(tuples), dtype=np.int64)
+    for column, colours in enumerate(tuples.T):
+        taken = (tuples[:, :column] == colours[:, None]).sum(axis=1)
+        counts = counts * (copies[colours] - taken) // (taken + 1)
+    return counts
 
 
 def _affinities(pieces: Pieces, firsts: Ints) -> Ints:
-    """Return for two colours the percentage, of the moves that disturb either, that disturb both."""
+    """Return, of the moves that disturb either of two colours, the percentage that disturb both."""
     homes = pieces.homes[0, :-1]
     moved = (pieces.images[:, homes] != homes).astype(np.float64)
     both = (moved.T @ moved).astype(np.int64)
     either = both.diagonal() + both.diagonal()[:, None] - both
-    shares = 100 * both // either
-    shares = np.maximum.reduceat(np.maximum.reduceat(shares, firsts, axis=0), firsts, axis=1)
-    return shares
+    by_colour_and_piece = np.maximum.reduceat(100 * both // either, firsts, axis=0)
+    return np.maximum.reduceat(by_colour_and_piece, firsts, axis=1)
 
 
 class Family:
@@ -175,7 +190,15 @@ class PatternTables:
             return [(len(self.pieces),) * count]
         return list(combinations(np.flatnonzero(self.pieces.colours == colour).tolist(), count))
 
-    def join(self, columns: list[Ints]) -> Ints:
+    def distances(self, costs: Ints) -> Ints:
+        """Return the least cost from each entry to a goal."""
+        return self._join([family.distances(costs) for family in self.families])
+
+    def signatures(self) -> Ints:
+        """Return a number for each entry, which symmetric entries share."""
+        return self._join([family.signatures() for family in self.families])
+
+    def _join(self, columns: list[Ints]) -> Ints:
         """Return one array of all entries, given each family's tables as columns."""
         return np.concatenate([tables.T.ravel() for tables in columns])
 

@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from cayley.groups.permutation.arithmetic import orbit_numbers
+from cayley.groups.permutation.arithmetic import is_odd, orbit_numbers
+from cayley.groups.permutation.wreath import piece_orbits
 from cayley.routes.permutation.puzzle import Puzzle
 from solvers.support.numbers import Ints
 
@@ -24,16 +25,12 @@ class Anatomy:
     """The fewest orbits of places that tell all, and the stickers that ride with each place."""
 
     def __init__(self, images: Ints) -> None:
-        orbit_of = orbit_numbers(images)
-        sizes = np.bincount(orbit_of)
-        self.fixed = np.flatnonzero(sizes[orbit_of] == 1)
-        self.riders: list[Ints] = []
+        self.fixed = np.flatnonzero((images == np.arange(images.shape[1])).all(axis=0))
+        self.riders = [
+            np.column_stack([orbit.places.ravel(), np.vstack(list(orbit.companions))])
+            for orbit in piece_orbits(images)
+        ]
         """For each orbit kept, a row for each place: itself, and the places that ride with it."""
-        untold = sizes[orbit_of] > 1
-        for root in np.argsort(-sizes, kind="stable").tolist():
-            if sizes[root] and untold[root]:
-                self.riders.append(_riders(images, root, np.flatnonzero(untold)))
-                untold[self.riders[-1]] = False
         kept = np.concatenate([riders[:, 0] for riders in self.riders])
         self._number = np.full(images.shape[1], -1)
         self._number[kept] = np.arange(len(kept))
@@ -59,30 +56,13 @@ class Anatomy:
 
     def mates(self) -> Ints:
         """Return for each place kept the kept places of its piece, padded with itself."""
-        blocks = [self._number[riders] for riders in self.riders]
+        blocks = [self._number[riders[:, 1:]] for riders in self.riders]
         blocks = [block[:, block[0] >= 0] for block in blocks]
         mates = np.empty((self.images.shape[1], max(block.shape[1] for block in blocks)), np.int64)
         mates[:] = np.arange(len(mates))[:, None]
-        for block in blocks:
-            mates[block[:, 0], : block.shape[1]] = block
+        for riders, block in zip(self.riders, blocks, strict=True):
+            mates[self._number[riders[:, 0]], : block.shape[1]] = block
         return mates
-
-
-def _riders(images: Ints, root: int, candidates: Ints) -> Ints:
-    """Return, for each place in the root's orbit, where the root's riders are when it is there."""
-    rows = {root: np.concatenate([[root], candidates[candidates != root]])}
-    waiting = [root]
-    for place in waiting:
-        for move, image in enumerate(images[:, place].tolist()):
-            if image not in rows:
-                rows[image] = images[move, rows[place]]
-                waiting.append(image)
-    orbit = np.array(sorted(rows))
-    riders = np.array([rows[place] for place in orbit.tolist()])
-    for image in images:
-        agrees = image[riders] == riders[np.searchsorted(orbit, image[orbit])]
-        riders = riders[:, agrees.all(axis=0)]
-    return riders
 
 
 class Pieces:
@@ -143,8 +123,7 @@ class Pieces:
         for bit, orbit in enumerate(np.unique(orbits).tolist()):
             own = names[orbits == orbit]
             if len(np.unique(own)) == len(own):
-                inversions = int(np.triu(own[:, None] > own).sum())
-                bits ^= (inversions % 2) << (bit % PARITY_BITS)
+                bits ^= is_odd(np.argsort(own)) << (bit % PARITY_BITS)
         return bits
 
     @cached_property

@@ -197,7 +197,7 @@ class Subpuzzle(Keeper):
     def prepare(self) -> None:
         """Build the tables that a random position needs."""
         if self.log_states > math.log(FEW_STATES):
-            self.deep.prepare()
+            _ = self.deep.plan
 
     @kept
     def pieces(self) -> Pieces:
@@ -213,7 +213,7 @@ class Subpuzzle(Keeper):
 
     @kept
     def log_states(self) -> float:
-        """At least the logarithm of the number of arrangements that one goal can be reached from."""
+        """At least the logarithm of the number of arrangements that can reach a given goal."""
         if self.membership is None:
             return self.pieces.log_arrangements
         return min(self.pieces.log_arrangements, math.log(self.membership.chain.order))
