@@ -130,7 +130,7 @@ class Expansion(CloudPickled):
 def _agents_vertices(orbit: Orbit, table: RuleTable) -> Ints:
     """Return the starts that "any" stands for."""
     is_agents = (table.menus.turn[table.menu] == AGENT)[table.rule]
-    starts = np.arange(len(is_agents), dtype=np.int32)[is_agents]
+    starts: Ints = np.arange(len(is_agents), dtype=np.int32)[is_agents]
     if not len(starts) and not orbit.cut_short:
         raise InputError('start is "any", but no state of the agent\'s can be reached.')
     return starts

@@ -9,7 +9,7 @@ from cayley.expansion.arrays import Gathered, distinct_rows
 from cayley.tasks.dynamics import Dynamics
 from cayley.tasks.memo import Numbering
 from cayley.tasks.menus import Menu
-from cayley.tasks.reward_index import RewardSet
+from cayley.tasks.reward_index import EdgeKind, RewardSet
 from solvers.mdp.model import AGENT, TERMINAL, Rules, offsets, spans
 from solvers.support.numbers import Floats, Ints, Number
 
@@ -99,7 +99,7 @@ class MenuEdges:
         samples, self.kind = distinct_rows(*columns)
         listed = list(sets)
         self.kinds = [
-            (bool(agents), listed[by_action], listed[by_move])
+            EdgeKind(bool(agents), listed[by_action], listed[by_move])
             for agents, by_action, by_move in np.transpose(columns)[samples].tolist()
         ]
-        """The first three fields of an `EdgeKind`: those that do not depend on the state."""
+        """The distinct kinds, between states that no reward names."""

@@ -94,7 +94,7 @@ class Pricer:
         leaving = self._leaving_sets
         entering = list(self.entering.sets)
         earnings = [
-            self.rewards.work_out(EdgeKind(*self.edges.kinds[own], leaving[left], entering[into]))
+            self.rewards.work_out(self.edges.kinds[own].between(leaving[left], entering[into]))
             for own, left, into in zip(*(each[samples].tolist() for each in columns), strict=True)
         ]
         for each in earnings:

@@ -40,7 +40,8 @@ class RuleTable:
         """Return the place in `amounts` for each of `menus.outcomes(menu)`."""
         first = offsets(np.diff(self.edges.first_edge)[self.menu])[:-1]
         counts = self.menus.outcome_counts()[self.menu]
-        return self.amount[np.repeat(first, counts) + self.edges.of_outcome[outcomes]]
+        edges: Ints = np.repeat(first, counts) + self.edges.of_outcome[outcomes]
+        return self.amount[edges]
 
 
 def find_rules(
@@ -49,10 +50,7 @@ def find_rules(
     """Return the rules of a search's vertices. `menu_of` is as `Expansion.of` takes it."""
     menus, menu = _numbered_menus(vertices, menu_of)
     pricer = Pricer(vertices, menus, reduced)
-    if vertices.dynamics.rewards.has_functions:
-        group = samples = np.arange(len(vertices), dtype=np.int32)
-    else:
-        group, samples = _alike_vertices(pricer, menu)
+    group, samples = _alike_vertices(pricer, menu)
 
     rules = Numbering[tuple[int, bytes]]()
     rule_of_group = np.zeros(len(samples), np.int32)
@@ -118,11 +116,14 @@ def _numbered_menus(
 
 
 def _alike_vertices(pricer: Pricer, menu: Ints) -> tuple[Ints, Ints]:
-    """Group the vertices that no reward's condition tells apart.
+    """Group the vertices that no reward can tell apart.
 
     Return each vertex's group, and a vertex of each group, or −1 if it has none. The vertices that
     no reward comes near are grouped by their menu alone.
     """
+    if pricer.rewards.has_functions:  # A function can tell any two apart.
+        everything = np.arange(len(menu), dtype=np.int32)
+        return everything, everything
     orbit = pricer.vertices.orbit
     menu_count = len(pricer.menus.turn)
     named = _near_rewards(pricer)

@@ -3,7 +3,7 @@
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -43,7 +43,7 @@ class Camera(ABC):
 
     def __init__(self, axes: Axes) -> None:
         self.axes = axes
-        self.canvas: Any = axes.figure.canvas
+        self.canvas = cast(Any, axes.figure.canvas)  # Agg's methods have no types.
         axes.set_axis_off()
         self.canvas.draw()
         self.background = self.canvas.copy_from_bbox(axes.figure.bbox)

@@ -58,7 +58,7 @@ class OneHot(CloudPickled):
 
     def ones(self, state: State) -> Ints:
         """Return the places of the ones in the code of a state."""
-        return self._places(np.array([self.values(state)]), lambda _: state)[0]  # type: ignore[no-any-return]
+        return self._places(np.array([self.values(state)]), lambda _: state).ravel()
 
     def ones_by_vertex(self, vertices: Vertices) -> Ints:
         """Return `ones` for every vertex of a graph."""

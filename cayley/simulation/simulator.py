@@ -130,7 +130,7 @@ class TaskSimulator(Simulator, CloudPickled):
             numbers = []
             for slot in slots:
                 by_move = rewards.naming_move(self.dynamics.moves[menu.moves[slot]])
-                kind = EdgeKind(menu.turn == AGENT, by_action, by_move, NO_REWARDS, NO_REWARDS)
+                kind = EdgeKind(menu.turn == AGENT, by_action, by_move)
                 numbers.append(edges[_Edge(menu.moves[slot], told, kind)])
             chances.append(list(zip(numbers, row, strict=True)))
         return SimulatorMenu(menu.turn, menu.actions, chances, self._stepper(list(edges)))
@@ -172,8 +172,7 @@ class TaskSimulator(Simulator, CloudPickled):
             entering = NO_REWARDS
         else:
             entering = rewards.entering(after)
-        is_agents, by_action, by_move, _, _ = edge.kind
-        kind = EdgeKind(is_agents, by_action, by_move, rewards.leaving(state), entering)
+        kind = edge.kind.between(rewards.leaving(state), entering)
         _, total, computed = rewards.earnings[kind]
         for number in computed:
             amount = rewards.evaluate(number, state, edge.action, after)

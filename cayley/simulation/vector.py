@@ -190,7 +190,7 @@ class TaskVectorEnv(AnyVectorEnv):
 def _play_tables(env: TaskEnv) -> PlayTables:
     model = env.model
     rules = model.rules
-    distribution = np.full(len(rules.slot), SURE, np.int32)
+    distribution: Ints = np.full(len(rules.slot), SURE, np.int32)
     if model.random_rewards:
         distribution = model.random_rewards.by_outcome
     reply = np.zeros(0, np.int32)
@@ -239,4 +239,5 @@ def _cumulative(probability: Floats, first_outcome: Ints) -> Floats:
     steps[first_outcome[1:] - 1] -= 1
     sums = np.cumsum(steps)
     before = np.append(0, sums)[first_outcome[:-1]]
-    return sums - np.repeat(before, np.diff(first_outcome))
+    sums -= np.repeat(before, np.diff(first_outcome))
+    return sums

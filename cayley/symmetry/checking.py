@@ -71,7 +71,7 @@ class SymmetryChecker:
         self.vertices = expansion.vertices
         self.orbit = expansion.orbit
         self.menus = expansion.menus
-        self.rule = expansion.table.rule.tolist()
+        self.rule: list[int] = expansion.table.rule.tolist()
         self.outcomes = exact_outcomes(expansion)
         neighbours = self.orbit.neighbours.tolist()
         self.rows: list[list[int]] = [

@@ -48,7 +48,7 @@ def read_actions(
             words = list(map(read, written))
         except (InputError, TypeError):  # Read again, for an error that names the action.
             words = [alphabet.read(word, f"action {name!r}") for word in written]
-        if written is outcomes:
+        if isinstance(outcomes, Mapping):
             found[name] = _with_probabilities(words, list(outcomes.values()), name)
         else:
             found[name] = {words[0]: SURE}

@@ -40,9 +40,13 @@ class EdgeKind(NamedTuple):
     """Whether it is one of the agent's steps, which earn the step reward."""
     action: RewardSet
     move: RewardSet
-    leaving: RewardSet
-    entering: RewardSet
+    leaving: RewardSet = NO_REWARDS
+    entering: RewardSet = NO_REWARDS
     """Empty where a wall stopped the move."""
+
+    def between(self, leaving: RewardSet, entering: RewardSet) -> "EdgeKind":
+        """Return the kind of the same action and move between other states."""
+        return EdgeKind(self.is_agents, self.action, self.move, leaving, entering)
 
 
 class Earnings(NamedTuple):

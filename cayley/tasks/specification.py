@@ -172,7 +172,7 @@ class Specification(CloudPickled):
             nothing_in_the_way = from_origin and self._is_origin(self.terminal)
         return nothing_in_the_way and self._moves_by_every_generator()
 
-    def _is_origin(self, written: object) -> bool:
+    def _is_origin(self, written: Any) -> bool:
         if isinstance(written, str):
             written = self.names.get(written, written)
         try:
@@ -223,14 +223,13 @@ def _read_rewards(rewards: Any, group: Group) -> list[Reward]:
     return [_read_reward(reward, group) for reward in rewards]
 
 
-def _read_reward(reward: Any, group: Group) -> Reward:
-    if not isinstance(reward, Reward | Mapping):
+def _read_reward(given: object, group: Group) -> Reward:
+    if not isinstance(given, Reward | Mapping):
         raise InputError(
             "Each of rewards is a Reward, or in a file a table such as "
-            f'{{ value = 1, entering = "e" }}, not {shorten(repr(reward))}.'
+            f'{{ value = 1, entering = "e" }}, not {shorten(repr(given))}.'
         )
-    if isinstance(reward, Mapping):
-        reward = Reward(**reward)
+    reward = given if isinstance(given, Reward) else Reward(**given)
     if reward.action is None and reward.move is None:
         return reward
     return replace(reward, action=spelled(reward.action, group), move=spelled(reward.move, group))
