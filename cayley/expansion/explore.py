@@ -43,7 +43,8 @@ def find_states(dynamics: Dynamics, query: Query) -> tuple[Orbit, list[Menu | No
     if query.expected > query.max_states:
         raise TooManyStates(query.max_states)
     # Where a function is given every state, unpacking them all would cost more than was saved.
-    if not dynamics.task.runs_python_by_state:
+    # Under a very low limit, so would loading the compiler.
+    if not dynamics.task.runs_python_by_state and query.max_states > tiny(query).max_states:
         if (query.terminal or query.blocked) and not query.expected:
             # Walls may keep a task tiny on a huge group, and then it should load no compiler.
             with suppress(TooManyStates):
