@@ -36,11 +36,14 @@ def greedy_policies(env, seed=0):
         play_episode(env, q, random)
 
 
-figure = Figure(layout="constrained")
-ax = figure.subplots()
+curves = {}
 for n in 4, 6, 8:
     env = cayley.gallery.torus(n, slip=0.1).replace(discount=0.95).env()
-    regrets = [env.regret(policy) for policy in greedy_policies(env)]
+    curves[n] = [env.regret(policy) for policy in greedy_policies(env)]
+
+figure = Figure(layout="constrained")
+ax = figure.subplots()
+for n, regrets in curves.items():
     ax.plot(range(0, EPISODES + 1, SCORED_EVERY), regrets, label=f"{n} × {n} torus")
 ax.set(xlabel="episodes", ylabel="regret of the greedy policy")
 ax.legend()

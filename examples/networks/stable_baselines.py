@@ -1,6 +1,6 @@
 """Train a Stable-Baselines3 agent, and plot its exact regret from starts that it never trained on.
 
-It needs `pip install stable-baselines3`, and takes about a minute.
+It needs `pip install stable-baselines3`, and takes under a minute.
 """
 
 import numpy as np
