@@ -1,8 +1,10 @@
-from .convergence import plot_learning as plot_learning
-from .convergence import plot_mixing as plot_mixing
-from .convergence import plot_rounds as plot_rounds
+from .animation import animate as animate
 from .drawing import draw as draw
+from .drawing import interactive as interactive
 from .drawing import notebook_png as notebook_png
 from .placing import layout as layout
-from .tables import plot_policy as plot_policy
-from .tables import plot_values as plot_values
+from .plots.convergence import plot_mixing as plot_mixing
+from .plots.convergence import plot_rounds as plot_rounds
+from .plots.learning import plot_learning as plot_learning
+from .plots.policy import plot_policy as plot_policy
+from .plots.values import plot_values as plot_values

@@ -2,23 +2,44 @@
 
 import math
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
-from cayley.pictures.layouts.geometry import Placement, Points, clearances, nearest, polygon
-from cayley.pictures.layouts.skeleton import Skeleton, Step, as_maps
+from cayley.orbits.query import reachable
+from cayley.pictures.layouts.geometry import (
+    DIGITS,
+    Points,
+    as_positions,
+    clearances,
+    nearest,
+    polygon,
+)
+from cayley.pictures.layouts.placement import Geometry, Placement, Wrapping, whole_periods
+from cayley.pictures.layouts.skeleton import NOWHERE, Generator, Skeleton, as_maps
 from solvers.support.numbers import Ints
 
 LONGEST_ROW = 40
 """A longer path is folded into rows, or its vertices would be too small to read."""
-LARGEST_BLOCK = 216
+PAGE_SHAPE = 1.6
+"""The width of a slide over its height."""
+MOST_PAIRED = 6
+"""How many generators are tried, two at a time, as the axes of a grid."""
+BLOCK_AXES, LARGEST_BLOCK = 3, 216
+"""A block of more than 6 × 6 × 6 vertices hides most of them behind others."""
+BLOCK_UP = 0.9j
+BLOCK_SLANTS = np.add.outer(np.linspace(0.18, 0.54, 5), 1j * np.linspace(0.12, 0.42, 5)).ravel()
+"""A block's upward axis on the page, and the candidates for the axis that leads back."""
+VERTEX_GAP = 0.6
+"""In a block, a gap between vertices counts for this share of one between a vertex and an edge."""
+ROW_AND_COLUMN = (-1j, 1)
+"""The axes of a table: the first coordinate runs down, and the second to the right."""
 
 
 def line(skeleton: Skeleton) -> Placement | None:
     """Place a path, or a graph that one kind of arrow runs through, from left to right."""
     order = _tour(skeleton, closed=False)
-    return Placement(np.argsort(order) + 0j) if order else None
+    return Placement.at(np.argsort(order) + 0j) if order else None
 
 
 def rows(skeleton: Skeleton) -> Placement | None:
@@ -26,9 +47,9 @@ def rows(skeleton: Skeleton) -> Placement | None:
     straight = line(skeleton)
     if straight is None or skeleton.count <= LONGEST_ROW:
         return straight
-    width = math.ceil(math.sqrt(1.6 * skeleton.count))
-    row, column = np.divmod(straight.points.real, width)
-    return Placement(np.where(row % 2, width - 1 - column, column) - 1j * row)
+    width = math.ceil(math.sqrt(PAGE_SHAPE * skeleton.count))
+    row, column = np.divmod(straight.positions[:, 0], width)
+    return Placement.at(np.where(row % 2, width - 1 - column, column) - 1j * row)
 
 
 def circle(skeleton: Skeleton) -> Placement | None:
@@ -37,115 +58,140 @@ def circle(skeleton: Skeleton) -> Placement | None:
     if not order:
         return None
     places = np.argsort(order)
-    return Placement(polygon(skeleton.count)[places - places[skeleton.roots[0]]])
+    return Placement.at(polygon(skeleton.count)[places - places[skeleton.root]])
 
 
 def grid(skeleton: Skeleton) -> Placement | None:
     """Place a graph in which two kinds of arrow commute on a grid, which may wrap round."""
-    steps = sorted(skeleton.steps, key=lambda step: step.kind not in skeleton.headings)
-    for pair in combinations(steps[:6], 2):
-        across, up = (skeleton.headings.get(step.kind, 0) for step in pair)
-        if abs((across * up.conjugate()).imag) != 1:
-            across, up = 1, 1j
-        if found := _cells(skeleton, pair):
-            return _projected(*found, np.array([across, up]))
+    named_first = sorted(skeleton.generators, key=lambda each: each.kind not in skeleton.headings)
+    for pair in combinations(named_first[:MOST_PAIRED], 2):
+        axes = np.array([skeleton.headings.get(each.kind, 0) for each in pair], complex)
+        if abs((axes[0] * axes[1].conjugate()).imag) != 1:
+            axes = np.array([1, 1j])
+        found = _coordinates(skeleton, pair)
+        if found:
+            return _projected(*found, axes)
     return None
 
 
 def block(skeleton: Skeleton) -> Placement | None:
     """Place a small graph in which three kinds of arrow commute as a block, seen at a slant."""
-    few = skeleton.count <= LARGEST_BLOCK and len(skeleton.steps) == 3
-    if not few or not (found := _cells(skeleton, skeleton.steps)):
+    if skeleton.count > LARGEST_BLOCK or len(skeleton.generators) != BLOCK_AXES:
         return None
-    (cells, rounds), ends = found, skeleton.edges
-    slants = np.add.outer(np.linspace(0.18, 0.54, 5), 1j * np.linspace(0.12, 0.42, 5)).ravel()
-    axes = np.ones((len(slants), 3), complex)
-    _, up, back = np.argsort(-np.ptp(cells, axis=0), kind="stable")
-    axes[:, up], axes[:, back] = 0.9j, slants
+    found = _coordinates(skeleton, skeleton.generators)
+    if found is None:
+        return None
+    coordinates, periods = found
+    axes = np.ones((len(BLOCK_SLANTS), BLOCK_AXES), complex)
+    _, up, back = np.argsort(-np.ptp(coordinates, axis=0), kind="stable")
+    axes[:, up] = BLOCK_UP
+    axes[:, back] = BLOCK_SLANTS
     # Take the slant at which vertices stay farthest from other vertices and edges.
-    ends = ends[abs(cells[ends[:, 0]] - cells[ends[:, 1]]).sum(axis=1) == 1]
-    gaps = [min(clearances(z, ends).min(), 0.6 * nearest(z).min()) for z in axes @ cells.T]
-    return _projected(cells, rounds, axes[np.round(gaps, 6).argmax()])
+    tails, heads = coordinates[skeleton.edges.T]
+    short = skeleton.edges[abs(heads - tails).sum(axis=1) == 1]
+    gaps = [
+        min(clearances(points, short).min(), VERTEX_GAP * nearest(points).min())
+        for points in axes @ coordinates.T
+    ]
+    return _projected(coordinates, periods, axes[np.round(gaps, DIGITS).argmax()])
 
 
-def _cells(skeleton: Skeleton, steps: Sequence[Step]) -> tuple[Ints, Ints] | None:
-    """Return how many of each step lead to each vertex, and the ways round, if the steps commute.
+def cells(skeleton: Skeleton) -> Placement | None:
+    """Place each state in a square, by its row and column or else by two commuting moves."""
+    if skeleton.coordinates is None:
+        found = grid(skeleton) or line(skeleton)
+        return Placement(found.positions, Geometry.CELLS) if found else None
+    coordinates = skeleton.coordinates
+    steps = coordinates[skeleton.targets] - coordinates[skeleton.sources]
+    headings = np.array([skeleton.headings.get(kind, 0) for kind in skeleton.kinds.tolist()])
 
-    Row k of the ways round returns to where it set out after the fewest of step k, or is 0.
+    def agreement(axes: tuple[complex, complex]) -> float:
+        return float(np.vdot(headings, np.sign(steps) @ axes).real)
+
+    # Actions that are named for the compass may show that the pairs are (x, y), for example.
+    candidates = [ROW_AND_COLUMN, *product((-1j, 1j), (1, -1)), *product((1, -1), (1j, -1j))]
+    return Placement.at(coordinates @ max(candidates, key=agreement), geometry=Geometry.CELLS)
+
+
+def _coordinates(skeleton: Skeleton, axes: Sequence[Generator]) -> tuple[Ints, Ints] | None:
+    """Return how many steps along each axis lead to each vertex, and the periods of `Wrapping`.
+
+    Return None unless the generators commute and reach every vertex.
     """
-    maps = as_maps(steps)
-    units = np.kron(np.eye(len(steps), dtype=int), [[1], [-1]])
-    # A cell is kept as one number, with a digit for each step in a base that none can reach.
-    base, queue = 2 * skeleton.count + 1, [skeleton.origin]
-    digits = base ** np.arange(len(steps))
-    codes = {queue[0]: skeleton.count * int(digits.sum())}
-    ways = list(zip((units @ digits).tolist(), maps.tolist(), strict=True))
-    for vertex in queue:
-        for unit, after in ways:
-            if (other := after[vertex]) >= 0 and other not in codes:
-                codes[other] = codes[vertex] + unit
-                queue.append(other)
-    if len(codes) < skeleton.count:
+    maps = as_maps(axes)
+    units = np.kron(np.eye(len(axes), dtype=int), [[1], [-1]])
+    unrolled = _unrolled(maps, units, skeleton.origin)
+    if unrolled is None:
         return None
-    cells = np.array([[codes[vertex]] for vertex in range(skeleton.count)]) // digits % base
-    cells -= skeleton.count
-    way, tails = np.nonzero(maps >= 0)
-    loops = np.unique(cells[tails] + units[way] - cells[maps[way, tails]], axis=0)
-    for rounds in _ways_round(loops):
-        reduced = cells - _laps(cells, rounds)
-        if len(np.unique(reduced @ digits)) == len(cells) and np.ptp(reduced, axis=0).all():
-            return reduced, rounds
+    ways, tails = np.nonzero(maps != NOWHERE)
+    cycles = np.unique(unrolled[tails] + units[ways] - unrolled[maps[ways, tails]], axis=0)
+    for periods in _candidate_periods(cycles):
+        reduced = unrolled - whole_periods(unrolled, periods, np.floor)
+        if np.ptp(reduced, axis=0).all() and len(np.unique(reduced, axis=0)) == skeleton.count:
+            return reduced, periods
     return None
 
 
-def _ways_round(loops: Ints) -> list[Ints]:
-    """Return the straight ways round, and on a plane those in which one step comes back aside."""
-    periods = np.gcd.reduce(loops)
-    found = []
-    for axis, other in ((0, 1), (1, 0)) if len(periods) == 2 else ():
-        for loop in loops[(loops[:, axis] == periods[axis]) & (periods[axis] > 2)][:1]:
-            rounds = np.zeros((2, 2), int)
-            width = np.gcd.reduce(loops[:, other] - loops[:, axis] // loop[axis] * loop[other])
-            rounds[axis], rounds[other, other] = loop, width
-            found += [rounds] if width > 2 else []
-    return [np.diag(periods), *sorted(found, key=lambda rounds: np.ptp(rounds.diagonal()))]
+def _unrolled(maps: Ints, units: Ints, origin: int) -> Ints | None:
+    """Return the sum of `units` along a shortest way to each vertex, if all can be reached."""
+    table = maps.T.tolist()
+    count = len(table) - 1
+    sums = {origin: 0 * units[0], NOWHERE: 0 * units[0]}
+    for vertex in reachable([origin], table.__getitem__):
+        for way, other in enumerate(table[vertex]):
+            if other not in sums:
+                sums[other] = sums[vertex] + units[way]
+    return np.array([sums[vertex] for vertex in range(count)]) if len(sums) > count else None
 
 
-def _laps(cells: Ints, rounds: Ints, *, closest: bool = False) -> Ints:
-    """Return the whole ways round in `cells`, rounded down or to the nearest."""
-    laps = np.zeros_like(cells)
-    for axis in np.argsort(-np.count_nonzero(rounds, axis=1), kind="stable"):
-        if period := rounds[axis, axis]:
-            times = (cells - laps)[:, axis] / period
-            whole = np.round(times) if closest else np.floor(times)
-            laps += np.outer(whole, rounds[axis]).astype(int)
-    return laps
+def _candidate_periods(cycles: Ints) -> list[Ints]:
+    """Return the straight periods, and on a plane those in which one axis comes back aside."""
+    lengths = np.gcd.reduce(cycles)
+    if len(lengths) != 2:
+        return [np.diag(lengths)]
+    twisted = []
+    for axis, other in ((0, 1), (1, 0)):
+        shortest = cycles[cycles[:, axis] == lengths[axis]]
+        if lengths[axis] <= 2 or not len(shortest):
+            continue
+        cycle = shortest[0]
+        periods = np.zeros((2, 2), int)
+        periods[axis] = cycle
+        aside = cycles[:, other] - cycles[:, axis] // cycle[axis] * cycle[other]
+        periods[other, other] = np.gcd.reduce(aside)
+        if periods[other, other] > 2:
+            twisted.append(periods)
+    return [np.diag(lengths), *sorted(twisted, key=lambda periods: np.ptp(periods.diagonal()))]
 
 
-def _projected(cells: Ints, rounds: Ints, axes: Points) -> Placement:
-    def wraps(sources: Ints, targets: Ints) -> Points:
-        return _laps(cells[targets] - cells[sources], rounds, closest=True) @ axes
-
+def _projected(coordinates: Ints, periods: Ints, axes: Points) -> Placement:
     remarks = []
-    for axis, other in np.argwhere(rounds - np.diag(rounds.diagonal())):
-        shift = int(-rounds[axis, other] * (axes.real + axes.imag).prod())
-        side, way = ("top", "to the right") if axes[axis].imag else ("right", "higher")
-        remarks.append(f"what leaves at the {side} comes back {shift % rounds[other, other]} {way}")
-    return Placement(cells @ axes + 0j, wraps if rounds.any() else None, remarks=tuple(remarks))
+    for axis, other in np.argwhere(periods - np.diag(periods.diagonal())):
+        sense = (axes.real + axes.imag).prod()
+        shift = int(-periods[axis, other] * sense) % periods[other, other]
+        if axes[axis].imag:
+            remarks.append(f"what leaves at the top comes back {shift} to the right")
+        else:
+            remarks.append(f"what leaves at the right comes back {shift} higher")
+    wrapping = Wrapping(coordinates, periods, as_positions(axes)) if periods.any() else None
+    return Placement.at(coordinates @ axes, wrapping=wrapping, remarks=tuple(remarks))
 
 
 def _tour(skeleton: Skeleton, *, closed: bool) -> list[int]:
     """Return all the vertices in order along one kind of arrow or the only path, or none."""
-    for step in skeleton.steps:
-        ends = np.flatnonzero(step.backward[:-1] < 0)
-        if len(ends) == (0 if closed else 1):
-            order, after = [0 if closed else int(ends[0])], step.forward.tolist()
-            while after[order[-1]] not in (-1, order[0]):
-                order.append(after[order[-1]])
-            if len(order) == skeleton.count:
-                return order[::-1] if skeleton.headings.get(step.kind) == -1 else order
+    for generator in skeleton.generators:
+        firsts = np.flatnonzero(generator.backward[:-1] == NOWHERE).tolist()
+        if len(firsts) != (0 if closed else 1):
+            continue
+        after = generator.forward[:, None].tolist()
+        order = [each for each in reachable(firsts or [0], after.__getitem__) if each != NOWHERE]
+        if len(order) == skeleton.count:
+            points_left = skeleton.headings.get(generator.kind) == -1
+            return order[::-1] if points_left else order
     degrees = [len(each) for each in skeleton.neighbours]
     if max(degrees) > 2 or closed != (min(degrees) == 2):
         return []
-    order = list(skeleton.search([degrees.index(min(degrees))]))
-    return [order[0], *order[1::2], *reversed(order[2::2])] if closed else order
+    order = skeleton.nearest_first([degrees.index(min(degrees))])
+    if closed:  # The search went round both ways at once.
+        return [order[0], *order[1::2], *reversed(order[2::2])]
+    return order

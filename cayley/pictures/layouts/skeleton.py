@@ -8,23 +8,41 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cayley.pictures.layouts.geometry import Points
-from solvers.mdp.model import offsets
+from cayley.orbits.query import reachable
+from cayley.pictures.layouts.geometry import TOLERANCE, Points
 from solvers.support.numbers import Flags, Ints
 
+NOWHERE = -1
 MOST_KINDS = 64
 """Past this many kinds of arrow, only the commonest are searched for structure."""
+TRANSLATION_ENTRIES, FEWEST_TRANSLATIONS = 200_000, 8
+"""The translations of a large graph are sampled: so many entries in all, but at least so many."""
+MOST_TWISTED, MOST_PERMUTED = 256, 3
+"""Automorphisms that permute the steps are sought up to so many vertices; all of them, up to so
+many steps."""
 
 
-class Step(NamedTuple):
+class Generator(NamedTuple):
     """A kind of arrow, joined with its inverse, as a one-to-one map of vertices.
 
-    −1 stands for nowhere, and a spare last entry takes nowhere to nowhere.
+    Each map has a spare last entry, which takes `NOWHERE` to `NOWHERE`.
     """
 
     kind: int
     forward: Ints
     backward: Ints
+
+    @property
+    def is_involution(self) -> bool:
+        """Whether the arrow undoes itself."""
+        return bool((self.forward == self.backward).all())
+
+    def is_undone_by(self, tails: Ints, heads: Ints) -> bool:
+        """Return whether these arrows run against this generator's, wherever both are known."""
+        back = self.forward[heads]
+        forth = self.backward[tails]
+        agree = ((back == tails) | (back == NOWHERE)) & ((forth == heads) | (forth == NOWHERE))
+        return bool(agree.all() and (back == tails).any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,17 +65,35 @@ class Skeleton:
     """The way that a kind should point, where its name says so."""
     origin: int = 0
     """The corner of a grid that wraps round."""
+    relators: tuple[tuple[tuple[int, int], ...], ...] = ()
+    """Closed paths, as (kind, power), which a small ball may not hold."""
+    coordinates: Ints | None = None
+    """An (n, 2) array, where every element is a pair of whole numbers."""
+    maze: bool = False
+    """Whether the task speaks of a floor: it has walls, or actions named for the compass."""
+
+    @property
+    def root(self) -> int:
+        """The vertex to put at the centre or the top."""
+        return int(self.roots[0])
 
     @cached_property
     def edges(self) -> Ints:
         """The distinct pairs of neighbours, the lesser first."""
-        return self.pairs(self.sources, self.targets)
+        return self._pairs(self.sources, self.targets)
 
-    def pairs(self, sources: Ints, targets: Ints) -> Ints:
-        """Return the distinct edges among some arrows, leaving out loops."""
-        low, high = np.minimum(sources, targets), np.maximum(sources, targets)
-        keys = np.unique((low.astype(np.int64) * self.count + high)[low != high])
-        return np.column_stack(np.divmod(keys, self.count))
+    @cached_property
+    def whole_edges(self) -> Ints:
+        """The edges, with those that terminal vertices would have if the episode went on."""
+        if not self.terminal.any() or len(self.translations) < 2:
+            return self.edges
+        copies = self.translations[:FEWEST_TRANSLATIONS, self.edges].reshape(-1, 2)
+        return self._pairs(*np.concatenate([self.edges, copies]).T)
+
+    @property
+    def is_tree(self) -> bool:
+        """Whether a connected graph has no cycle."""
+        return len(self.edges) < self.count
 
     @cached_property
     def neighbours(self) -> list[list[int]]:
@@ -68,21 +104,24 @@ class Skeleton:
             lists[other].append(one)
         return lists
 
-    def search(self, roots: list[int]) -> dict[int, int]:
-        """Map each vertex that is joined to `roots` to its parent or −1, breadth first."""
-        parents, queue = dict.fromkeys(roots, -1), list(roots)
-        for vertex in queue:
+    def nearest_first(self, roots: list[int]) -> list[int]:
+        """Return the vertices that are joined to `roots`, breadth first."""
+        return reachable(roots, self.neighbours.__getitem__)
+
+    def parents(self, roots: list[int]) -> dict[int, int]:
+        """Map each vertex that is joined to `roots`, nearest first, to its parent or `NOWHERE`."""
+        parents = dict.fromkeys(roots, NOWHERE)
+        for vertex in self.nearest_first(roots):
             for other in self.neighbours[vertex]:
-                if other not in parents:
-                    parents[other] = vertex
-                    queue.append(other)
+                parents.setdefault(other, vertex)
         return parents
 
     def depths(self, roots: list[int]) -> Ints:
-        """Return each vertex's distance from `roots`."""
+        """Return each vertex's distance from `roots`, and 0 for those not joined to them."""
         depths = [0] * self.count
-        for vertex, parent in self.search(roots).items():
-            depths[vertex] = 0 if parent < 0 else depths[parent] + 1
+        for vertex, parent in self.parents(roots).items():
+            if parent != NOWHERE:
+                depths[vertex] = depths[parent] + 1
         return np.array(depths)
 
     @cached_property
@@ -90,7 +129,7 @@ class Skeleton:
         """The distance between each two vertices of a connected graph."""
         # Every vertex's search advances at once, as one bit in the row of each vertex it reaches.
         tails = np.concatenate(self.neighbours)
-        first = offsets([len(row) for row in self.neighbours])[:-1]
+        first = np.cumsum([0, *map(len, self.neighbours)])[:-1]
         reached = np.packbits(np.eye(self.count, dtype=bool), axis=1)
         distances = np.zeros((self.count, self.count), np.int16)
         while (missing := np.unpackbits(~reached, axis=1, count=self.count)).any():
@@ -98,129 +137,150 @@ class Skeleton:
             reached |= np.bitwise_or.reduceat(reached[tails], first)
         return distances
 
-    def components(self) -> list[tuple[Ints, "Skeleton"]]:
-        """Return the vertices and the skeleton of each connected part."""
-        part, place = np.full(self.count, -1), np.zeros(self.count, int)
-        members: list[Ints] = []
+    def components(self) -> list[Ints]:
+        """Return the vertices of each connected part, in order."""
+        seen = np.zeros(self.count, bool)
+        parts = []
         for vertex in range(self.count):
-            if part[vertex] < 0:
-                found = np.array(sorted(self.search([vertex])))
-                part[found], place[found] = len(members), np.arange(len(found))
-                members.append(found)
-        if len(members) == 1:
-            return [(members[0], self)]
-        parts, owner = [], part[self.sources]
-        for number, found in enumerate(members):
-            own, roots = owner == number, place[self.roots[part[self.roots] == number]]
-            piece = replace(
-                self,
-                count=len(found),
-                sources=place[self.sources[own]],
-                targets=place[self.targets[own]],
-                kinds=self.kinds[own],
-                roots=roots if len(roots) else np.zeros(1, int),
-                terminal=self.terminal[found],
-                origin=0,
-            )
-            parts.append((found, piece))
+            if not seen[vertex]:
+                parts.append(np.sort(self.nearest_first([vertex])))
+                seen[parts[-1]] = True
         return parts
 
+    def restricted(self, vertices: Ints) -> "Skeleton":
+        """Return the skeleton of some vertices, numbered in the order given."""
+        number = np.full(self.count, NOWHERE)
+        number[vertices] = np.arange(len(vertices))
+        kept = (number[self.sources] != NOWHERE) & (number[self.targets] != NOWHERE)
+        roots = [root for root in number[self.roots] if root != NOWHERE]
+        return replace(
+            self,
+            count=len(vertices),
+            sources=number[self.sources[kept]],
+            targets=number[self.targets[kept]],
+            kinds=self.kinds[kept],
+            roots=np.array(roots or [0]),
+            terminal=self.terminal[vertices],
+            origin=0,
+            coordinates=None,
+        )
+
     @cached_property
-    def steps(self) -> list[Step]:
+    def generators(self) -> list[Generator]:
         """The kinds of arrow as maps, less loops and any arrows that share an end."""
-        steps: list[Step] = []
+        found: list[Generator] = []
         moving = (self.sources != self.targets) & (not self.reduced)
         commonest = np.argsort(-np.bincount(self.kinds[moving]), kind="stable")[:MOST_KINDS]
         for kind in sorted(commonest.tolist()):
             own = moving & (self.kinds == kind)
-            tails, heads = self.sources[own], self.targets[own]
-            alone = (np.bincount(tails)[tails] == 1) & (np.bincount(heads)[heads] == 1)
-            tails, heads = tails[alone], heads[alone]
-            new = Step(kind, np.full(self.count + 1, -1), np.full(self.count + 1, -1))
-            new.forward[tails], new.backward[heads] = heads, tails
-            undone = next((step for step in [new, *steps] if _undoes(step, tails, heads)), None)
+            tails, heads = _one_to_one(self.sources[own], self.targets[own])
+            new = Generator(kind, *np.full((2, self.count + 1), NOWHERE))
+            new.forward[tails] = heads
+            new.backward[heads] = tails
+            undone = next((each for each in [new, *found] if each.is_undone_by(tails, heads)), None)
             if undone is not None:
-                undone.forward[heads], undone.backward[tails] = tails, heads
+                undone.forward[heads] = tails
+                undone.backward[tails] = heads
             if len(tails) and (undone is None or undone is new):
-                steps.append(new)
-        return steps
+                found.append(new)
+        return found
 
     @cached_property
     def translations(self) -> Ints:
-        """The automorphisms that keep the kinds of arrow, or of a large graph a sample.
+        """The automorphisms that keep the kinds of arrow, as rows; of a large graph, a sample.
 
         On a Cayley graph they are the left multiplications.
         """
-        chosen = np.random.default_rng(0).permutation(self.count)[: max(8, 200_000 // self.count)]
-        return self._automorphisms(np.sort(chosen), np.arange(2 * len(self.steps))[:, None])
+        most = max(FEWEST_TRANSLATIONS, TRANSLATION_ENTRIES // self.count)
+        images = np.sort(np.random.default_rng(0).permutation(self.count)[:most])
+        return self._automorphisms(images, np.arange(2 * len(self.generators))[:, None])
+
+    @property
+    def is_cayley_graph(self) -> bool:
+        """Whether translations are known to take any vertex to any other."""
+        return len(self.translations) == self.count
 
     @cached_property
-    def symmetries(self) -> Ints:
-        """The translations, and then the automorphisms that permute or reverse the steps."""
-        count = len(self.steps)
-        if not count or self.count > 256:
+    def automorphisms(self) -> Ints:
+        """The translations, and then the automorphisms that permute or invert the generators."""
+        count = len(self.generators)
+        if not count or self.count > MOST_TWISTED:
             return self.translations
-        steps = np.arange(count)
-        orders = permutations(steps) if count <= 3 else (steps, np.roll(steps, 1), steps[::-1])
-        signs = product((0, 1), repeat=count) if count <= 3 else (0 * steps, 1 + 0 * steps)
-        forward = np.array([2 * np.array(order) + sign for order, sign in product(orders, signs)])
-        ways = np.stack([forward.T, forward.T ^ 1], axis=1).reshape(2 * count, -1)
-        twists = self._automorphisms(np.full(len(forward), self.terminal.argmin()), ways)
-        twists = np.unique(twists, axis=0)  # The identity sorts first.
+        forward = _signed_permutations(count)
+        counterparts = np.stack([forward.T, forward.T ^ 1], axis=1).reshape(2 * count, -1)
+        fixed = np.full(len(forward), self.terminal.argmin())
+        twists = np.unique(self._automorphisms(fixed, counterparts), axis=0)  # The identity first.
         return self.translations[:, twists].swapaxes(0, 1).reshape(-1, self.count)
-
-    @cached_property
-    def whole_edges(self) -> Ints:
-        """The edges, with those that terminal vertices would have if the episode went on."""
-        if not self.terminal.any() or len(self.translations) < 2:
-            return self.edges
-        copies = self.translations[:8, self.edges].reshape(-1, 2)
-        return self.pairs(*np.concatenate([self.edges, copies]).T)
 
     def clockwise(self, points: Points) -> Points:
         """Mirror a drawing if its first kind of directed arrow runs mostly anticlockwise."""
-        for step in self.steps:
-            tails = np.flatnonzero(step.forward >= 0)
-            swept = (points[step.forward[tails]] * points[tails].conj()).imag.sum()
-            if abs(swept) > 1e-6:
-                return -points.conj() if swept > 0 else points
+        for generator in self.generators:
+            tails = np.flatnonzero(generator.forward != NOWHERE)
+            swept = (points[generator.forward[tails]] * points[tails].conj()).imag.sum()
+            if swept > TOLERANCE:
+                return -points.conj()
+            if swept < -TOLERANCE:
+                break
         return points
 
-    def _automorphisms(self, images: Ints, ways: Ints) -> Ints:
+    def _pairs(self, sources: Ints, targets: Ints) -> Ints:
+        """Return the distinct edges among some arrows, leaving out loops."""
+        low = np.minimum(sources, targets).astype(np.int64)
+        high = np.maximum(sources, targets)
+        keys = np.unique((low * self.count + high)[low != high])
+        return np.column_stack(np.divmod(keys, self.count))
+
+    def _automorphisms(self, images: Ints, counterparts: Ints) -> Ints:
         """Return, as rows, the automorphisms that take one vertex to each of `images`, if any do.
 
-        Each carries step k, forward and backward, to entries 2k and 2k + 1 of its column of
-        `ways`. Arrows that a terminal vertex lacks are no obstacle.
+        Each carries generator k, forward and backward, to entries 2k and 2k + 1 of its column of
+        `counterparts`. Arrows that a terminal vertex lacks are no obstacle.
         """
-        maps = as_maps(self.steps)
-        pairs = list(zip(maps, ways, strict=True))
-        image = np.full((self.count + 1, len(images)), -1)
-        fresh = np.array([self.terminal.argmin()])
-        image[fresh] = images
-        while len(fresh):
-            grown = [fresh[:0]]
-            for way, counterparts in pairs:
-                known = fresh[way[fresh] >= 0]
-                before, offered = image[way[known]], maps[counterparts, image[known]]
-                news = (before < 0) & (offered >= 0)
-                image[way[known]] = np.where(news, offered, before)
-                grown.append(way[known][news.any(axis=1)])
-            fresh = np.unique(np.concatenate(grown))
+        maps = as_maps(self.generators)
+        pairs = list(zip(maps, counterparts, strict=True))
+        image = np.full((self.count + 1, len(images)), NOWHERE)
+        frontier = np.array([self.terminal.argmin()])
+        image[frontier] = images
+        while len(frontier):
+            grown = [frontier[:0]]
+            for after, counterpart in pairs:
+                tails = frontier[after[frontier] != NOWHERE]
+                heads = after[tails]
+                offered = maps[counterpart, image[tails]]
+                is_new = (image[heads] == NOWHERE) & (offered != NOWHERE)
+                image[heads] = np.where(is_new, offered, image[heads])
+                grown.append(heads[is_new.any(axis=1)])
+            frontier = np.unique(np.concatenate(grown))
+
         valid = (np.sort(image[:-1], axis=0) == np.arange(self.count)[:, None]).all(axis=0)
-        ends = np.append(self.terminal, False)
-        excused = ends[:, None] | ends[image]
-        for way, counterparts in pairs[::2]:
-            one, other = image[way], maps[counterparts, image]
-            valid &= ((one == other) | (excused & ((one < 0) | (other < 0)))).all(axis=0)
+        terminal = np.append(self.terminal, False)
+        excused = terminal[:, None] | terminal[image]
+        for after, counterpart in pairs[::2]:
+            one = image[after]
+            other = maps[counterpart, image]
+            missing = (one == NOWHERE) | (other == NOWHERE)
+            valid &= ((one == other) | (excused & missing)).all(axis=0)
         return image[:-1, valid].T
 
 
-def as_maps(steps: Sequence[Step]) -> Ints:
-    """Return each step, forward and then backward, as rows."""
-    return np.array([way for step in steps for way in (step.forward, step.backward)])
+def as_maps(generators: Sequence[Generator]) -> Ints:
+    """Return each generator, forward and then backward, as rows."""
+    return np.array([way for each in generators for way in (each.forward, each.backward)])
 
 
-def _undoes(step: Step, tails: Ints, heads: Ints) -> bool:
-    back, forth = step.forward[heads], step.backward[tails]
-    agree = ((back == tails) | (back < 0)) & ((forth == heads) | (forth < 0))
-    return bool(agree.all() and (back == tails).any())
+def _one_to_one(tails: Ints, heads: Ints) -> tuple[Ints, Ints]:
+    """Return the arrows that share neither their tail nor their head with another."""
+    alone = (np.bincount(tails)[tails] == 1) & (np.bincount(heads)[heads] == 1)
+    return tails[alone], heads[alone]
+
+
+def _signed_permutations(count: int) -> Ints:
+    """Return ways to permute and invert generators. An entry 2k is generator k, and 2k + 1 its
+    inverse."""
+    same = list(range(count))
+    orders = [same, same[-1:] + same[:-1], same[::-1]]
+    signs = [(0,) * count, (1,) * count]
+    if count <= MOST_PERMUTED:
+        orders = [list(order) for order in permutations(same)]
+        signs = list(product((0, 1), repeat=count))
+    return np.array([2 * np.array(order) + sign for order, sign in product(orders, signs)])

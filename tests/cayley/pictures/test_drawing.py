@@ -103,7 +103,7 @@ def test_slip_does_not_add_arrows():
 
 @pytest.mark.parametrize(
     "task",
-    [Task(A5), Task("<a, b | a^7, b^3, b^-1ab = a^2>"), gallery.cliff(), gallery.gambler(8)],
+    [Task(A5), Task("<a, b | a^7, b^3, b^-1ab = a^2>"), gallery.lrx(4), gallery.gambler(8)],
 )
 def test_lines_stay_out_of_vertices_and_heads_reach_them(task):
     ax = drawn(task.expand())
@@ -141,7 +141,9 @@ def test_nothing_collides(task, expanding):
     solution = None if "radius" in expanding else solvers.solve(graph)
     figure = cayley.draw(graph, solution, title="A title")
     assert not faults(figure)
-    assert task.picture or len(figure.axes[0].texts) >= len(graph)
+    # A ball's outer vertices are too small for text.
+    labelled = sum(graph.growth()[:2]) if graph.cut_short else len(graph)
+    assert task.picture or len(figure.axes[0].texts) >= labelled
 
 
 def test_past_sixty_or_so_vertices_only_names_are_written():
@@ -155,7 +157,7 @@ def test_a_users_text_stays_text(tmp_path):
     names = {name: f"g^{place}" for place, name in enumerate(AWKWARD)}
     graph = Task("<g | g^6>", names=names, actions={"_$go": "g"}).expand()
     with mpl.rc_context({"text.parse_math": True}):
-        figure = cayley.draw(graph, title="$\\no$", path=tmp_path / "text.png")
+        figure = cayley.draw(graph, path=tmp_path / "text.png")
     assert sorted(texts(figure.axes[0])) == sorted(AWKWARD)
     assert captions(figure.axes[0])[0] == "_$go (g)"
     assert not faults(figure)
@@ -198,7 +200,10 @@ def test_infinite_values_are_written_and_stay_off_the_scale():
 def test_a_learner_shows_no_policy_where_it_has_not_been():
     graph = gallery.gridworld(6).expand()
     estimate = solvers.q_learning(graph, episodes=1, max_steps=3)
-    ax, unknown = drawn(graph, estimate), set(np.flatnonzero(np.isnan(estimate.values)))
+    ax, unknown = (
+        drawn(graph, estimate, layout="grid"),
+        set(np.flatnonzero(np.isnan(estimate.values))),
+    )
     assert sum(text.endswith("?") for text in texts(ax)) == len(unknown) > 20
     assert unknown.isdisjoint(u for u, *_ in journeys(ax, cayley.layout(graph), CHOSEN))
 

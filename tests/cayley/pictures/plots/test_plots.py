@@ -9,10 +9,7 @@ import pytest
 import cayley
 import solvers
 from cayley import gallery
-from cayley.pictures.text import Notation, numerals
 from tests.drawn import captions, texts
-
-FIGURES = Path(__file__).parents[3] / "figures"
 
 
 @pytest.fixture(scope="module")
@@ -79,27 +76,3 @@ def test_bad_arguments_are_named(walk):
     }.items():
         with pytest.raises(ValueError, match=message):
             call()
-
-
-@pytest.mark.parametrize(
-    ("label", "shown"),
-    [("s1^-12t", "s₁⁻¹²t"), ("ut" * 7 + "u", "(ut)⁷u"), ("S0_1", "S0_1"), ("t^x", "t^x")],
-)
-def test_words_are_typeset(label, shown):
-    assert Notation(["s1", "t", "u", "S0_1"]).typeset(label) == shown
-
-
-def test_close_values_get_enough_figures():
-    assert numerals([100.25, 100.75]) == ["100.25", "100.75"]
-
-
-def test_the_folder_holds_exactly_the_scripts_figures():
-    names = runpy.run_path(str(FIGURES / "draw.py"))["FIGURES"]
-    assert {path.stem for path in FIGURES.glob("*.png")} == set(names)
-
-
-@pytest.mark.slow
-def test_one_command_redraws_every_figure(tmp_path):
-    script = runpy.run_path(str(FIGURES / "draw.py"))
-    script["main"]([], tmp_path)
-    assert {path.stem for path in tmp_path.iterdir()} == set(script["FIGURES"])

@@ -68,7 +68,8 @@ def test_other_groups_turn_onto_themselves_with_edges_clear_of_vertices(presenta
 
 @pytest.mark.parametrize("presentation", [OTHERS[0], OTHERS[2]])
 def test_rings_cross_less_than_springs(presentation):
-    graph, places = placed(presentation)
+    graph = Task(presentation).expand()
+    places = cayley.layout(graph, "rings")
     springs = [nx.spring_layout(nx.Graph(graph), seed=seed) for seed in range(5)]
     assert crossings(graph, places) <= np.median([crossings(graph, each) for each in springs])
 
@@ -127,8 +128,9 @@ def test_a_tree_that_flows_to_its_root_has_layers_without_crossings():
     assert crossings(graph, places) == 0
 
 
-def test_the_free_group_is_radial_and_shrinks_outward():
-    graph, places = placed("<a, b | >", 4)
+def test_radial_circles_come_closer_outward():
+    graph = Task("<a, b | >").expand(4)
+    places = cayley.layout(graph, "radial")
     depths = nx.shortest_path_length(graph, 0)
     circles = sorted({(depths[v], round(np.hypot(*places[v]), 6)) for v in graph})
     assert [depth for depth, _ in circles] == [0, 1, 2, 3, 4]
@@ -217,7 +219,19 @@ def test_the_layout_is_the_same_in_another_process():
 
 
 @pytest.mark.parametrize(
-    "method", ["grid", "planar", "rings", "layers", "radial", "shells", "stress"]
+    "method",
+    [
+        "grid",
+        "cells",
+        "cosets",
+        "symmetric",
+        "planar",
+        "rings",
+        "layers",
+        "radial",
+        "shells",
+        "stress",
+    ],
 )
 def test_each_layout_can_be_named(method):
     graph = Task(cayley.abelian({"a": 5, "b": 2})).expand()

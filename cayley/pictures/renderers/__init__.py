@@ -1,0 +1,1 @@
+"""A scene as a matplotlib figure, as TikZ and as a web page."""
