@@ -35,6 +35,8 @@ DAMPING = 0.85
 SWEEPS_TO_HALVE = 12
 """Value iteration gives way unless it halves its error in this many sweeps. It then needs a few
 hundred at most, which is what a few rounds of policy iteration cost."""
+MOST_PASSES = 8
+"""The passes that improve a policy between evaluations, which cost about as much as that many."""
 SOLVER_NOISE = 1e-12
 """Relative to the values, a gap that the error of a linear solve can explain."""
 MOST_NOISY_ROUNDS = 3
@@ -218,11 +220,12 @@ def _improve(components: Components, gain: Numbers, values: Numbers, policy: Int
         margin = components.by_state(_rounding(components, gain, values))
     fixed = process.graph, process.terms, process.scratch(), components.charge(gain), margin
     ascending = np.argsort(values, kind="stable")
-    for order in ascending, ascending[::-1].copy():
+    orders = ascending, ascending[::-1].copy()
+    for passes in range(MOST_PASSES):
+        order = orders[passes % 2]
         blocks = (order[low:high] for low, high in stretches(len(order)))
-        switches = sum(_improve_in_order(*fixed, block, values, policy) for block in blocks)
-        if order is ascending and not switches:
-            return False
+        if not sum(_improve_in_order(*fixed, block, values, policy) for block in blocks):
+            return passes > 0
     return True
 
 
