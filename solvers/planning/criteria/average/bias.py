@@ -24,7 +24,7 @@ from solvers.planning.criteria.average.components import (
 from solvers.planning.criteria.average.gain import Gains, optimal_gains, settle
 from solvers.planning.process import Process
 from solvers.planning.process.rewrites import pair_table
-from solvers.planning.process.searches import end_components
+from solvers.planning.process.searches import approach, end_components
 from solvers.planning.settings import NotCertified, Settings
 from solvers.support.numbers import Flags, Ints
 
@@ -41,6 +41,19 @@ class Biases(NamedTuple):
     policy: Ints
     slack: float
     """How far apart the biases of two equally good choices can seem."""
+
+
+class _WeighedPairs(NamedTuple):
+    """What each state-action pair does for the bias."""
+
+    potential: Numbers
+    """By state: h in the components that it is best to stay in, and 0 elsewhere."""
+    reward: Numbers
+    """The reward less the gain, plus the rise in potential. Inside those, it is at most 0."""
+    keeps_gain: Flags
+    is_tight: Flags
+    """Whether it stays inside one of those, and its reward cannot be told from 0."""
+    tie_slack: Any
 
 
 def optimal_biases(
@@ -81,6 +94,36 @@ def _refined(process: Process, clock: Clock, gains: Gains, settings: Settings) -
 
 def _greatest(process: Process, clock: Clock, gains: Gains, settings: Settings) -> Biases:
     gains = _refined(process, clock, gains, settings)
+    pairs = _weigh_pairs(process, clock, gains)
+    critical, inside = _critical_components(process, clock, pairs.is_tight, pairs.potential)
+    accuracy = Accuracy(0, 0 if process.exact else FINE_TOLERANCE * largest(pairs.potential))
+    offset = best_gains(critical, accuracy)
+    policy = among_all_choices(process, inside, offset.policy)
+    slack = pairs.tie_slack + 2 * offset.error.max(initial=0)
+
+    if gains.inside.all() and len(critical) == len(gains.components):
+        # Each component has one critical part, and tight pairs lead there at no cost.
+        approach(process, pairs.is_tight, critical.label >= 0, policy)
+        worth = process.zeros(len(critical))
+        worth[critical.least(gains.components.label)] = offset.gain
+        return Biases(pairs.potential + gains.components.by_state(worth), policy, float(slack))
+
+    leaving = pairs.keeps_gain & ~inside
+    settlement = settle(
+        process,
+        critical,
+        inside,
+        leaving=leaving,
+        rewards=pairs.reward[leaving],
+        worth=offset.gain,
+        staying=policy,
+        settings=Settings(settings.tolerance, settings.label),
+    )
+    slack += 2 * settlement.error
+    return Biases(pairs.potential + settlement.values, settlement.policy, float(slack))
+
+
+def _weigh_pairs(process: Process, clock: Clock, gains: Gains) -> _WeighedPairs:
     components, within = gains.components, gains.within
     rows = pair_table(process)
     owner = rows.owner
@@ -91,32 +134,15 @@ def _greatest(process: Process, clock: Clock, gains: Gains, settings: Settings) 
     is_best = np.asarray(within.gain >= components.greatest(gains.values) - gain_slack)
     may_stay = components.by_state(gains.settles | is_best)
 
-    # With h as a potential, choices in the components that may be stayed in pay at most nothing.
     potential = np.where(may_stay, within.values, process.zeros())
     charge = gains.values * clock.duration
-    rewards = rows.reward + expectations(rows, potential) - (potential + charge)[owner]
+    reward = rows.reward + expectations(rows, potential) - (potential + charge)[owner]
     staying = gains.inside & may_stay[owner]
-    rewards[staying] = _shortfalls(rewards[staying], owner[staying])
+    reward[staying] = _shortfalls(reward[staying], owner[staying])
     tie_slack = _slack(process, TIE_WIDTH * gains.error, potential)
-    is_tight = staying & np.asarray(rewards >= -tie_slack)
-    rewards[is_tight] = process.zeros(np.count_nonzero(is_tight))
-
-    critical, inside = _critical_components(process, clock, is_tight, potential)
-    accuracy = Accuracy(0, 0 if process.exact else FINE_TOLERANCE * largest(potential))
-    offset = best_gains(critical, accuracy)
-    leaving = keeps_gain & ~inside
-    settlement = settle(
-        process,
-        critical,
-        inside,
-        leaving=leaving,
-        rewards=rewards[leaving],
-        worth=offset.gain,
-        staying=among_all_choices(process, inside, offset.policy),
-        settings=Settings(settings.tolerance, settings.label),
-    )
-    slack = tie_slack + 2 * (settlement.error + offset.error.max(initial=0))
-    return Biases(potential + settlement.values, settlement.policy, float(slack))
+    is_tight = staying & np.asarray(reward >= -tie_slack)
+    reward[is_tight] = process.zeros(np.count_nonzero(is_tight))
+    return _WeighedPairs(potential, reward, keeps_gain, is_tight, tie_slack)
 
 
 def _critical_components(
@@ -133,7 +159,8 @@ def _critical_components(
 
 def _shortfalls(rewards: Numbers, owner: Ints) -> Numbers:
     """Return each reward less the greatest of its owner's. Owners are in order."""
-    _, first, counts = np.unique(owner, return_index=True, return_counts=True)
+    first = np.flatnonzero(np.diff(owner, prepend=-1))
+    counts = np.diff(first, append=len(owner))
     return np.asarray(rewards - np.repeat(np.maximum.reduceat(rewards, first), counts))
 
 
