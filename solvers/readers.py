@@ -14,11 +14,14 @@ from solvers.mdp.protocols import (
     ModelLike,
 )
 from solvers.support.errors import InputError
+from solvers.support.numbers import Number
 
 __all__ = ["as_model", "to_arrays", "to_umb"]
 
 
-def as_model(source: ModelLike, discount: object = None, *, for_planning: bool = False) -> Model:
+def as_model(
+    source: ModelLike, discount: Number | str | None = None, *, for_planning: bool = False
+) -> Model:
     """Return the checked model of anything that a planner takes.
 
     Parameters

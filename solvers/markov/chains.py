@@ -73,7 +73,7 @@ class PermutationChain(MarkovChain):
         return len(self.images)
 
     @cached_property
-    def matrix(self) -> Any:  # type: ignore[override]
+    def matrix(self) -> Any:
         from scipy import sparse
 
         entries = np.tile(self.probabilities, len(self))

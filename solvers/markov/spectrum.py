@@ -188,7 +188,7 @@ def _by_characteristic_polynomial(block: Any, rank: int) -> float:
 
 
 def _start_vector(block: Any) -> Floats:
-    return np.random.default_rng(0).standard_normal(block.shape[0])
+    return np.random.default_rng(0).standard_normal(int(block.shape[0]))
 
 
 def _beyond_floats() -> LimitError:

@@ -114,7 +114,8 @@ def epsilon_soft(model: Model, policy: Policy, epsilon: Number) -> Policy:
     weight[places] += policy.weight * float(1 - share)
 
     def exact_weights() -> NDArray[Any]:
-        weights = uniform.exact_weights() * share
+        weights = uniform.exact_weights()
+        weights *= share
         weights[places] += policy.exact_weights() * (1 - share)
         return weights
 

@@ -23,6 +23,15 @@ from solvers.support.numbers import Flags, Ints
 
 FORMAT_VERSION = 1
 INDEX = "index.json"
+BYTE_BITS = 8
+WORD_BITS = 64
+RATIONAL_BITS = 2 * WORD_BITS
+DTYPES = {("double", WORD_BITS): "<f8"} | {
+    (kind, BYTE_BITS * size): f"<{kind[0]}{size}"
+    for kind in ("int", "uint")
+    for size in (1, 2, 4, 8)
+}
+"""NumPy's name for each type and number of bits that it can read directly."""
 MOST_ITEMS = 2**31 - 1
 """States, choices and branches are numbered in 32 bits here."""
 MOST_BYTES = 2**35
@@ -102,8 +111,8 @@ class Archive:
     def flags(self, name: str, count: int) -> Flags:
         """Return `count` bits."""
         data = self.bytes(name)
-        if 8 * len(data) < count:
-            raise self.damaged(f"{name} has {8 * len(data):,} bits, where {count:,} are due")
+        if BYTE_BITS * len(data) < count:
+            raise self.damaged(f"{name} has fewer than {count:,} bits")
         return np.unpackbits(np.frombuffer(data, np.uint8), count=count, bitorder="little") > 0
 
     def strings(self, folder: str, count: int) -> list[str]:
@@ -118,16 +127,16 @@ class Archive:
     def numbers(self, name: str, count: int, *type_keys: str) -> NDArray[Any]:
         """Return `count` floats or fractions, of the type that the index has under `type_keys`."""
         kind = self.field(str, *type_keys, "type")
-        bits = self.field(int, *type_keys, "size", default=128 if kind == "rational" else 64)
+        usual_bits = RATIONAL_BITS if kind == "rational" else WORD_BITS
+        bits = self.field(int, *type_keys, "size", default=usual_bits)
+        size, spare_bits = divmod(bits, BYTE_BITS)
         if kind.endswith("interval"):
             raise InputError(f"{self.path} has intervals in place of numbers, which are not read.")
-        if kind == "rational" and bits > 0 and bits % 16 == 0:
-            return self._fractions(name, count, bits // 8)
-        dtype = {"double": "<f", "int": "<i", "uint": "<u"}.get(kind)
-        if dtype is None or bits not in ((64,) if kind == "double" else (8, 16, 32, 64)):
+        if kind == "rational" and size > 0 and size % 2 == spare_bits == 0:
+            return self._fractions(name, count, size)
+        if (kind, bits) not in DTYPES:
             raise self.damaged(f"{name} has the type {kind} of {bits} bits")
-        data = self.bytes(name, count * bits // 8)
-        return np.frombuffer(data, f"{dtype}{bits // 8}").astype(float)
+        return np.frombuffer(self.bytes(name, count * size), DTYPES[kind, bits]).astype(float)
 
     def _fractions(self, name: str, count: int, size: int) -> NDArray[Any]:
         """Read pairs of a signed numerator and an unsigned denominator."""
@@ -161,8 +170,8 @@ def write_archive(
 
 
 def packed_flags(flags: Flags) -> bytes:
-    """Return bits, padded to whole words of 64."""
-    return np.packbits(np.pad(flags, (0, -len(flags) % 64)), bitorder="little").tobytes()
+    """Return bits, padded to whole words."""
+    return np.packbits(np.pad(flags, (0, -len(flags) % WORD_BITS)), bitorder="little").tobytes()
 
 
 def packed(numbers: Any, dtype: str) -> bytes:

@@ -160,7 +160,7 @@ def _actions(archive: Archive, choice_counts: Ints, numbered: bool) -> tuple[Int
     folder = "actions/choices"
     if not count or f"{folder}/strings.bin" not in archive.files:
         return place, list(range(choice_counts.max()))
-    given = np.zeros(len(state), np.int64)
+    given: Ints = np.zeros(len(state), np.int64)
     if count > 1:
         given = archive.indices(f"{folder}/values.bin", len(state), count, "<u4")
     texts = [text or NO_ACTION for text in archive.strings(folder, count)]

@@ -141,7 +141,7 @@ def _weigh_pairs(process: Process, clock: Clock, gains: Gains) -> _WeighedPairs:
     reward[staying] = _shortfalls(reward[staying], owner[staying])
     tie_slack = _slack(process, TIE_WIDTH * gains.error, potential)
     is_tight = staying & np.asarray(reward >= -tie_slack)
-    reward[is_tight] = process.zeros(np.count_nonzero(is_tight))
+    reward[is_tight] = process.zeros(1)
     return _WeighedPairs(potential, reward, keeps_gain, is_tight, tie_slack)
 
 

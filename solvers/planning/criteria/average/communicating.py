@@ -176,7 +176,7 @@ def _error(components: Components, gain: Numbers, values: Numbers, increase: Num
     """Return how far `gain` can be from the truth, given what a backup adds to `values`."""
     residual = components.greatest(np.abs(increase - components.charge(gain))).astype(float)
     error = (residual + _rounding(components, gain, values)) * components.clock.moves_per_step
-    return np.nan_to_num(error, nan=np.inf, posinf=np.inf)
+    return np.where(np.isnan(error), np.inf, error)
 
 
 def _rounding(components: Components, gain: Numbers, values: Numbers) -> Any:

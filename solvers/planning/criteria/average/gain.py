@@ -77,7 +77,7 @@ def optimal_gains(
             components,
             inside,
             leaving=~inside,
-            rewards=process.zeros(np.count_nonzero(~inside)),
+            rewards=process.zeros(int((~inside).sum())),
             worth=within.gain,
             staying=staying,
             settings=Settings(tolerance, settings.label),
