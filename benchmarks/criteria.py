@@ -177,6 +177,15 @@ def mixing():
     return Row("Total variation, 9 pancakes", seconds, "a loop on SciPy", peer_seconds, 1)
 
 
+def slow_mixing(length=5001):
+    graph = cayley.Task(cayley.abelian({"a": length})).expand()
+    seconds, steps = best_time(lambda: solvers.mixing_time(graph), budget=2)
+    waves = np.cos(2 * np.pi * np.arange(length) / length)
+    before, at = (abs(np.fft.ifft(waves**t) - 1 / length).sum() / 2 for t in (steps - 1, steps))
+    assert before > 1 / 4 >= at
+    return Row(f"Mixing time of {steps:,} steps, ring of {length:,}", seconds)
+
+
 def gap(name, task):
     graph = task.replace(terminal=None, start="e").expand()
     matrix = uniform_matrix(graph)
@@ -212,6 +221,7 @@ def run(only):
         others = {
             "a game with cycles": game,
             "total variation": mixing,
+            "mixing time": slow_mixing,
             "spectral gap, 8 pancakes": lambda: gap("8 pancakes", gallery.pancake(8)),
             "spectral gap, torus": lambda: gap("torus of 151 × 151", gallery.torus(151)),
             "reading umb": partial(reading, folder),

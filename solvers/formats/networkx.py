@@ -3,17 +3,18 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
+from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
-from solvers.formats.assembly import OutcomeTriple, assemble_rows, discounted, started
+from solvers.formats.assembly import ActionOutcomes, assemble_rows, discounted, started
 from solvers.formats.flags import flag, is_blank, truth
 from solvers.mdp.model import AGENT, TERMINAL, TURNS, Model
 from solvers.mdp.protocols import GraphLike
 from solvers.mdp.rewards import RewardDistribution
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError, unknown
-from solvers.support.numbers import SUM_TOLERANCE, fraction, number
+from solvers.support.numbers import SUM_TOLERANCE, Number, fraction, number
 
 __all__ = ["from_networkx"]
 
@@ -45,10 +46,10 @@ LIKENESS = 0.85
 """How alike two names are when one is a misspelling of the other, as `difflib` measures it."""
 
 
-class _Edge(NamedTuple):
-    target: Hashable
-    key: Hashable
-    data: Mapping[str, Any]
+Attributes: TypeAlias = Mapping[str, Any]
+Meanings: TypeAlias = Mapping[str, str | None]
+Edge: TypeAlias = tuple[Hashable, Hashable, Attributes]
+"""The target, the key and the attributes."""
 
 
 def from_networkx(graph: GraphLike, attributes: Mapping[str, str | None] | None = None) -> Model:
@@ -98,22 +99,16 @@ def from_networkx(graph: GraphLike, attributes: Mapping[str, str | None] | None 
     nodes = {node: _renamed(data, meanings) for node, data in source.nodes(data=True)}
     settings = _renamed(graph.graph, meanings)
     turns = {node: _turn(node, data) for node, data in nodes.items()}
-    edges = {
-        node: list(_edges(targets, graph.is_multigraph(), meanings))
-        for node, targets in source.adjacency()
-        if turns[node] != TERMINAL
-    }
-    names = {
-        "edge": set().union(*(edge.data for row in edges.values() for edge in row)),
-        "node": set().union(*nodes.values()),
-        "graph": set(settings),
-    }
-    _refuse_lookalikes(names)
-    if "weight" in meanings.values() or _weights_are_probabilities(edges, names["edge"]):
-        edges = {node: _normalised(node, row) for node, row in edges.items()}
-
     numbers = {node: index for index, node in enumerate(nodes)}
-    rows = [_outcomes(node, edges.get(node, []), numbers) for node in nodes]
+    edges = _Edges(source, [node for node in nodes if turns[node] != TERMINAL], meanings)
+    edge_names = edges.attribute_names()
+    node_names = set().union(*nodes.values())
+    _refuse_lookalikes({"edge": edge_names, "node": node_names, "graph": set(settings)})
+    by_weight = "weight" in meanings.values() or _weights_are_probabilities(edges, edge_names)
+
+    rows: list[ActionOutcomes] = [{} for _ in nodes]
+    for node, row in edges.by_state():
+        rows[numbers[node]] = _outcomes(node, _normalised(node, row) if by_weight else row, numbers)
     labels = [_label(node, data) for node, data in nodes.items()]
     model = assemble_rows(rows, list(turns.values()), Listed(list(nodes), labels))
     start = {
@@ -123,7 +118,7 @@ def from_networkx(graph: GraphLike, attributes: Mapping[str, str | None] | None 
     return discounted(started(model, start, edited=True), None if is_blank(discount) else discount)
 
 
-def _renamed(data: Mapping[str, Any], meanings: Mapping[str, str | None]) -> Mapping[str, Any]:
+def _renamed(data: Attributes, meanings: Meanings) -> Attributes:
     if not meanings:
         return data
     renamed = {name: value for name, value in data.items() if name not in meanings}
@@ -135,15 +130,32 @@ def _renamed(data: Mapping[str, Any], meanings: Mapping[str, str | None]) -> Map
     return renamed
 
 
-def _edges(
-    targets: Mapping[Hashable, Any], is_multigraph: bool, meanings: Mapping[str, str | None]
-) -> Iterator[_Edge]:
-    for target, bundle in targets.items():
-        for key, data in bundle.items() if is_multigraph else [(0, bundle)]:
-            yield _Edge(target, key, _renamed(data, meanings))
+@dataclass(frozen=True)
+class _Edges:
+    """The edges that leave some states of a graph, with their attributes renamed."""
+
+    graph: Any
+    states: list[Hashable]
+    meanings: Meanings
+
+    def by_state(self) -> Iterator[tuple[Hashable, list[Edge]]]:
+        adjacency = dict(self.graph.adjacency())
+        is_multigraph = self.graph.is_multigraph()
+        for node in self.states:
+            targets = adjacency[node].items()
+            if is_multigraph:
+                row = [(to, key, data) for to, bundle in targets for key, data in bundle.items()]
+            else:
+                row = [(to, 0, data) for to, data in targets]
+            if self.meanings:
+                row = [(to, key, _renamed(data, self.meanings)) for to, key, data in row]
+            yield node, row
+
+    def attribute_names(self) -> set[Any]:
+        return {name for _, row in self.by_state() for _, _, data in row for name in data}
 
 
-def _turn(node: Hashable, data: Mapping[str, Any]) -> int:
+def _turn(node: Hashable, data: Attributes) -> int:
     if flag(data.get("terminal", False), f"`terminal` of state {node}"):
         return TERMINAL
     given = data.get("turn")
@@ -155,7 +167,7 @@ def _turn(node: Hashable, data: Mapping[str, Any]) -> int:
     return TURNS.index(turn)
 
 
-def _label(node: Hashable, data: Mapping[str, Any]) -> str:
+def _label(node: Hashable, data: Attributes) -> str:
     return str(node if is_blank(data.get("label")) else data["label"])
 
 
@@ -194,14 +206,14 @@ def _resembles(name: str, wanted: str) -> bool:
     return plain in SYNONYMS[wanted] or bool(get_close_matches(plain, [wanted], 1, LIKENESS))
 
 
-def _weights_are_probabilities(edges: Mapping[Hashable, list[_Edge]], names: set[Any]) -> bool:
+def _weights_are_probabilities(edges: _Edges, names: set[Any]) -> bool:
     """Return whether `weight` holds the probabilities. Raise if it may mean something else."""
     if "weight" not in names or "probability" in names:
         return False
-    if all(edge.data.get("weight", 1) == 1 for row in edges.values() for edge in row):
+    if all(data.get("weight", 1) == 1 for _, row in edges.by_state() for _, _, data in row):
         return False
-    choices = [choice for node, row in edges.items() for choice in _by_action(node, row).values()]
-    totals = [math.fsum(_weight(edge) for edge in choice) for choice in choices]
+    choices = [each for node, row in edges.by_state() for each in _by_action(node, row).values()]
+    totals = [math.fsum(map(_weight, choice)) for choice in choices]
     if all(abs(total - 1) <= SUM_TOLERANCE for total in totals):
         return True
     if {"action", "reward"} <= names and all(len(choice) == 1 for choice in choices):
@@ -213,57 +225,59 @@ def _weights_are_probabilities(edges: Mapping[Hashable, list[_Edge]], names: set
     )
 
 
-def _weight(edge: _Edge) -> Any:
-    return number(edge.data.get("weight", 1), f"The weight of an edge to {edge.target}")
+def _weight(edge: Edge) -> Number:
+    target, _, data = edge
+    return number(data.get("weight", 1), f"The weight of an edge to {target}")
 
 
-def _normalised(node: Hashable, row: list[_Edge]) -> list[_Edge]:
+def _normalised(node: Hashable, row: list[Edge]) -> list[Edge]:
     """Return the edges with probabilities in proportion to their weights."""
-    normalised = []
+    normalised: list[Edge] = []
     for action, choice in _by_action(node, row).items():
         weights = [fraction(_weight(edge)) for edge in choice]
         if min(weights) < 0 or not any(weights):
             raise InputError(f"The weights from state {node} must be positive.")
         total = sum(weights)
-        for edge, weight in zip(choice, weights, strict=True):
-            data = {**edge.data, "action": STEP if action is None else action}
-            normalised.append(edge._replace(data={**data, "probability": weight / total}))
+        name = STEP if action is None else action
+        for (target, key, data), weight in zip(choice, weights, strict=True):
+            normalised.append(
+                (target, key, {**data, "action": name, "probability": weight / total})
+            )
     return normalised
 
 
-def _by_action(node: Hashable, row: list[_Edge]) -> dict[Hashable, list[_Edge]]:
+def _by_action(node: Hashable, row: list[Edge]) -> dict[Hashable, list[Edge]]:
     """Group a state's edges by their action, which is None for those that have none."""
     grouped = defaultdict(list)
     for edge in row:
-        action = edge.data.get("action")
+        action = edge[2].get("action")
         try:
-            grouped[None if is_blank(action) else action].append(edge)
+            grouped[action].append(edge)
         except TypeError:
             raise InputError(f"{action!r} at state {node} is no action's name.") from None
+    for blank in [action for action in grouped if action is not None and is_blank(action)]:
+        grouped[None] += grouped.pop(blank)
     return grouped
 
 
-def _outcomes(
-    node: Hashable, row: list[_Edge], numbers: Mapping[Hashable, int]
-) -> dict[Hashable, list[OutcomeTriple]]:
+def _outcomes(node: Hashable, row: list[Edge], numbers: Mapping[Hashable, int]) -> ActionOutcomes:
     choices = _by_action(node, row)
     unnamed = choices.pop(None, [])
-    is_chain = any(edge.data.get("probability", 1) not in (1, "1", "1.0") for edge in unnamed)
-    for edge in unnamed:
-        own_name = (edge.target, edge.key) if edge.key else edge.target
-        choices.setdefault(STEP if is_chain else own_name, []).append(edge)
+    is_chain = any(data.get("probability", 1) not in (1, "1", "1.0") for _, _, data in unnamed)
+    for target, key, data in unnamed:
+        own_name = (target, key) if key else target
+        choices.setdefault(STEP if is_chain else own_name, []).append((target, key, data))
     return {
         action: [(numbers[to], data.get("probability", 1), _reward(data)) for to, _, data in choice]
         for action, choice in choices.items()
     }
 
 
-def _reward(data: Mapping[str, Any]) -> Any:
+def _reward(data: Attributes) -> Any:
     """Return an edge's reward. A copy of a Cayley graph has its mean, which users may edit."""
     reward = data.get("reward", 0)
-    drawn = data.get("reward_distribution")
-    if drawn is None:
+    if data.get("reward_distribution") is None:
         return reward
-    distribution = RewardDistribution.read(drawn)
+    distribution = RewardDistribution.read(data["reward_distribution"])
     is_unedited = "reward" not in data or reward in (distribution.mean, float(distribution.mean))
     return distribution if is_unedited else reward

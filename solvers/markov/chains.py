@@ -77,15 +77,16 @@ class PermutationChain(MarkovChain):
         from scipy import sparse
 
         entries = np.tile(self.probabilities, len(self))
-        rows = (entries, self.ways.neighbours.copy(), self.ways.first_slot.copy())
+        rows = (entries, self.images.flatten(), self.ways.first_slot.copy())
         matrix = sparse.csr_array(rows, (len(self), len(self)))
         matrix.sum_duplicates()
         return matrix
 
     @cached_property
     def ways(self) -> Links:
+        """The edges backwards, which have the same cycles. A search then goes in order of state."""
         first = np.arange(0, self.images.size + 1, self.images.shape[1])
-        return Links(first, self.images.ravel(), np.ones(self.images.size, bool))
+        return Links(first, self.preimages.ravel(), np.ones(self.images.size, bool))
 
     def step(self, now: Floats, limit: Floats) -> tuple[Floats, float]:
         if now.shape[1] > 1 or self.images.size < FEWEST_COMPILED:

@@ -3,11 +3,11 @@
 import math
 from array import array
 from functools import cached_property
-from itertools import count
 
 import numpy as np
 
 from solvers.markov.chains import chain_of, shared_probabilities, total_variation_distance, watched
+from solvers.markov.leaps import Leaps
 from solvers.markov.long_run import LongRun
 from solvers.mdp.model import AGENT, TERMINAL, Model
 from solvers.support.errors import InputError, LimitError
@@ -16,13 +16,12 @@ from solvers.support.progress import report
 
 __all__ = ["RandomWalk"]
 
-LARGEST_DENSE = 2500
-"""The most states for which every start is tried, and for which a slow walk is squared."""
-STEPS_BEFORE_SQUARING = 200
-"""A small walk is followed for this many steps, and one more for each state, before squaring."""
-MOST_SQUARINGS = 45
-"""After 2⁴⁵ steps, rounding has added up to a hundredth of the mass."""
+MOST_STARTS = 2500
+"""The most states for which every start is tried, at a cost like the square of their number."""
+STEPS_BEFORE_LEAPING = 2000
+"""A walk takes this many steps one by one, shared among its starts. Leaps pay only beyond them."""
 MOST_STEPS = 10_000_000
+"""A walk that cannot leap is given up after these, which take minutes at the least."""
 LONGEST_CURVE = 1_000_000
 SETTLED = 1e-3
 """A curve of no given length ends this near its limit, where a plot can no longer show it."""
@@ -75,18 +74,17 @@ class RandomWalk:
         if within < LEAST_DISTANCE:
             raise InputError(f"distance must be at least 1e-9, not {distance}.")
         within += SLACK
-        size, starts = self._starts.shape
-        can_square = size <= LARGEST_DENSE
-        patience = STEPS_BEFORE_SQUARING + size // starts if can_square else MOST_STEPS
-        for step in range(max(patience, len(self._distances))):
-            if self._distance_at(step) <= within:
-                return step
-            self._refuse_periodic(self._floors[step], within)
-        if not can_square:
-            raise LimitError(
-                f"The walk is still {self._distances[-1]:.3g} away after {MOST_STEPS:,} steps."
-            )
-        return self._mixing_time_by_squaring(within)
+        found = self._first_step_within(within, STEPS_BEFORE_LEAPING // self._starts.shape[1])
+        if found is not None:
+            return found
+        leaps = Leaps(self._chain, self._limit)
+        if leaps.are_possible:
+            return self._mixing_time_by_leaps(leaps, within)
+        found = self._first_step_within(within, MOST_STEPS)
+        if found is None:
+            last = self._distances[-1]
+            raise LimitError(f"The walk is still {last:.3g} away after {MOST_STEPS:,} steps.")
+        return found
 
     def period(self) -> int:
         """Return the steps after which the walk repeats itself in the long run: 1 if it mixes."""
@@ -142,10 +140,10 @@ class RandomWalk:
             return self._mixed_start
         if model.states.transitive and shared_probabilities(model) is not None:
             states = states[:1]
-        elif len(model) > LARGEST_DENSE:
+        elif len(model) > MOST_STARTS:
             raise LimitError(
                 "The walk may start anywhere, and the worst start is found only among up to "
-                f"{LARGEST_DENSE:,} states. Give start=."
+                f"{MOST_STARTS:,} states. Give start=."
             )
         starts = np.zeros((len(model), len(states)))
         starts[states, np.arange(len(states))] = 1
@@ -191,26 +189,28 @@ class RandomWalk:
     def _is_recurrent(self) -> bool:
         return bool(self._long_run.is_closed.all())
 
-    def _mixing_time_by_squaring(self, within: float) -> int:
-        """The distance never rises, so double the steps until it is met, and then halve them."""
-        powers = [self._chain.matrix.T.toarray()]
-        for squarings in count():
-            now = powers[-1] @ self._starts
-            if total_variation_distance(now, self._limit) <= within:
-                break
-            self._refuse_periodic(self._long_run.least_distance(now, self._limit), within)
-            if squarings == MOST_SQUARINGS:
-                raise LimitError("The walk needs more than 10¹³ steps, which floats cannot count.")
-            report("Doubling the steps", squarings)
-            squared = powers[-1] @ powers[-1]
-            powers.append(squared / squared.sum(axis=0))
-        now = self._starts
-        steps_too_few = 0
-        for bit, power in reversed(list(enumerate(powers))):
-            later = power @ now
-            if total_variation_distance(later, self._limit) > within:
+    def _first_step_within(self, within: float, most_steps: int) -> int | None:
+        for step in range(max(most_steps + 1, len(self._distances))):
+            if self._distance_at(step) <= within:
+                return step
+            self._refuse_periodic(self._floors[step], within)
+        return None
+
+    def _mixing_time_by_leaps(self, leaps: Leaps, within: float) -> int:
+        """The distance never rises, so double the leaps until it is met, and then halve them."""
+        now = self._now
+        steps_too_few = len(self._distances) - 1
+        doublings = 0
+        change = 1
+        while doublings >= 0:
+            later = leaps.take(now, doublings)
+            if total_variation_distance(later, self._limit) <= within:
+                change = -1
+            else:
+                self._refuse_periodic(self._long_run.least_distance(later, self._limit), within)
                 now = later
-                steps_too_few += 1 << bit
+                steps_too_few += 2**doublings
+            doublings += change
         return steps_too_few + 1
 
     def _refuse_periodic(self, floor: float, within: float) -> None:

@@ -84,10 +84,12 @@ def test_a_periodic_walk_from_an_even_start_does_mix():
     assert solvers.period(cycle(7)) == 1
 
 
-def test_a_slow_cycle_against_its_fourier_series():
-    length = 401
-    steps = solvers.mixing_time(cycle(length))
-    waves = np.cos(2 * np.pi * np.arange(length) / length)
+@pytest.mark.parametrize(
+    ("length", "powers"), [(401, [1, -1]), (301, [1, 0]), (2601, [1, -1, 10, -10])]
+)
+def test_a_slow_cycle_against_its_fourier_series(length, powers):
+    steps = solvers.mixing_time(cycle(length, [f"a^{power}" for power in powers]))
+    waves = np.exp(2j * np.pi * np.outer(powers, np.arange(length)) / length).mean(axis=0)
     before, at = (abs(np.fft.ifft(waves**t) - 1 / length).sum() / 2 for t in (steps - 1, steps))
     assert before > 1 / 4 >= at
 
