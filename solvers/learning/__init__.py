@@ -1,1 +1,5 @@
-"""Learning from sampled episodes: one compiled loop, and the worlds that it plays in."""
+"""Learning from sampled episodes.
+
+`prediction`, `control` and `model_based` hold the public learners. Each hands a rule from `rules`
+or `counting` to `running`, which plays it on the `engine` and returns an `Estimate`.
+"""

@@ -1,93 +1,140 @@
 """Choosing a learned policy that finishes.
 
-At discount 1 a step round a loop can look as good as the way out, and with noise, better. So the
-policy follows shortest paths to a finish, on which giving up any estimated value costs more than
-any number of steps.
+At discount 1 a step round a loop can look as good as the way out, and with noise, better. So among
+the best actions the policy follows shortest paths to a finish, and where none leads to one, it
+gives up as little estimated value as it can. Only actions that were tried are considered.
 """
 
 from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from solvers.learning.draws import entry
-from solvers.learning.explorer import Seen
-from solvers.learning.readings import regrets
-from solvers.learning.tables import FIRST_STATE, Records, Tables
-from solvers.mdp.model import AGENT, TERMINAL, offsets
-from solvers.support.numbers import Ints
+from solvers.learning.engine.records import FIRST_STATE, ROOT
+from solvers.learning.readings import Readings
+from solvers.mdp.model import CHANCE, TERMINAL, offsets, spans
+from solvers.support.numbers import Flags, Floats, Ints
 
-MOVE = np.dtype([("source", "i4"), ("place", "i4"), ("target", "i4"), ("chance", "f4")])
-MOST_MOVES = 20_000_000
-"""Past this many, the moves that are rarer than their choice's average are left out."""
 TIE = 1e-12
 """The share of a value that rounding may account for."""
+RAREST = 1e-4
+"""A move costs its expected number of tries, but one that is rarer than this costs no more."""
+ANY_SHORTFALL = 1e8
+"""The cost of an action that is not among the best: more than any number of moves."""
+LARGEST_SHORTFALL = 1e12
+"""What the worst action costs on top of that. The others pay in proportion."""
+
+Seen = Mapping[tuple[int, int, int], int]
 
 
-@entry
-def _list_moves(tables: Tables, moves: Records, rare: float) -> int:
-    """Write as many of the known moves as fit, and return how many there are."""
-    count = 0
-    for source in range(FIRST_STATE, len(tables.nodes)):
-        node = tables.nodes[source]
-        for place in range(0 if node.turn == TERMINAL else max(node.count, 1)):
-            choice = tables.choices[node.choice + place]
-            for number in range(choice.first, choice.first + choice.count):
-                outcome = tables.outcomes[number]
-                target = tables.neighbours[node.row + outcome.slot]
-                if target == 0 or outcome.chance * choice.count < rare:
-                    continue
-                if count < len(moves):
-                    move = moves[count]
-                    move.source, move.place, move.chance = source, place, outcome.chance
-                    move.target = tables.edges[target].target if tables.run[0].growing else target
-                count += 1
-    return count
+class KnownMoves(NamedTuple):
+    """Where some choices are known to lead, as columns."""
+
+    source: Ints
+    place: Ints
+    target: Ints
+    chance: Floats
 
 
-def known_moves(tables: Tables, seen: Seen) -> Records:
-    """Return the moves of the model, or those that were made, sorted by their source."""
-    if seen:
-        tries: Counter[tuple[int, int]] = Counter()
-        for (source, place, _), count in seen.items():
-            tries[source, place] += count
-        return np.array([(*move, seen[move] / tries[move[:2]]) for move in sorted(seen)], MOVE)
-    moves = np.zeros(0, MOVE)
-    rare = 0.99 if _list_moves(tables, moves, 0.0) > MOST_MOVES else 0.0
-    moves = np.zeros(_list_moves(tables, moves, rare), MOVE)
-    _list_moves(tables, moves, rare)
-    return moves
+class MoveTable:
+    """Finds the known moves of choices: the world's own, or in an environment those seen."""
+
+    def __init__(self, readings: Readings, seen: Seen) -> None:
+        self._readings = readings
+        self._seen = _tabulate_seen(seen) if seen else None
+
+    def of(self, nodes: Ints, places: Ints) -> KnownMoves:
+        """Return the moves of choice number `places[i]` of each `nodes[i]`."""
+        if self._seen is not None:
+            keys = _key(self._seen.source, self._seen.place)
+            firsts = np.searchsorted(keys, _key(nodes, places), "left")
+            ends = np.searchsorted(keys, _key(nodes, places), "right")
+            return _rows(self._seen, spans(firsts, ends - firsts))
+        world = self._readings.world
+        choices = world.choices[world.nodes["choice"][nodes] + places]
+        outcomes = spans(choices["first"], choices["count"])
+        sources = np.repeat(nodes, choices["count"])
+        targets = world.neighbours[world.nodes["row"][sources] + world.outcomes["slot"][outcomes]]
+        if self._readings.run["growing"]:
+            targets = world.edges["target"][targets]
+        chances = world.outcomes["chance"][outcomes]
+        moves = KnownMoves(sources, np.repeat(places, choices["count"]), targets, chances)
+        return _rows(moves, np.flatnonzero(targets != ROOT))
 
 
-def finishing_places(tables: Tables, moves: Records) -> Ints:
+def finishing_places(readings: Readings, moves: MoveTable) -> Ints:
     """Return by node the place of a best action, or where none leads to a finish, a next best."""
+    best = readings.spread(readings.by_state(np.fmax, readings.action_values))
+    shortfalls = readings.shortfalls
+    is_best = (readings.action_values == best) | (shortfalls <= TIE * np.abs(best))
+    nodes, places = _pairs(readings, is_best)
+    chosen = np.zeros(len(readings.world.nodes), np.int32)
+    chosen[nodes[::-1]] = places[::-1]
+
+    penalties = np.where(is_best, 0.0, np.inf)
+    finishes = _head_for_a_finish(readings, moves, penalties, chosen)
+    if readings.run["discount"] < 1:  # Looping may then be best.
+        return chosen
+    # At discount 1, looping is best only where it is free or pays, and finishing is clearly worse.
+    is_stuck = readings.spread(~finishes[readings.agents]) == 1
+    is_next_best = is_stuck & ~is_best & np.isfinite(shortfalls)
+    is_next_best &= (best < 0) | (shortfalls <= best / 2)
+    if is_next_best.any():
+        shares = shortfalls[is_next_best] / shortfalls[is_next_best].max()
+        penalties[is_next_best] = ANY_SHORTFALL + LARGEST_SHORTFALL * shares
+        _head_for_a_finish(readings, moves, penalties, chosen)
+    return chosen
+
+
+def _head_for_a_finish(
+    readings: Readings, table: MoveTable, penalties: Floats, chosen: Ints
+) -> Flags:
+    """Overwrite `chosen` along the cheapest paths to a finish, and flag the nodes that have one."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    nodes, undiscounted = tables.nodes, tables.run["discount"][0] == 1
-    regret, best = regrets(tables)
-    regret[np.isnan(best)] = 0
-    regret[regret <= TIE * np.abs(best)] = 0
-    # Looping can be best: under a discount, and at discount 1 if it is free or pays.
-    allowed = (regret == 0) | (undiscounted & ((best < 0) | (regret <= best / 2)))
-    share = np.nan_to_num(regret / (np.nanmax(regret) or 1), nan=2)
-    penalty = np.where(allowed, (regret != 0) * (1e8 + 1e12 * share), np.inf)
+    nodes = readings.world.nodes
+    sources, places = _pairs(readings, np.isfinite(penalties))
+    by_chance = FIRST_STATE + np.flatnonzero(nodes["turn"][FIRST_STATE:] == CHANCE)
+    moves = table.of(np.append(sources, by_chance), np.append(places, np.zeros_like(by_chance)))
+    moves = _rows(moves, np.argsort(moves.target, kind="stable"))
+    costs = 1 / np.maximum(moves.chance, RAREST)
+    is_agents = nodes["turn"][moves.source] != CHANCE
+    costs[is_agents] += penalties[(nodes["cell"][moves.source] + 1 + moves.place)[is_agents]]
 
-    places = np.zeros(len(nodes), np.int32)
-    firsts, greedy = nodes["cell"][tables.agents], np.flatnonzero(regret == 0)
-    places[tables.agents] = greedy[np.searchsorted(greedy, firsts)] - firsts
-
-    own = (nodes["turn"] == AGENT)[moves["source"]]
-    cells = np.where(own, nodes["cell"][moves["source"]] + moves["place"], 0)
-    costs = penalty[cells] + 1 / np.maximum(moves["chance"], 1e-4)
-    order = np.flatnonzero(costs < np.inf)
-    order = order[np.argsort(moves["target"][order], kind="stable")]
-    moves, costs = moves[order], costs[order]
-    rows = offsets(np.bincount(moves["target"], minlength=len(nodes)))
-    backward = csr_array((costs, moves["source"].copy(), rows.astype(np.int32)), (len(nodes),) * 2)
+    rows = offsets(np.bincount(moves.target, minlength=len(nodes))).astype(np.int32)
+    backward = csr_array((costs, moves.source.astype(np.int32), rows), (len(nodes), len(nodes)))
     finishes = np.flatnonzero(nodes["turn"] == TERMINAL)
-    toward = dijkstra(backward, indices=finishes, min_only=True, return_predecessors=True)[1]
-    taken = np.flatnonzero(toward[moves["source"]] == moves["target"])
-    taken = taken[np.argsort(costs[taken], kind="stable")]
-    sources, cheapest = np.unique(moves["source"][taken], return_index=True)
-    places[sources] = moves["place"][taken[cheapest]]
-    return places
+    distances, toward, _ = dijkstra(
+        backward, indices=finishes, min_only=True, return_predecessors=True
+    )
+    taken = np.flatnonzero(toward[moves.source] == moves.target)
+    dearest_first = taken[np.argsort(costs[taken], kind="stable")][::-1]
+    chosen[moves.source[dearest_first]] = moves.place[dearest_first]
+    return np.isfinite(distances)  # type: ignore[no-any-return]
+
+
+def _pairs(readings: Readings, flags: Flags) -> tuple[Ints, Ints]:
+    """Return the node and the action's place for each flagged cell."""
+    cells = np.flatnonzero(flags)
+    states = np.searchsorted(readings.state_cells, cells) - 1
+    return readings.agents[states], cells - readings.state_cells[states] - 1
+
+
+def _tabulate_seen(seen: Seen) -> KnownMoves:
+    tries: Counter[tuple[int, int]] = Counter()
+    for (source, place, _), count in seen.items():
+        tries[source, place] += count
+    ordered = sorted(seen)
+    source, place, target = np.array(ordered).T
+    chances = np.array([seen[move] / tries[move[:2]] for move in ordered])
+    return KnownMoves(source, place, target, chances)
+
+
+def _key(nodes: Ints, places: Ints) -> Ints:
+    return nodes.astype(np.int64) << 32 | places
+
+
+def _rows(moves: KnownMoves, rows: Ints) -> KnownMoves:
+    return KnownMoves(moves.source[rows], moves.place[rows], moves.target[rows], moves.chance[rows])

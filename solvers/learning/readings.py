@@ -1,134 +1,205 @@
-"""Reading values and standard errors off the loop's tables. NaN means unknown."""
+"""Reading values and standard errors off a run's tables. NaN means unknown."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from solvers.learning.modelled import direct_starts
-from solvers.learning.tables import MC_PREDICTION, TD, Records, Tables
-from solvers.mdp.model import TERMINAL
-from solvers.support.numbers import Floats
+from solvers.learning.engine.records import NO_CELL, ROOT, Record, Records, World
+from solvers.learning.rules.tallies import TALLY, standard_errors
+from solvers.mdp.model import AGENT, CHANCE, TERMINAL
+from solvers.support.numbers import Floats, Ints
 
 
-def in_use(tables: Tables) -> Tables:
-    """Return views of the tables without their spare room."""
-    nodes, cells, agents = tables.run[["nodes", "cells", "agents"]].item()
-    return tables._replace(
-        nodes=tables.nodes[:nodes],
-        agents=tables.agents[:agents],
-        cells=tables.cells[:cells],
-        sums=tables.sums[:cells],
-    )
+class Aim(Enum):
+    """Whose values a learner estimates."""
+
+    GIVEN_POLICY = auto()
+    BEST_POLICY = auto()
+    BEST_SOFT_POLICY = auto()
+    """The best that explores with the learner's ε."""
 
 
-def own_cells(tables: Tables) -> Records:
-    """Return the cell of each of the agent's states, which follows those of its actions."""
-    return tables.nodes["cell"][tables.agents] + tables.nodes["count"][tables.agents]  # type: ignore[no-any-return]
+class _Starts(NamedTuple):
+    nodes: Ints
+    shares: Floats
+    sampled: bool
+    """Whether the shares were counted, and are not the task's own."""
 
 
-def cell_values(tables: Tables) -> Floats:
-    """Return each cell's estimate."""
-    if tables.run["rule"][0] == MC_PREDICTION:
-        sums = tables.sums
-        return sums["centre"] + sums["x"] / np.where(sums["y"] > 0, sums["y"], np.nan)  # type: ignore[no-any-return]
-    return np.where(tables.cells["visits"] > 0, tables.cells["value"], np.nan)
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """A run's tables without their spare room, and what they say."""
 
+    world: World
+    cells: Records
+    run: Record
+    aim: Aim
+    off_policy: bool
+    """Whether returns were weighted by importance sampling."""
+    starts_are_chances: bool
 
-def cell_errors(tables: Tables) -> Floats:
-    """Return the standard error of each cell's ratio Σx / Σy, by the delta method.
+    @cached_property
+    def agents(self) -> Ints:
+        """The nodes where the agent chooses."""
+        return np.flatnonzero(self.world.nodes["turn"] == AGENT)
 
-    It is infinite where the sample cannot show it, and unknown for a rule that bootstraps.
-    """
-    sums = tables.sums
-    if not len(sums):
-        return np.full(len(tables.cells), np.nan)
-    with np.errstate(all="ignore"):
-        mean = sums["x"] / sums["y"]
-        squares = np.maximum(sums["xx"] - 2 * mean * sums["xy"] + mean**2 * sums["yy"], 0)
-        # Bessel's correction, for the effective number of episodes (Σy)² / Σy².
-        spread = sums["y"] ** 2 - sums["yy"]
-        errors = np.where((sums["hits"] > 1) & (spread > 0), np.sqrt(squares / spread), np.inf)
-    if tables.run["rule"][0] == MC_PREDICTION:
-        # Importance weights average 1. Far less shows that the weightiest episodes are unseen.
-        missing = tables.cells["visits"][: len(sums)] - sums["y"]
-        errors[missing > 5 * np.sqrt(sums["yy"])] = np.inf
-    return np.where(sums["y"] > 0, errors, np.nan)
+    @cached_property
+    def state_cells(self) -> Ints:
+        """The cell of each of `agents`."""
+        return self.world.nodes["cell"][self.agents]  # type: ignore[no-any-return]
 
+    @property
+    def epsilon(self) -> float:
+        """The share of uniform play in the policy whose values these are."""
+        return float(self.run["epsilon"]) if self.aim is Aim.BEST_SOFT_POLICY else 0.0
 
-def node_values(tables: Tables) -> Floats:
-    """Return each node's value: in control, that of its best tried action, softened."""
-    rule, soft = tables.run[["rule", "soft"]].item()
-    cells, own = cell_values(tables), own_cells(tables)
-    if rule in (MC_PREDICTION, TD):
-        return _by_node(tables, cells[own])
-    cells[own] = np.nan
-    values = by_agent(tables, np.fmax, cells)
-    if soft:
-        tried = by_agent(tables, np.add, np.isfinite(cells).astype(float))
-        mean = by_agent(tables, np.add, np.nan_to_num(cells)) / np.maximum(tried, 1)
-        values += soft * (mean - values)
-    return _by_node(tables, values)
+    @property
+    def averages_returns(self) -> bool:
+        """Whether this is Monte Carlo, which has standard errors."""
+        return self.cells.dtype == TALLY
 
+    @cached_property
+    def action_values(self) -> Floats:
+        """By cell, and NaN in the cells of states."""
+        values = np.where(self.cells["visits"] > 0, self.cells["value"], np.nan)
+        values[self.state_cells] = np.nan
+        values[NO_CELL] = np.nan
+        return values
 
-def node_errors(tables: Tables) -> Floats:
-    """Return the standard error of each node's value."""
-    errors, own = cell_errors(tables), own_cells(tables)
-    if tables.run["rule"][0] == MC_PREDICTION or tables.run["soft"][0]:
-        return _by_node(tables, errors[own])
-    best = np.where(regrets(tables)[0] == 0, errors, np.nan)
-    return _by_node(tables, by_agent(tables, np.fmax, best))
+    @cached_property
+    def shortfalls(self) -> Floats:
+        """By cell, how far an action's value is below the best of its state."""
+        with np.errstate(invalid="ignore"):
+            return self.spread(self.by_state(np.fmax, self.action_values)) - self.action_values
 
+    @cached_property
+    def values(self) -> Floats:
+        """By node. In control, that of the best action tried, mixed with the others by ε."""
+        if self.aim is Aim.GIVEN_POLICY:
+            cells = self.cells[["visits", "value"]][self.state_cells]
+            return self._by_node(np.where(cells["visits"] > 0, cells["value"], np.nan))
+        values = self.by_state(np.fmax, self.action_values)
+        if self.epsilon:
+            is_tried = ~np.isnan(self.action_values)
+            total = self.by_state(np.add, np.where(is_tried, self.action_values, 0))
+            mean = total / np.maximum(self.by_state(np.add, is_tried.astype(float)), 1)
+            values += self.epsilon * (mean - values)
+        return self._by_node(values)
 
-def regrets(tables: Tables) -> tuple[Floats, Floats]:
-    """Return by cell how far an action falls short of its state's best, and that best value."""
-    cells = cell_values(tables)
-    cells[own_cells(tables)] = np.nan
-    sizes = tables.nodes["count"][tables.agents] + 1
-    best = np.append(np.nan, np.repeat(by_agent(tables, np.fmax, cells), sizes))
-    return best - cells, best
+    @cached_property
+    def visits(self) -> Ints:
+        """By node: the state's own count where the rule keeps one, and else that of its actions."""
+        counts = self.cells["visits"]
+        own = counts[self.state_cells]
+        visits = np.zeros(len(self.world.nodes), np.int64)
+        visits[self.agents] = np.where(own > 0, own, self.by_state(np.add, counts))
+        return visits
 
+    @cached_property
+    def start_value(self) -> float:
+        """The value of an episode from the start."""
+        if self._has_start_tally:
+            return float(self.cells["value"][NO_CELL])
+        if self.run["episodes"] == 0:
+            return math.nan
+        starts = self._starts
+        with np.errstate(invalid="ignore"):
+            return float(starts.shares @ self.values[starts.nodes] + self._opening_mean)
 
-def start_value(tables: Tables, values: Floats) -> tuple[float, float]:
-    """Return the start's value given the nodes', and the variance due to sampling the start."""
-    if tables.run["rule"][0] == MC_PREDICTION:
-        return float(cell_values(tables._replace(sums=tables.sums[:1]))[0]), 0.0
-    nodes, shares, rewards, squares = _openings(tables)
-    mean = float(shares @ (rewards + values[nodes]))
-    if squares is None:
-        return mean, 0.0
-    squares += float(shares @ (values[nodes] * (2 * rewards + values[nodes])))
-    return mean, max(squares - mean * mean, 0.0) / int(tables.run["episodes"][0])
+    @property
+    def start_sampling_error(self) -> float:
+        """The part of the error in `start_value` that comes from sampling where episodes begin."""
+        starts = self._starts
+        if not starts.sampled:
+            return 0.0
+        values = self.values[starts.nodes]
+        episodes = self.run["episodes"]
+        with np.errstate(invalid="ignore"):
+            variance = starts.shares @ (values - starts.shares @ values) ** 2
+        variance += max(self.run["opening_squares"] / episodes - self._opening_mean**2, 0)
+        return math.sqrt(variance / episodes)
 
+    @cached_property
+    def cell_errors(self) -> Floats:
+        """The standard error of each cell, which is unknown for a rule that bootstraps."""
+        if not self.averages_returns:
+            return np.full(len(self.cells), np.nan)
+        errors = standard_errors(self.cells, self._largest_known_reward(), self.off_policy)
+        if self.aim is Aim.GIVEN_POLICY and self.run["truncated"]:
+            errors[~np.isnan(errors)] = np.inf  # Nothing bounds what the cuts left out.
+        return errors
 
-def start_error(tables: Tables, values: Floats, errors: Floats) -> float:
-    """Return the standard error of `start_value`."""
-    if tables.run["rule"][0] == MC_PREDICTION:
-        return float(cell_errors(tables._replace(sums=tables.sums[:1]))[0])
-    nodes, shares, _, _ = _openings(tables)
-    return float(np.sqrt(np.sum((shares * errors[nodes]) ** 2) + start_value(tables, values)[1]))
+    @cached_property
+    def errors(self) -> Floats:
+        """The standard error of each of `values`."""
+        if self.aim is Aim.BEST_POLICY:
+            of_best = np.where(self.shortfalls == 0, self.cell_errors, np.nan)
+            return self._by_node(self.by_state(np.fmax, of_best))
+        return self._by_node(self.cell_errors[self.state_cells])
 
+    @property
+    def start_error(self) -> float:
+        """The standard error of `start_value`."""
+        if self._has_start_tally or not self.averages_returns:
+            return float(self.cell_errors[NO_CELL])
+        parts = self._starts.shares * self.errors[self._starts.nodes]
+        return math.hypot(np.linalg.norm(parts), self.start_sampling_error)
 
-def by_agent(tables: Tables, combine: np.ufunc, cells: Floats) -> Floats:
-    """Return `combine` over the cells of each of the agent's states."""
-    return combine.reduceat(cells, tables.nodes["cell"][tables.agents])
+    def by_state(self, combine: np.ufunc, by_cell: Floats) -> Floats:
+        """Return `combine` over the cells of each of `agents`."""
+        return combine.reduceat(by_cell, self.state_cells)
 
+    def spread(self, by_state: Floats) -> Floats:
+        """Return by cell the entry of its state, from one for each of `agents`."""
+        sizes = self.world.nodes["count"][self.agents] + 1
+        return np.append(np.nan, np.repeat(by_state, sizes))
 
-def _by_node(tables: Tables, of_agents: Floats) -> Floats:
-    result = np.where(tables.nodes["turn"] == TERMINAL, 0.0, np.nan)
-    result[tables.agents] = of_agents
-    return result
+    def listed_starts(self) -> Ints:
+        """Return the node of each start, with `ROOT` for one that has never been drawn."""
+        world = self.world
+        slots = world.nodes["row"][ROOT] + self._start_outcomes["slot"]
+        if self.run["growing"]:
+            return world.edges["target"][world.neighbours[slots]]  # type: ignore[no-any-return]
+        return world.neighbours[slots]  # type: ignore[no-any-return]
 
+    @property
+    def _has_start_tally(self) -> bool:
+        return self.averages_returns and self.aim is Aim.GIVEN_POLICY
 
-def _openings(tables: Tables) -> tuple[Records, Floats, Floats, float | None]:
-    """Return where the agent begins, how often, the mean reward before that, and its mean square.
+    @property
+    def _opening_mean(self) -> float:
+        return float(self.run["opening_rewards"] / self.run["episodes"])
 
-    The last is None where the shares are the model's own and not counted.
-    """
-    run, nodes = tables.run[0], tables.nodes
-    if (starts := direct_starts(tables)) is not None:
-        begun = nodes[starts["slot"]]
-        visits = tables.cells["visits"][(begun["cell"] + begun["count"])[begun["count"] > 0]]
-        if visits.all():
-            return starts["slot"], starts["chance"], starts["reward"], None
-    opened = np.flatnonzero(nodes["opened"])
-    counts, episodes = nodes["opened"][opened], run["episodes"]
-    rewards = nodes["opening"][opened] / counts
-    return opened, counts / episodes, rewards, run["opening_squares"] / episodes
+    @property
+    def _start_outcomes(self) -> Records:
+        choice = self.world.choices[self.world.nodes["choice"][ROOT]]
+        return self.world.outcomes[choice["first"] : choice["first"] + choice["count"]]
+
+    @cached_property
+    def _starts(self) -> _Starts:
+        """The task's own starts if all have values, and else those of the episodes played."""
+        nodes = self.world.nodes
+        listed = self.listed_starts()
+        is_direct = not self.starts_are_chances and CHANCE not in nodes["turn"][listed]
+        if is_direct and not np.isnan(self.values[listed]).any():
+            return _Starts(listed, self._start_outcomes["chance"], sampled=False)
+        drawn = np.flatnonzero(nodes["starts"])
+        counts = nodes["starts"][drawn]
+        return _Starts(drawn, counts / counts.sum(), sampled=True)
+
+    def _largest_known_reward(self) -> float:
+        tables = (
+            self.world.outcomes["reward"],
+            self.world.edges["reward"],
+            self.world.pools[:, 1:],
+        )
+        return max(self.run["largest_reward"], *(np.abs(each).max(initial=0) for each in tables))  # type: ignore[no-any-return]
+
+    def _by_node(self, by_state: Floats) -> Floats:
+        by_node = np.where(self.world.nodes["turn"] == TERMINAL, 0.0, np.nan)
+        by_node[self.agents] = by_state
+        return by_node

@@ -1,194 +1,224 @@
-"""From a learner's arguments to its estimate: checks, defaults, and refusing biased cuts."""
+"""From a learner's arguments to its estimate."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from typing import Any, TypedDict
+from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
+import cloudpickle
 
-import solvers
-from solvers.learning.estimate import Estimate
-from solvers.learning.modelled import against, model_tables, with_policies
-from solvers.learning.simulator import Simulator, policy_weights
-from solvers.learning.tables import MC_PREDICTION, TD, Record, empty_tables
-from solvers.learning.training import NEVER, Job, Learned, train
+from solvers.learning import parallel
+from solvers.learning.engine.explorer import TooManyStates
+from solvers.learning.engine.loop import Learner
+from solvers.learning.engine.records import NEVER
+from solvers.learning.engine.session import Schedule, Session, Setup
+from solvers.learning.engine.tabulate import TabulatedModel, tabulate
+from solvers.learning.estimate import ConvergenceError, Estimate
+from solvers.learning.opponents import against_best_replies
+from solvers.learning.options import Learnable, LearnerOptions, read_count, read_length, seeds
+from solvers.learning.readings import Aim
+from solvers.learning.rules.monte_carlo import NEGLIGIBLE
+from solvers.learning.rules.tallies import TALLY
+from solvers.learning.simulator import Simulable, Simulator
+from solvers.learning.stopping import BookTrainer
+from solvers.learning.training import Job, Learned, Trainer
+from solvers.mdp.mixtures import Policy
 from solvers.mdp.model import OPPONENT, Model
-from solvers.mdp.policy import read_policy
+from solvers.mdp.policy import PolicyLike, PolicyReader, read_policy
+from solvers.mdp.protocols import EnvironmentLike
+from solvers.planning.planners import policy_evaluation, solve
+from solvers.planning.solution import Solution
 from solvers.readers import as_model
-from solvers.support.errors import InputError, LimitError, check_keywords
-from solvers.support.numbers import Number, proportion, whole
+from solvers.support.errors import InputError, check_keywords
+from solvers.support.numbers import proportion
 
-BUDGET = 100_000_000
-"""Without `episodes`, a run stops at about this many compiled steps, which take a few seconds."""
-MOST_LATE_CUTS = 0.01
-"""The share of its later episodes that Monte Carlo control may have cut, and in a long run,
-no more than would be lost in the noise."""
-NEW_STATES = 2
-"""How many new states an episode of TD control may add to a growing world, by default."""
-LONGEST_GUESS = 30
-"""Without a model, Q-learning takes what it has not tried to be this many steps from a finish."""
-
-Seed = int | np.random.Generator | None
-
-
-class Options(TypedDict, total=False):
-    """The keywords of every learner."""
-
-    episodes: int | None
-    max_steps: int | None
-    seed: Seed
-    discount: Number | str | None
-    checkpoints: int | Iterable[int] | None
-    max_states: int | None
-    executor: Executor | None
+BUDGET = 250_000_000
+"""Without `episodes`, a run ends after about this many compiled steps, which take seconds."""
+EPISODES_AT_GIVEN_STEP_SIZE = 500_000
+"""A given step size need never settle, so the run has a length of its own."""
+DISCOUNTED_STEPS = 10_000
+"""Under a discount a task need never finish, so its episodes are cut no later than this, unless
+the discount takes longer to fade."""
+MOST_DEFAULT_STEPS = 10_000_000
+"""However slowly it fades, a longer episode would take too much memory."""
+MOST_STATES = 5_000_000
+MOST_MONTE_CARLO_STATES = 1_000_000
+"""Both keep a run within a few gigabytes. Monte Carlo has the larger cells."""
 
 
-def learn(
-    source: Any,
-    rule: int,
-    options: Options,
-    policies: Sequence[Any] = (),
-    *,
-    cooling: int = 0,
-    soft: Number = 0,
-    **settings: Any,
-) -> Estimate:
-    """Run `rule` with these fields of `RUN`. `policies` are the target, and then any behaviour."""
-    check_keywords(options, Options)
-    executor, replies, weights = options.get("executor"), None, []
-    if not (executor is None or hasattr(executor, "submit")):
+@dataclass(frozen=True)
+class Request:
+    """What a public learner asks for."""
+
+    learner: Learner
+    aim: Aim
+    default_max_steps: int
+    policies: Sequence[PolicyLike | None] = ()
+    """The target, and then any behaviour."""
+    off_policy: bool = False
+    epsilon: Schedule = 0
+    step_size: Schedule | None = None
+    initial_value: float = 0.0
+    bootstrap_share: float = 1.0
+    updates_at_once: int = 1
+    own: Mapping[str, Any] = field(default_factory=dict)
+    trainer: type[Trainer] = BookTrainer
+    budget: int = BUDGET
+
+
+def run_learner(model: Learnable, request: Request, options: LearnerOptions) -> Estimate:
+    """Run a learner, and return its estimate or raise `ConvergenceError`."""
+    check_keywords(options, LearnerOptions)
+    executor = options.get("executor")
+    if not (executor is None or isinstance(executor, Executor)):
         raise InputError(f"executor must be a concurrent.futures.Executor, not {executor!r}.")
-    world = _world(source, options.get("discount"))
-    if isinstance(world, Model):
-        read = [read_policy(world, policy) for policy in policies]
-        if OPPONENT in world.turn:
-            replies = _best_replies(world, read[:1], soft)
-        tables = model_tables(world if replies is None else against(world, replies))
-        tables = with_policies(tables, world, read[0], read[-1]) if read else tables
+    source = read_source(model, options.get("discount"))
+    target = None
+    replies = None
+    if isinstance(source, Model):
+        policies = [read_policy(source, policy) for policy in request.policies]
+        target = next(iter(policies), None)
+        played = source
+        if OPPONENT in source.turn:
+            solution = _opponents_solution(source, request, target, options)
+            replies = solution.local_choices()
+            played = against_best_replies(source, solution)
+        tables = tabulate(played, policies)._replace(has_opponent=replies is not None)
+        job = _job(tables, float(source.discount), request, options)
     else:
-        tables, weights = empty_tables(), [policy_weights(policy, world) for policy in policies]
-        tables.run[["growing", "cells"]] = True, 1
-        tables.run[["forgetful", "draws_starts"]] = world.forgetful, world.draws_starts
-    run = tables.run[0]
-    run["rule"], run["discount"], run["soft"] = rule, float(world.discount), soft
-    run["seed"] = seeds(options.get("seed", 0), 1)[0]
-    for field, value in ({"weighted": True, "left": 1} | settings).items():
-        run[field] = value
-    forgiven = _set_limits(run, world, options)
-    if isinstance(world, Simulator) and rule > TD and "initial" not in settings:
-        # Optimism would have the agent search a huge group to the bottom before it trusted a path.
-        steps = np.arange(min(LONGEST_GUESS, run["limit"]))
-        run["initial"] = -world.cost() * np.sum(run["discount"] ** steps)
-    most = _given(options, "max_states") or (1_000_000 if rule < TD else 5_000_000)
-    simulator = world if isinstance(world, Simulator) else None
-    limited = options.get("max_steps") is not None
-    hasty = MC_PREDICTION < rule < TD and not (limited or forgiven or run["forgetful"])
-    job = Job(tables, *_length(run, options), cooling, hasty, simulator, weights, most)
-    learned = train(job, executor)
-    _check_cuts(learned, forgiven, limited)
-    return Estimate(learned, world, None if replies is None else replies.picks(), soft)
+        job = _job(source, source.discount, request, options)
+
+    learned, limit_reached = _carry_out(job, executor)
+    initial_value = request.initial_value if math.isfinite(request.initial_value) else 0.0
+    estimate = Estimate(learned, source, target, replies, initial_value)
+    if limit_reached:
+        raise ConvergenceError(limit_reached, estimate)
+    if job.episodes is None and estimate.converged is False:
+        raise ConvergenceError(_not_converged(estimate, request), estimate)
+    return estimate
 
 
-def seeds(seed: Seed, count: int) -> list[int]:
-    """Return unrelated seeds that follow from `seed`; None gives new ones each time."""
-    if isinstance(seed, np.random.Generator):
-        seed = int(seed.integers(NEVER))
-    entropy = None if seed is None else whole(seed, "seed")
-    return list((np.random.SeedSequence(entropy).generate_state(count, np.uint64) >> 1).tolist())
+def read_source(model: Learnable, discount: object) -> Model | Simulator:
+    """Return a simulator for an environment or a task, and the model of anything else."""
+    simulator: Simulator
+    if isinstance(model, EnvironmentLike):
+        from solvers.learning.environment import EnvironmentSimulator
 
-
-def _world(source: Any, discount: object) -> Model | Simulator:
-    world: Simulator
-    if hasattr(source, "observation_space"):
-        from solvers.learning.observed import Observed
-
-        world = Observed(source)
-    elif hasattr(source, "simulator"):
-        world = source.simulator()
+        simulator = EnvironmentSimulator(model)
+    elif isinstance(model, Simulable):
+        simulator = model.simulator()
     else:
-        return as_model(source, discount)
+        return as_model(model, discount)
     if discount is not None:
-        world.discount = float(proportion(discount, "The discount"))
-    return world
+        simulator.discount = float(proportion(discount, "The discount"))
+    return simulator
 
 
-def _best_replies(model: Model, policy: Sequence[Any], epsilon: Number) -> "solvers.Solution":
-    if policy:
-        return solvers.policy_evaluation(model, policy[0])
-    return solvers.solve(model, epsilon=epsilon)
+def _opponents_solution(
+    model: Model, request: Request, target: Policy | None, options: LearnerOptions
+) -> Solution:
+    """Return the solution whose replies are best against the policy that is aimed at."""
+    if target is not None:
+        return policy_evaluation(model, target)
+    if request.aim is not Aim.BEST_SOFT_POLICY:
+        return solve(model)
+    epsilon = request.epsilon
+    if callable(epsilon):
+        epsilon = epsilon(read_length(options)[0] or EPISODES_AT_GIVEN_STEP_SIZE)
+    return solve(model, epsilon=epsilon)
 
 
-def _given(options: Any, key: str) -> int | None:
-    return None if options.get(key) is None else min(whole(options[key], key, 1), NEVER)
+def _job(
+    source: TabulatedModel | Simulator, discount: float, request: Request, options: LearnerOptions
+) -> Job:
+    max_steps = read_count(options.get("max_steps"), "max_steps")
+    max_states = MOST_MONTE_CARLO_STATES if request.learner.cell == TALLY else MOST_STATES
+    time_limit = None
+    policies = []
+    if isinstance(source, Simulator):
+        time_limit = source.time_limit
+        policies = [PolicyReader(policy, source) for policy in request.policies]
+    setup = Setup(
+        learner=request.learner,
+        source=source,
+        discount=discount,
+        seed=seeds(options.get("seed", 0), 1)[0],
+        max_steps=max_steps or time_limit or _default_max_steps(request, discount),
+        max_states=read_count(options.get("max_states"), "max_states") or max_states,
+        policies=policies,
+        epsilon=request.epsilon,
+        step_size=request.step_size,
+        initial_value=request.initial_value,
+        bootstrap_share=request.bootstrap_share,
+        own=request.own,
+        updates_at_once=request.updates_at_once,
+    )
+    episodes, checkpoints = read_length(options)
+    budget = request.budget if episodes is None else NEVER
+    if episodes is None and request.step_size is not None:
+        episodes = EPISODES_AT_GIVEN_STEP_SIZE
+    return Job(
+        setup=setup,
+        aim=request.aim,
+        off_policy=request.off_policy,
+        episodes=episodes,
+        budget=budget,
+        checkpoints=checkpoints,
+        may_give_up=discount == 1 and not (max_steps or time_limit),
+        trainer=request.trainer,
+    )
 
 
-def _set_limits(run: Record, world: Model | Simulator, options: Options) -> bool:
-    """Say where episodes are cut, and return whether the discount makes that harmless."""
-    rule, discount, given = run["rule"], run["discount"], _given(options, "max_steps")
-    limit = min(max(1000, 10 * run["agents"]), 1_000_000)
-    fading = rule < TD and discount < 1
-    if fading:
-        limit = max(limit, min(2 * _steps_to_fade(discount, 1e-9), 10_000_000))
-    elif rule == MC_PREDICTION:
-        limit = 200_000 if run["growing"] else 1_000_000
-    elif rule < TD or (rule == TD and discount == 1):
-        limit = max(limit, 10_000)
-    time_limit = isinstance(world, Simulator) and world.time_limit
-    run["limit"] = run["counted"] = limit = min(given or time_limit or limit, time_limit or NEVER)
-    frontier = rule > TD and (run["varied"] or not given) and not run["forgetful"]
-    run["novelty"], run["free_until"] = NEW_STATES if frontier else NEVER, bool(given)
-    if fading:
-        # Only visits that leave room for nearly all of their return are counted.
-        tail = np.clip(limit // 2, _steps_to_fade(discount, 1e-4), _steps_to_fade(discount, 1e-9))
-        fading = tail <= 0.75 * limit
-        run["counted"] = limit - fading * (tail - 1)
-    run["patience"] = NEVER if fading or rule >= TD else 100_000 if run["growing"] else 20_000_000
-    return bool(fading)
+def _default_max_steps(request: Request, discount: float) -> int:
+    if discount == 1:
+        return request.default_max_steps
+    steps_to_fade = math.log(NEGLIGIBLE) / math.log(discount) if discount else 1
+    usual = min(request.default_max_steps, DISCOUNTED_STEPS)
+    return min(max(usual, 2 * math.ceil(steps_to_fade)), MOST_DEFAULT_STEPS)
 
 
-def _steps_to_fade(discount: float, share: float) -> int:
-    return math.ceil(math.log(share) / math.log(discount)) if discount else 1
+def _carry_out(job: Job, executor: Executor | None) -> tuple[Learned, str | None]:
+    """Run a job, here or on `executor`. Return what it learned, and any limit that ended it."""
+    setup = job.setup
+    if _can_be_split(job):
+        return _train(job, parallel.ParallelSession(setup, executor))
+    if executor is None:
+        return _train(job, Session(setup))
+    # A task may hold lambdas, which plain pickling refuses, and threads must not share a world.
+    return executor.submit(_train_parcel, cloudpickle.dumps(job)).result()
 
 
-def _length(run: Record, options: Options) -> tuple[int, int, int | list[int]]:
-    """Return the episodes, the budget of steps and the checkpoints."""
-    episodes, marks = _given(options, "episodes"), options.get("checkpoints")
-    if isinstance(marks, str) or not isinstance(marks, Iterable):
-        count = 0 if marks is None else whole(marks, "checkpoints")
-        usual = 1_000_000 if run["growing"] else np.clip(3000 * run["cells"], 500_000, 5_000_000)
-        return (episodes, NEVER, count) if episodes else (int(usual), BUDGET, count)
-    listed = [whole(mark, "A checkpoint", 1) for mark in marks]
-    if not listed:
-        return _length(run, {"episodes": episodes})
-    if episodes and max(listed) > episodes:
-        raise InputError(f"The checkpoint {max(listed):,} lies beyond the {episodes:,} episodes.")
-    return episodes or max(listed), NEVER, listed
+def _can_be_split(job: Job) -> bool:
+    source = job.setup.source
+    is_prediction = job.aim is Aim.GIVEN_POLICY and job.setup.learner.cell == TALLY
+    is_small = isinstance(source, TabulatedModel) and source.cell_count <= parallel.MOST_CELLS
+    return is_prediction and is_small
 
 
-def _check_cuts(learned: Learned, forgiven: bool, asked_for: bool) -> None:
-    """Raise if cut episodes would make the numbers wrong."""
-    run = learned.tables.run[0]
-    late_cuts, late = learned.late_cuts
-    all_at_limit = not run["halts"]
-    if run["rule"] >= TD:
-        # These bootstrap across a cut. But with no discount and no finish, they only drift.
-        drifts = run["discount"] == 1 and learned.tables.cells["value"].any()
-        if not drifts or run["cuts"] < run["episodes"] or asked_for:
-            return
-        raise LimitError(
-            f"None of {run['episodes']:,} episodes finished, so at discount 1 there is no total to "
-            "estimate. Set a discount below 1, start nearer a finish, or set max_steps."
-        )
-    if run["rule"] == MC_PREDICTION:
-        biased, remedy = run["cuts"] > 0, "td_prediction"
+def _train_parcel(parcel: bytes) -> tuple[Learned, str | None]:
+    job = cloudpickle.loads(parcel)
+    return _train(job, Session(job.setup))
+
+
+def _train(job: Job, session: Session) -> tuple[Learned, str | None]:
+    trainer = job.trainer(job, session)
+    try:
+        doubt = trainer.train()
+    except TooManyStates as error:
+        return trainer.learned("it met too many states"), str(error)
+    return trainer.learned(doubt), None
+
+
+def _not_converged(estimate: Estimate, request: Request) -> str:
+    if request.aim is Aim.GIVEN_POLICY:
+        alternative = ", or use policy_evaluation on the graph"
+    elif request.trainer is BookTrainer:
+        alternative = ", or use solvers.learn"
     else:
-        biased, remedy = late_cuts > min(MOST_LATE_CUTS * late, math.sqrt(late)), "q_learning"
-    if biased and not (forgiven and all_at_limit):
-        where = f"at {run['limit']:,} steps" if all_at_limit else "by the environment"
-        limit = "the time limit and max_steps" if run["forgetful"] else "max_steps"
-        raise LimitError(
-            f"{run['cuts']:,} of {run['episodes']:,} episodes were cut {where} before they "
-            f"finished, which would bias a Monte Carlo estimate. Raise {limit} if the policy does "
-            f"finish, or use {remedy}, which a cut does not bias."
-        )
+        alternative = ""
+    return (
+        f"The learner had not converged after {estimate.episodes:,} episodes and "
+        f"{estimate.steps:,} steps: {estimate.why_not_converged}. Give a number of episodes to "
+        f"take what they teach{alternative}."
+    )

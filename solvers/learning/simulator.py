@@ -1,25 +1,23 @@
-"""A decision process that is told state by state, and reading policies and states against one."""
+"""A decision process that is told state by state, so that it can be played without a model."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from solvers.mdp.model import CHANCE, TERMINAL
-from solvers.mdp.policy import no_action, not_a_policy
-from solvers.mdp.result import Result
+from solvers.mdp.rewards import RewardDistribution
 from solvers.mdp.states import States
-from solvers.support.errors import InputError, LimitError, unknown
-from solvers.support.numbers import Ints, distribution
+from solvers.support.errors import InputError, LimitError
+from solvers.support.numbers import Ints
 
-__all__ = ["FINISHED", "SimulatorMenu", "Simulator"]
+__all__ = ["FINISHED", "MetStates", "Simulable", "Simulator", "SimulatorMenu"]
 
-Weights = Callable[[Any, "SimulatorMenu"], tuple[float, ...]]
-"""A policy: the probability of each action on a state's menu."""
+LONGEST_WAIT = 1_000_000
+"""How many moves may pass between two turns of the agent."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +28,8 @@ class SimulatorMenu:
     actions: Sequence[Hashable]
     chances: Sequence[Sequence[tuple[int, float]]]
     """For each action, its slots and their probabilities."""
-    step: Callable[[Any, int], tuple[Any, float]]
-    """From a state and a slot, the next state and the reward."""
+    step: Callable[[Any, int], tuple[Any, float | RewardDistribution]]
+    """From a state and a slot, the next state and the reward. A random one is left undrawn."""
 
     @property
     def choices(self) -> Sequence[Sequence[tuple[int, float]]]:
@@ -46,8 +44,11 @@ class SimulatorMenu:
         return 1 + max((slot for row in self.chances for slot, _ in row), default=-1)
 
 
-Menu = SimulatorMenu
-FINISHED = SimulatorMenu(TERMINAL, (), (), lambda state, slot: (state, 0.0))
+def _stay(state: Any, slot: int) -> tuple[Any, float]:
+    return state, 0.0
+
+
+FINISHED = SimulatorMenu(TERMINAL, (), (), _stay)
 
 
 class Simulator(ABC):
@@ -81,10 +82,6 @@ class Simulator(ABC):
         """Return the name of an action that a user's policy gives in another form."""
         return written
 
-    def cost(self) -> float:
-        """Return the most that a step costs wherever it is taken, as far as that is known."""
-        return 0.0
-
     def unmet(self, state: Any) -> SimulatorMenu:
         """Return the menu of a state that no episode has reached."""
         return self.menu(state)
@@ -96,9 +93,21 @@ class Simulator(ABC):
         """Return the states that a result lists, and the place of each in `met`, or −1."""
         return met, np.arange(len(met))
 
+    def numbered_actions(self) -> Sequence[Hashable] | None:
+        """Return all the actions in the order of their numbers, if they have such an order."""
+        return None
 
-LONGEST_WAIT = 1_000_000
-"""How many moves may pass between two turns of the agent."""
+    def detached(self) -> "Simulator":
+        """Return what a result keeps, to name its states. It must pickle, and need not play."""
+        return self
+
+
+@runtime_checkable
+class Simulable(Protocol):
+    """Something that can be played without listing its states, such as a task."""
+
+    def simulator(self) -> Simulator:
+        """Return a new simulator."""
 
 
 def stalled() -> LimitError:
@@ -117,51 +126,20 @@ def no_opponent(state: str) -> InputError:
     )
 
 
-def policy_weights(policy: Any, simulator: Simulator) -> Weights:
-    """Return a policy in any form that `read_policy` takes, to be read as states are met."""
-    if isinstance(policy, Mapping):
-        default = policy.default_factory if isinstance(policy, defaultdict) else None
-        entries = {simulator.resolve(state): entry for state, entry in policy.items()}
-        policy = defaultdict(default, entries)
-    elif not (policy is None or isinstance(policy, str | Result) or callable(policy)):
-        raise not_a_policy(policy)
-    return partial(_weights, policy, simulator)
+def uncovered(state: str, action: object) -> InputError:
+    """Return the error for a behaviour from which the policy's values cannot be learned."""
+    return InputError(
+        f"The behaviour never takes {action!r} in {state}, but the policy does. Give it some "
+        "chance of each of the policy's actions, as 'uniform' has."
+    )
 
 
-def _weights(
-    policy: Any, simulator: Simulator, state: Any, menu: SimulatorMenu
-) -> tuple[float, ...]:
-    actions, soft = menu.actions, 0.0
-    if isinstance(policy, defaultdict):
-        if state not in policy and policy.default_factory is None:
-            raise no_action(simulator.label(state))
-        entry = policy[state]
-    elif isinstance(policy, Result):
-        entry, soft = policy.action(simulator.element(state)), float(policy.epsilon)
-    elif callable(policy):
-        entry = policy(simulator.element(state))
-    else:
-        entry, soft = (actions[0], 1.0) if policy in (None, "uniform") else (policy, 0.0)
-    weights = [soft / len(actions)] * len(actions)
-    shares: Iterable[tuple[Any, Any]] = [(entry, 1)]
-    if isinstance(entry, Mapping):
-        where = f"the policy at {simulator.label(state)}"
-        shares = zip(entry, distribution([*entry.values()], where), strict=True)
-    for written, share in shares:
-        action = written if written in actions else simulator.action(written)
-        if action in actions:
-            weights[actions.index(action)] += (1 - soft) * share
-        elif share:
-            where = f"the policy at state {simulator.label(state)}"
-            raise unknown("action", action, actions, where)
-    return tuple(weights)
-
-
-class Met(States):
+class MetStates(States):
     """The states that a learner met. Any other gets a later number when it is asked about."""
 
     def __init__(self, simulator: Simulator, states: Sequence[Any]) -> None:
-        self.simulator, self.states = simulator, list(states)
+        self.simulator = simulator
+        self.states = list(states)
 
     @cached_property
     def numbers(self) -> dict[Any, int]:
@@ -178,6 +156,9 @@ class Met(States):
 
     def label(self, index: int) -> str:
         return self.simulator.label(self.states[index])
+
+    def action(self, written: Any) -> Any:
+        return self.simulator.action(written)
 
     def menu(self, index: int) -> SimulatorMenu:
         """Return the menu of a state that was not met."""

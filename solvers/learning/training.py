@@ -1,43 +1,15 @@
-"""Running the episode loop: in stages, or in blocks on threads or an executor."""
+"""A run in progress: its budget, its checkpoints, and what it leaves behind."""
 
-import math
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
-from dataclasses import dataclass, field
-from functools import partial
-from itertools import pairwise
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import cloudpickle
-import numpy as np
-
-from solvers.learning.episodes import DONE, FULL, STALLED, play, stalled
-from solvers.learning.explorer import Explorer, Seen, reserve
-from solvers.learning.readings import in_use, node_values, start_value
-from solvers.learning.simulator import Simulator, Weights
-from solvers.learning.tables import (
-    CELL,
-    MC_PREDICTION,
-    STEP,
-    SUMS,
-    TD,
-    Records,
-    Tables,
-)
-from solvers.support.numbers import Floats
-from solvers.support.progress import report
-from solvers.support.threads import thread_count, threaded
-
-NEVER = 2**62
-STAGES = 64
-"""A run has this many parts. Exploration is lowered, and progress reported, between them."""
-MOST_SHARED_CELLS = 1_000_000
-"""Beyond this, a tally for each block of episodes would cost more than threads gain."""
-
-Block = tuple[int, int]
-"""The number of a first episode, and of the one after the last."""
-Tally = tuple[Records, Records, Records]
-"""The cells, sums and run that a block leaves."""
+from solvers.learning.engine.explorer import Discoveries
+from solvers.learning.engine.records import NEVER, Records
+from solvers.learning.engine.session import Session, Setup
+from solvers.learning.engine.tabulate import TabulatedModel
+from solvers.learning.readings import Aim, Readings
+from solvers.support.numbers import Floats, Ints
 
 
 class Checkpoint(NamedTuple):
@@ -46,190 +18,127 @@ class Checkpoint(NamedTuple):
     episodes: int
     values: Floats
     start_value: float
+    steps: int
 
 
 @dataclass(frozen=True)
 class Job:
     """One run of a learner. It holds no graph, and can be sent to another machine."""
 
-    tables: Tables
-    """With the settings in `run`. Playing them leaves them as they were."""
-    episodes: int
+    setup: Setup
+    aim: Aim
+    off_policy: bool
+    episodes: int | None
+    """None to go on until the answer has settled."""
     budget: int
-    """The run ends early once it has taken about this many steps."""
+    """The run ends once it has done about this much work, in compiled steps."""
     checkpoints: int | Sequence[int]
-    cooling: int
-    """ε falls as this power of the share of the run that is left."""
-    hasty: bool
-    """Whether to cut episodes sooner in the first quarter, where greedy play often loops."""
-    simulator: Simulator | None
-    policies: Sequence[Weights]
-    max_states: int
-
-    def marks(self, episodes: int) -> set[int]:
-        """Return the numbers of episodes at which to keep a checkpoint."""
-        if isinstance(self.checkpoints, int):
-            return _parts(episodes, self.checkpoints)
-        return set(self.checkpoints)
+    may_give_up: bool
+    """Whether to end a long run in which no episode finishes."""
+    trainer: type["Trainer"]
 
 
-@dataclass
-class Learned:
+class Learned(NamedTuple):
     """What a job sends back."""
 
-    tables: Tables
-    states: Sequence[Any] = ()
-    actions: Mapping[int, Sequence[Hashable]] = field(default_factory=dict)
-    seen: Seen = field(default_factory=dict)
-    checkpoints: list[Checkpoint] = field(default_factory=list)
+    readings: Readings
+    history: Records
+    checkpoints: list[Checkpoint]
     """With values by node."""
-    late_cuts: tuple[int, int] = (0, 0)
-    """How many were cut, out of how many episodes, in the second half of the run."""
-
-    def keep_checkpoint(self) -> None:
-        tables = in_use(self.tables)
-        values, episodes = node_values(tables), int(tables.run["episodes"][0])
-        self.checkpoints.append(Checkpoint(episodes, values, start_value(tables, values)[0]))
+    found: Discoveries
+    places: Ints | None
+    """By node, the place of the action to take, where the learner has chosen for itself."""
+    doubt: str | None
+    """How the samples show that the answer has not settled, if they do."""
 
 
-def train(job: Job, executor: Executor | None) -> Learned:
-    """Run a job, here or on `executor`. Its seed alone decides the numbers."""
-    run = job.tables.run[0]
-    if run["rule"] == MC_PREDICTION and not run["growing"] and run["cells"] <= MOST_SHARED_CELLS:
-        return _in_blocks(job, executor)
-    if executor is None:
-        return _in_stages(job)
-    # A task may hold lambdas, which plain pickling refuses, and threads must not share a world.
-    return executor.submit(_from_parcel, cloudpickle.dumps(job)).result()
+class Trainer:
+    """Decides how long a session plays. Subclasses say how."""
 
+    def __init__(self, job: Job, session: Session) -> None:
+        self.job = job
+        self.session = session
+        self._checkpoints: list[Checkpoint] = []
+        self._horizon = job.episodes or 1
+        """The checkpoints are spread over this many episodes. It doubles if the run outlasts it."""
+        session.expected_episodes = job.episodes
 
-def _from_parcel(parcel: bytes) -> Learned:
-    return _in_stages(cloudpickle.loads(parcel))
+    def train(self) -> str | None:
+        """Play the whole run, and return how the samples show it to be unsettled, if they do."""
+        raise NotImplementedError
 
+    def estimates(self) -> tuple[Records, Ints | None]:
+        """Return the cells as they stand, and any actions that the learner has chosen by node."""
+        return self.session.agent.cells[: self.session.run["cells"]], None
 
-def _in_stages(job: Job) -> Learned:
-    learned, advance = _begin(job)
-    run, marks = learned.tables.run[0], job.marks(job.episodes)
-    stages, early = _parts(job.episodes, STAGES), (0, 0)
-    epsilon, limit, hasty = run["epsilon"], run["limit"], job.hasty
-    for until in sorted(stages | marks):
-        if job.hasty:
-            hasty &= run["left"] > 0.75
-            run["limit"] = run["counted"] = limit // 20 if hasty else limit
-        run["until"], run["quota"] = until, job.budget * until // job.episodes + 1
-        while not _is_done(advance()):
-            report("Learning", int(run["episodes"]), job.episodes)
-        report("Learning", until, job.episodes)
-        if run["cut_steps"] >= run["patience"]:
-            # Control may take long to find a finish, but once it has, cuts can be outgrown.
-            hopeless = run["rule"] == MC_PREDICTION or run["cuts"] == run["episodes"]
-            if hopeless and not hasty:
-                early = 0, 0
-                break
-            run["patience"] = 2 * run["cut_steps"] if hopeless else NEVER
-            hasty = hasty and not hopeless
-        if until in marks:
-            learned.keep_checkpoint()
-        if until in stages:
-            run["left"] = 1 - until / job.episodes
-            run["epsilon"] = epsilon * run["left"] ** job.cooling
-            if run["left"] >= 0.5:
-                early = run["cuts"], run["episodes"]
-    learned.late_cuts = int(run["cuts"] - early[0]), int(run["episodes"] - early[1])
-    learned.tables = in_use(learned.tables)
-    return learned
+    @property
+    def may_go_on(self) -> bool:
+        """Whether there are episodes and budget left."""
+        session = self.session
+        return session.episodes < (self.job.episodes or NEVER) and session.effort < self.job.budget
 
+    def play(self, until: int, budget: int = NEVER) -> None:
+        """Play as `Session.play` does, but within the job's limits, and keep checkpoints."""
+        session = self.session
+        budget = min(budget, self.job.budget)
+        until = min(until, self.job.episodes or NEVER)
+        while session.episodes < until and session.effort < budget and not session.run["stopped"]:
+            mark = self._next_mark()
+            session.play(min(until, mark), budget)
+            if session.episodes == mark:
+                self._keep_checkpoint()
 
-def _begin(job: Job) -> tuple[Learned, Callable[[], int]]:
-    """Return a job's own blank tables, and the function that plays on them."""
-    if job.simulator is None:
-        tables = _blank(job.tables)._replace(nodes=job.tables.nodes.copy())
-        return Learned(tables), partial(_advance, tables)
-    tables = Tables(*(table.copy() for table in job.tables))
-    explorer = Explorer(job.simulator, tables, job.policies, job.max_states)
-    job.simulator.seed(int(tables.run["seed"][0]))
-    met = explorer.states, explorer.actions, explorer.seen
-    return Learned(tables, *met), explorer.advance
+    def read(self, cells: Records | None = None) -> Readings:
+        """Return readings of the tables, which hold only until more is played."""
+        session = self.session
+        source = self.job.setup.source
+        return Readings(
+            world=session.world._replace(nodes=session.world.nodes[: session.run["nodes"]]),
+            cells=self.estimates()[0] if cells is None else cells,
+            run=session.agent.run.copy()[0],
+            aim=self.job.aim,
+            off_policy=self.job.off_policy,
+            starts_are_chances=isinstance(source, TabulatedModel) and source.starts_are_chances,
+        )
 
+    def learned(self, doubt: str | None) -> Learned:
+        """Return the result of the run."""
+        cells, places = self.estimates()
+        readings = self.read(cells)
+        if isinstance(self.job.checkpoints, int) and self.job.checkpoints:
+            # A run that stopped by itself still ends on a checkpoint.
+            earlier = [each for each in self._checkpoints if each.episodes < self.session.episodes]
+            self._checkpoints = [*earlier, self._checkpoint(readings)]
+        explorer = self.session.explorer
+        found = Discoveries() if explorer is None else explorer.found
+        history = self.session.agent.history
+        return Learned(readings, history, self._checkpoints, found, places, doubt)
 
-def _in_blocks(job: Job, executor: Executor | None) -> Learned:
-    """Predict on blocks of episodes at once, and add their tallies in order."""
-    _, _, pilot = _block(job.tables, (0, job.episodes), quota=5000)
-    length = 1 + pilot["steps"][0] / pilot["episodes"][0]
-    episodes = min(job.episodes, math.ceil(job.budget / length))
-    least = max(100_000, 20 * pilot["cells"][0])
-    size = math.ceil(min(max(episodes * length / 16, least), 8_000_000) / length)
-    marks = job.marks(episodes)
-    blocks = list(pairwise(sorted({*range(0, episodes, size), episodes} | marks)))
-    learned = Learned(_blank(job.tables))
-    run = learned.tables.run[0]
-    for cells, sums, part in _tallies(job.tables, blocks, executor):
-        _add_tally(learned.tables, cells, sums)
-        for total in "episodes", "steps", "cuts", "cut_steps":
-            run[total] += part[total][0]
-        report("Learning", int(run["episodes"]), episodes)
-        if run["cut_steps"] >= run["patience"]:
-            break
-        if run["episodes"] in marks:
-            learned.keep_checkpoint()
-    learned.late_cuts = int(run["cuts"]), int(run["episodes"])
-    return learned
+    def _next_mark(self) -> int:
+        """Return the next number of episodes at which to keep a checkpoint."""
+        played = self.session.episodes
+        if not isinstance(self.job.checkpoints, int):
+            return min((mark for mark in self.job.checkpoints if mark > played), default=NEVER)
+        count = self.job.checkpoints
+        if count == 0:
+            return NEVER
+        if played >= self._horizon:
+            self._horizon *= 2
+            self._checkpoints = [each for each in self._checkpoints if self._is_mark(each.episodes)]
+        return self._mark_from(played + 1, count)
 
+    def _is_mark(self, episodes: int) -> bool:
+        assert isinstance(self.job.checkpoints, int)
+        return self._mark_from(episodes, self.job.checkpoints) == episodes
 
-def _tallies(tables: Tables, blocks: Sequence[Block], executor: Executor | None) -> Iterator[Tally]:
-    # In waves, so that few tallies are held at once and little is left running after an error.
-    held = int(np.clip(MOST_SHARED_CELLS // tables.run["cells"][0], 1, 8))
-    work, wave = partial(_block, tables), held * (thread_count() if executor is None else 32)
-    for first in range(0, len(blocks), wave):
-        some = blocks[first : first + wave]
-        yield from threaded(work, some) if executor is None else executor.map(work, some)
+    def _mark_from(self, episodes: int, count: int) -> int:
+        """Return the first of `count` even marks up to the horizon that is at least `episodes`."""
+        part = -(-episodes * count // self._horizon)
+        return self._horizon * part // count
 
+    def _keep_checkpoint(self) -> None:
+        self._checkpoints.append(self._checkpoint(self.read()))
 
-def _block(shared: Tables, episodes: Block, quota: int = NEVER) -> Tally:
-    tables = _blank(shared)
-    tables.run[["episodes", "until", "quota"]] = *episodes, quota
-    while not _is_done(_advance(tables)):
-        pass
-    tables.run["episodes"] -= episodes[0]
-    return tables.cells, tables.sums, tables.run
-
-
-def _add_tally(tables: Tables, cells: Records, sums: Records) -> None:
-    total = tables.sums
-    total["centre"] = np.where(total["y"] > 0, total["centre"], sums["centre"])
-    shift = sums["centre"] - total["centre"]
-    total["x"] += sums["x"] + shift * sums["y"]
-    total["xx"] += sums["xx"] + shift * (2 * sums["xy"] + shift * sums["yy"])
-    total["xy"] += sums["xy"] + shift * sums["yy"]
-    for name in "y", "yy", "hits":
-        total[name] += sums[name]
-    tables.cells["visits"] += cells["visits"]
-
-
-def _blank(tables: Tables) -> Tables:
-    """Return a model's tables with their own run, and with nothing learned."""
-    run = tables.run.copy()
-    cells = np.zeros(run["cells"][0], CELL)
-    sums = np.zeros(len(cells) if run["rule"][0] < TD else 0, SUMS)
-    if run["initial"][0]:
-        cells["value"] = run["initial"][0]
-    # Arrays that came from another machine may be read-only, which would be a new type to compile.
-    tables = Tables(*(np.require(table, requirements=["A", "W"]) for table in tables))
-    return tables._replace(run=run, cells=cells, sums=sums, trail=np.zeros(64, STEP))
-
-
-def _advance(tables: Tables) -> int:
-    while (status := play(tables, 0, 0.0, 0, False)[0]) == FULL:
-        reserve(tables.trail, len(tables.trail) + 1)
-    return status
-
-
-def _is_done(status: int) -> bool:
-    if status == STALLED:
-        raise stalled()
-    return status == DONE
-
-
-def _parts(episodes: int, count: int) -> set[int]:
-    count = min(count, episodes)
-    return {episodes * part // count for part in range(1, count + 1)}
+    def _checkpoint(self, readings: Readings) -> Checkpoint:
+        session = self.session
+        return Checkpoint(session.episodes, readings.values, readings.start_value, session.steps)

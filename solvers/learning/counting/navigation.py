@@ -1,0 +1,112 @@
+"""Finding the way to the nearest action that is due a try, along transitions already seen."""
+
+from solvers.learning.counting.records import NO_LINK
+from solvers.learning.engine.draws import at
+from solvers.learning.engine.loop import STOP
+from solvers.learning.engine.records import NO_CELL, Agent, Record
+from solvers.support.jit import helper
+
+ARRIVED = 2**30
+"""The nearness of a state that is itself due a try."""
+MISLED_STEP_COST = 50
+"""Nearness is measured afresh once misled steps times this outnumber the edges. A step is a
+sample, so it is worth a good deal of computing."""
+
+
+@helper
+def add_to_edge(agent: Agent, link: int) -> None:
+    """Give a new transition its edge, which it stands for if it is the first between its states."""
+    own = agent.own[0]
+    seen = at(agent.memory, link - 1)
+    source = at(agent.cells, seen.source)
+    seen.edge = source.link
+    while seen.edge != NO_LINK:
+        edge = at(agent.memory, seen.edge - 1)
+        if edge.target == seen.target:
+            return
+        seen.edge = edge.next_edge_out
+    target = at(agent.cells, seen.target)
+    if target.link_in == NO_LINK and seen.target != NO_CELL:
+        target.next_reached = own.first_reached
+        own.first_reached = seen.target
+    seen.edge = link
+    seen.likeliest = link
+    seen.next_edge_out = source.link
+    seen.next_edge_in = target.link_in
+    source.link = link
+    target.link_in = link
+    own.edges += 1
+
+
+@helper
+def offer_to_edge(agent: Agent, link: int) -> None:
+    """Make a transition its edge's likeliest, if it is likelier than the one that was."""
+    seen = at(agent.memory, link - 1)
+    edge = at(agent.memory, seen.edge - 1)
+    if chance(agent, seen) > chance(agent, at(agent.memory, edge.likeliest - 1)):
+        edge.likeliest = link
+
+
+@helper
+def chance(agent: Agent, seen: Record) -> float:
+    """Return the share of its pair's tries that made a transition, counting one more failure."""
+    return seen.count / (at(agent.cells, seen.pair).visits + 1)  # type: ignore[no-any-return]
+
+
+@helper
+def toward_missing_tries(agent: Agent, state: Record) -> int:
+    """Return the action likeliest to lead nearer to a missing try, or `STOP` if none is known.
+
+    Each call corrects the state's nearness from its neighbours', as real-time A* does.
+    """
+    own = agent.own[0]
+    if own.stale * MISLED_STEP_COST > own.edges:
+        measure_nearness(agent)
+    cell = at(agent.cells, state.cell)
+    nearest = 0
+    best_chance = 0.0
+    best = STOP
+    link = cell.link
+    while link != NO_LINK:
+        edge = at(agent.memory, link - 1)
+        link = edge.next_edge_out
+        nearness = at(agent.cells, edge.target).nearness
+        if edge.target == state.cell or nearness == 0 or nearness < nearest:
+            continue
+        crossing = at(agent.memory, edge.likeliest - 1)
+        if nearness > nearest or chance(agent, crossing) > best_chance:
+            nearest = nearness
+            best_chance = chance(agent, crossing)
+            best = crossing.pair - state.cell - 1
+    own.stale += nearest <= cell.nearness
+    cell.nearness = max(nearest - 1, 0)
+    return best
+
+
+@helper
+def measure_nearness(agent: Agent) -> None:
+    """Overwrite every `nearness`, by a breadth-first search backwards from the missing tries."""
+    own = agent.own[0]
+    cells = agent.cells
+    last = NO_CELL  # Whose cell is the head of the queue.
+    here = own.first_reached
+    while here != NO_CELL:
+        at(cells, here).nearness = 0
+        if at(cells, here).missing:
+            at(cells, here).nearness = ARRIVED
+            at(cells, last).queued = here
+            last = here
+        here = at(cells, here).next_reached
+    while here != last:
+        here = at(cells, here).queued
+        link = at(cells, here).link_in
+        while link != NO_LINK:
+            edge = at(agent.memory, link - 1)
+            link = edge.next_edge_in
+            source = at(cells, edge.source)
+            if source.nearness == 0 and source.in_scope:
+                source.nearness = at(cells, here).nearness - 1
+                at(cells, last).queued = edge.source
+                last = edge.source
+    own.stale = 0
+    agent.run[0].work_left -= own.edges

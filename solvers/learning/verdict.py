@@ -1,0 +1,64 @@
+"""Judging a finished run against the true model. This never changes the run or its estimate."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from solvers.learning.engine.records import FIRST_STATE
+from solvers.learning.readings import Aim, Readings
+from solvers.learning.stopping import TOLERANCE, Snapshot, share
+from solvers.mdp.mixtures import Policy
+from solvers.mdp.model import Model
+from solvers.mdp.result import Result
+from solvers.planning.planners import policy_evaluation, solve
+from solvers.support.errors import InputError, LimitError
+
+
+class Verdict(NamedTuple):
+    """Whether an estimate has converged."""
+
+    converged: bool | None
+    reason: str = ""
+    """Why it has not."""
+
+
+def judge(estimate: Result, readings: Readings, model: Model, target: Policy | None) -> Verdict:
+    """Compare an estimate with the planner's answer: that for `target`, or else the best."""
+    try:
+        if readings.aim is Aim.GIVEN_POLICY:
+            exact = policy_evaluation(model, target or "uniform")
+        else:
+            exact = solve(model, epsilon=estimate.epsilon)
+        true_start = float(exact.start_value)
+    except InputError as error:
+        return Verdict(False, f"the model has no true values. {str(error).rstrip('.')}")
+    except LimitError:
+        return Verdict(None)
+
+    learned = Snapshot.of(readings)
+    true_values = np.append(np.full(FIRST_STATE, np.nan), exact.values)
+    scale = learned.scale(true_start)
+    if learned.distance_from(true_values, true_start) > TOLERANCE:
+        if share(abs(learned.start_value - true_start), scale) <= TOLERANCE:
+            return Verdict(False, "the values of many states are far from the model's")
+        return Verdict(
+            False,
+            f"it gives the start a value of {learned.start_value:.4g}, "
+            f"and the model {true_start:.4g}",
+        )
+    if readings.aim is Aim.GIVEN_POLICY:
+        return Verdict(True)
+    return _judge_policy(estimate, model, true_start, scale)
+
+
+def _judge_policy(estimate: Result, model: Model, best: float, scale: float) -> Verdict:
+    try:
+        earned = float(policy_evaluation(model, estimate).start_value)
+    except InputError:
+        earned = math.nan
+    except LimitError:
+        return Verdict(None)
+    if earned >= best or share(best - earned, scale) <= TOLERANCE:
+        return Verdict(True)
+    return Verdict(False, f"its policy earns {earned:.4g}, and the best earns {best:.4g}")
