@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import inspect
+import math
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import numpy as np
 
@@ -35,8 +36,11 @@ if TYPE_CHECKING:
     from solvers.learning.estimate import Estimate
     from solvers.mdp.result import Result
 
-Learner = Literal[
+LearnerName = Literal[
+    "learn",
     "q-learning",
+    "double-q-learning",
+    "dyna-q",
     "sarsa",
     "expected-sarsa",
     "mc-control",
@@ -45,6 +49,9 @@ Learner = Literal[
     "mc-prediction",
     "td-prediction",
 ]
+
+CURVE_POINTS = 50
+"""How many checkpoints a learning curve has: enough to look smooth."""
 
 
 def learn(
@@ -56,12 +63,20 @@ def learn(
     curve: Annotated[Path | None, option("--curve", "Plot the learning curve.", "FILE")] = None,
     every: Every = False,
     route: From = None,
-    method: Annotated[Learner, option("--method", "The learner.")] = "q-learning",
-    episodes: Annotated[float | None, option("--episodes", "How many to play.", "N")] = None,
+    method: Annotated[
+        LearnerName | None,
+        option("--method", "The learner: learn, or q-learning if one of its options is given."),
+    ] = None,
+    episodes: Annotated[
+        float | None, option("--episodes", "How many to play; else until it settles.", "N")
+    ] = None,
     max_steps: Annotated[int | None, option("--max-steps", "Cut an episode here.")] = None,
     seed: Annotated[int, option("--seed", "Fixes the result.")] = 0,
     epsilon: Epsilon = None,
     step_size: Annotated[float | None, option("--step-size", "A fixed step size.")] = None,
+    initial_value: Annotated[float | None, option("--initial-value", "The first guess.")] = None,
+    n_steps: Annotated[int | None, option("--n-steps", "For n-step TD and SARSA.")] = None,
+    planning_steps: Annotated[int | None, option("--planning-steps", "For Dyna-Q.")] = None,
     policy: Annotated[str | None, option("--policy", f"To predict: {POLICY}", "POLICY")] = None,
     behaviour: Annotated[str | None, option("--behaviour", "To play instead.", "POLICY")] = None,
     every_visit: Annotated[bool | None, option("--every-visit", "Count every visit.")] = None,
@@ -71,21 +86,72 @@ def learn(
     """Learn from sampled episodes, and compare with the exact answer."""
     with running(task, settings, as_json) as job:
         job.need_rewards()
-        picture, plot, sheet = job.picture(png), job.picture(curve), job.draft(csv)
+        picture = job.picture(png)
+        plot = job.picture(curve)
+        sheet = job.draft(csv)
+        own = given(
+            epsilon=epsilon,
+            step_size=step_size,
+            initial_value=initial_value,
+            n_steps=n_steps,
+            planning_steps=planning_steps,
+            every_visit=every_visit,
+            lam=lam,
+            policy=None if policy is None else choosing.choose_policy(policy),
+            behaviour=None if behaviour is None else choosing.choose_policy(behaviour),
+        )
+        name = choose_learner(method, own)
         graph = None if no_graph else cheap_graph(job)
         if picture and graph is None:
-            raise solvers.InputError("Without a graph there is nothing to draw. Try --curve.")
-        own = {"epsilon": epsilon, "step_size": step_size, "every_visit": every_visit, "lam": lam}
-        for key, text in ("policy", policy), ("behaviour", behaviour):
-            own[key] = None if text is None else choosing.choose_policy(text)
-        common = {"episodes": episodes, "max_steps": max_steps, "seed": seed}
-        common["checkpoints"] = 50 if plot else None
-        estimate, exact = run_learner(job, graph, method, own, common)
+            raise InputError("Without a graph there is nothing to draw. Try --curve.")
+        estimate: Estimate = learner_named(name)(
+            job.task if graph is None else graph,
+            **own,
+            episodes=episodes,
+            max_steps=max_steps,
+            seed=seed,
+            checkpoints=CURVE_POINTS if plot else None,
+        )
+        report_run(job, name, estimate)
         results.report_values(job, estimate, graph, every)
-        report_accuracy(job, estimate, exact, control="prediction" not in method)
+        report_start(job, estimate)
+        is_control = "policy" not in keywords_of(name)
+        exact = exact_answer(graph, estimate, None if is_control else own.get("policy", "uniform"))
+        if exact is not None:
+            report_accuracy(job, estimate, exact, is_control)
+        report_convergence(job, estimate)
         results.deliver(job, graph, estimate, route, picture, sheet)
         if plot:
-            cayley.plot_learning({method: estimate}, exact, path=plot)
+            cayley.plot_learning({name: estimate}, exact, path=plot)
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Return the options that the user gave."""
+    return {key: value for key, value in options.items() if value is not None}
+
+
+def learner_named(name: str) -> Any:
+    """Return the function of `solvers` that a --method names."""
+    return getattr(solvers, name.replace("-", "_"))
+
+
+def keywords_of(name: str) -> set[str]:
+    """Return a learner's own keywords."""
+    return set(inspect.signature(learner_named(name)).parameters)
+
+
+def choose_learner(method: str | None, own: dict[str, Any]) -> str:
+    """Return the name of the learner to run, which must take all of these keywords."""
+    if method is None:
+        method = "q-learning" if own.keys() & keywords_of("q-learning") else "learn"
+    refused = sorted(own.keys() - keywords_of(method))
+    if refused:
+        takers = [name for name in get_args(LearnerName) if refused[0] in keywords_of(name)]
+        raise InputError(
+            f"--{refused[0].replace('_', '-')} does not go with --method {method}. "
+            f"It goes with {', '.join(takers)}."
+        )
+    return method
 
 
 def cheap_graph(job: Job) -> CayleyGraph | None:
@@ -98,17 +164,20 @@ def cheap_graph(job: Job) -> CayleyGraph | None:
     return None
 
 
-def run_learner(
-    job: Job, graph: CayleyGraph | None, method: str, own: dict[str, Any], common: dict[str, Any]
-) -> tuple[Estimate, Result | None]:
-    """Return the estimate, and the exact result that it aims at if that is cheap."""
-    learner = getattr(solvers, method.replace("-", "_"))
-    own, common = ({k: v for k, v in each.items() if v is not None} for each in (own, common))
-    parameters = inspect.signature(learner).parameters
-    for key in own.keys() - parameters.keys():
-        raise InputError(f"--{key.replace('_', '-')} does not go with --method {method}.")
-    estimate: Estimate = learner(job.task if graph is None else graph, **own, **common)
-    if graph is None:
+def exact_answer(graph: CayleyGraph | None, estimate: Estimate, policy: Any) -> Result | None:
+    """Return the values of `policy`, or with None the best, if a planner can say so cheaply."""
+    if graph is None or len(graph) > LIMITS.cheap_states:
+        return None
+    with suppress(InputError, LimitError):  # The estimate stands without a comparison.
+        if policy is None:
+            return solvers.solve(graph, epsilon=estimate.epsilon)
+        return solvers.policy_evaluation(graph, policy)
+    return None
+
+
+def report_run(job: Job, method: str, estimate: Estimate) -> None:
+    """Report how much was played."""
+    if estimate.model is None:
         job.say(f"{count(len(estimate.values), 'state')} met", states=len(estimate.values))
     cuts = f", {estimate.cuts:,} cut short" if estimate.cuts else ""
     job.say(
@@ -118,38 +187,50 @@ def run_learner(
         steps=estimate.steps,
         cuts=estimate.cuts,
     )
-    exact = None
-    if graph is not None and len(graph) <= LIMITS.cheap_states:
-        with suppress(InputError, LimitError):  # The estimate stands without a comparison.
-            if "policy" in parameters:
-                exact = solvers.policy_evaluation(graph, own.get("policy", "uniform"))
-            else:
-                exact = solvers.solve(graph, epsilon=estimate.epsilon)
-    return estimate, exact
 
 
-def report_accuracy(job: Job, estimate: Estimate, exact: Result | None, control: bool) -> None:
-    """Report the start's value, and the distance from the exact answer."""
+def report_start(job: Job, estimate: Estimate) -> None:
+    """Report the start's value, with its standard error if it has one."""
     error = estimate.standard_error()
+    noise = "" if math.isnan(error) else f" (standard error {error:.2g})"
     job.say(
-        f"Start value: {show(estimate.start_value)}"
-        + (f" (standard error {error:.2g})" if error == error else ""),
+        f"Start value: {show(estimate.start_value)}{noise}",
         start_value=plain(estimate.start_value),
         standard_error=plain(error),
     )
-    if exact is None or exact.model is None:
-        return
+
+
+def report_accuracy(job: Job, estimate: Estimate, exact: Result, is_control: bool) -> None:
+    """Report the distance from the exact answer."""
+    model = exact.model
+    assert model is not None
     job.say(f"Exact value: {show(exact.start_value)}", exact_start_value=plain(exact.start_value))
-    gaps = abs(estimate.values - exact.values)[exact.model.turn == AGENT]
-    if len(known := gaps[~np.isnan(gaps)]):
-        largest, typical = float(known.max()), float(np.sqrt(np.mean(known**2)))
+    is_agents = model.turn[: model.listed] == AGENT
+    learned = estimate.values[is_agents]
+    true = exact.values[is_agents]
+    is_known = ~np.isnan(learned)
+    if is_known.any():
+        gaps = np.zeros(len(learned))
+        np.subtract(learned, true, out=gaps, where=learned != true)
+        largest = float(np.abs(gaps[is_known]).max())
+        typical = float(np.sqrt(np.mean(gaps[is_known] ** 2)))
         job.say(
             f"Error: {largest:.2g} at most, {typical:.2g} root-mean-square, "
-            f"over the {len(known):,} of {len(gaps):,} states that have an estimate",
+            f"over the {is_known.sum():,} of {len(gaps):,} states that have an estimate",
             max_error=plain(largest),
             rms_error=plain(typical),
         )
-    if control:
+    if is_control:
         with suppress(InputError, LimitError):
-            earned = solvers.policy_evaluation(exact.model, estimate).start_value
+            earned = solvers.policy_evaluation(model, estimate).start_value
             job.say(f"The learned policy earns {show(earned)}", policy_value=plain(earned))
+
+
+def report_convergence(job: Job, estimate: Estimate) -> None:
+    """Say plainly whether the answer can be trusted."""
+    verdicts = {
+        True: "Converged: within 2% of the exact answer",
+        False: f"Not converged: {estimate.why_not_converged}",
+        None: "Convergence unknown: there is no exact answer to check against",
+    }
+    job.say(verdicts[estimate.converged], converged=estimate.converged)

@@ -2,7 +2,12 @@
 
 import math
 
-from solvers.learning.counting.navigation import ARRIVED, add_to_edge, offer_to_edge, toward_missing_tries
+from solvers.learning.counting.navigation import (
+    ARRIVED,
+    add_to_edge,
+    offer_to_edge,
+    toward_missing_tries,
+)
 from solvers.learning.counting.records import (
     COUNTED_TRANSITION,
     COUNTING,
