@@ -39,7 +39,8 @@ TRAVEL = 4
 this many steps for each try that is due in all."""
 SURE_TESTS = 32
 LUCKY_TESTS = 400
-"""The fewest episodes of a test. With luck, one in 130 could then go unseen (the rule of three)."""
+"""The episodes of a test, if the phase has time for them, and the fewest where there is luck. An
+outcome that is then unseen comes in at most one episode of 130 (the rule of three)."""
 FADED = 1e-4
 """A test episode is cut once the discount has fallen to this."""
 SHORTEST_CUT = 1_000
@@ -165,7 +166,7 @@ class CountingTrainer(Trainer):
             own[total] = 0
         session.run["largest_reward"] = 0
         deadline = session.steps + session.episodes + self._phase_length()
-        self._play_phase(TEST, session.episodes + SURE_TESTS, length=NEVER // 2)
+        self._play_phase(TEST, session.episodes + SURE_TESTS)
         while self.may_go_on:
             score = Score.of(own, self.read(self._planned_cells()))
             self._flattery = score.flattery
@@ -180,7 +181,7 @@ class CountingTrainer(Trainer):
 
     def _has_tried_enough(self, tries: int = 0) -> bool:
         tries = tries or (LUCKY_TRIES if self._own["lucky"] else SURE_TRIES)
-        if self.session.steps + self.session.episodes < FEWEST_STEPS:
+        if (self.session.steps or self.session.episodes) < FEWEST_STEPS:
             return False
         return self._tries_done >= tries or self._has_waited_for(tries)
 

@@ -115,7 +115,7 @@ def count_step(agent: Agent, step: Transition) -> None:
 
 @helper
 def find_transition(agent: Agent, step: Transition) -> int:
-    """Return a link to the record of the step's pair and next state, which is added if it is new."""
+    """Return a link to the record of the pair and next state, which is added if it is new."""
     pair = at(agent.cells, step.pair)
     link = pair.link
     last = NO_LINK

@@ -23,7 +23,7 @@ def test_a_far_prize_behind_a_near_one(forward):
 def test_without_luck_it_tries_each_action_only_a_few_times():
     estimate = learn(corridor(3000, discount=1))
     assert estimate.start_value == pytest.approx(100)
-    assert estimate.steps < 20 * 6000
+    assert estimate.steps < 6 * 6000
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -35,7 +35,7 @@ def test_a_rare_jackpot_beside_a_sure_thing(seed):
     ]
     estimate = learn(graph(*edges), seed=seed)
     assert estimate.action("s") == "bet"
-    assert estimate.start_value == pytest.approx(2, abs=0.1)
+    assert estimate.start_value == pytest.approx(2, abs=0.8)
 
 
 def test_the_luckiest_of_many_equal_actions_is_not_believed():

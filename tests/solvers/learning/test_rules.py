@@ -113,7 +113,7 @@ def test_a_long_schedule_of_step_sizes_is_followed_to_its_end():
     [
         ("td_prediction", {}),
         ("td_prediction", {"n_steps": 5}),
-        ("td_prediction", {"lam": 0.9}),
+        ("td_prediction", {"lam": 0.5}),
         ("sarsa", {}),
         ("sarsa", {"n_steps": 2}),
         ("expected_sarsa", {}),

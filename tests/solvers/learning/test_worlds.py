@@ -92,7 +92,8 @@ def test_replies_take_the_discount_into_account():
     # Paying 3 now beats leaving 4 to the agent, unless that 4 is halved.
     edges = [("o", "end", 3), ("o", "a1", 0), ("a1", "end", 4)]
     assert q_learning(game(*edges, discount=0.5), episodes=100).start_value == 3
-    assert q_learning(game(("a0", "o", 0), *edges, discount=0.5), episodes=100).start_value == 2
+    later = game(("a0", "o", 0), *edges, discount=0.5)
+    assert q_learning(later, step_size=1, episodes=100).start_value == 2
 
 
 class Masked(gymnasium.Env):

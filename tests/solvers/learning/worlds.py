@@ -60,7 +60,7 @@ class Noisy(gymnasium.Env):
         self.log.append((self.state, action))
         reward = self.random.normal(action * (self.state - 1.5) / 3)
         self.state = int(self.state + action + self.random.integers(2)) % 5
-        return self.state, reward, self.state == 4, False, {}
+        return self.state, reward, self.state == 4 or self.random.random() < 0.05, False, {}
 
 
 class Scripted(gymnasium.Env):
