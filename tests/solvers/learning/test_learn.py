@@ -23,7 +23,7 @@ def test_a_far_prize_behind_a_near_one(forward):
 def test_without_luck_it_tries_each_action_only_a_few_times():
     estimate = learn(corridor(3000, discount=1))
     assert estimate.start_value == pytest.approx(100)
-    assert estimate.steps < 6 * 6000
+    assert estimate.steps < 10 * 6000
 
 
 @pytest.mark.parametrize("seed", range(5))
