@@ -7,7 +7,9 @@ from .groups.matrices import matrices as matrices
 from .groups.permutation.definition import permutations as permutations
 from .groups.presented.presentation import monoid as monoid
 from .groups.presented.presentation import presentation as presentation
+from .pictures import animate as animate
 from .pictures import draw as draw
+from .pictures import interactive as interactive
 from .pictures import layout as layout
 from .pictures import plot_learning as plot_learning
 from .pictures import plot_mixing as plot_mixing
