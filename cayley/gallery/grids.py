@@ -13,6 +13,9 @@ Cell = tuple[int, int]
 COMPASS = {"up": "r^-1", "down": "r", "left": "c^-1", "right": "c"}
 STEPS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 DIAGONALS = {"up-left": (-1, -1), "up-right": (-1, 1), "down-left": (1, -1), "down-right": (1, 1)}
+CLIFF_GRID = (4, 12)
+FALL_COST = 100
+"""With the step that leads over the edge."""
 WIND = (0, 0, 0, 1, 1, 1, 2, 2, 1, 0)
 """How many rows up the wind blows the agent as it leaves each column."""
 WINDY_ROWS = 7
@@ -86,18 +89,19 @@ def cliff(slip: float = 0) -> Task:
     ----------
     R. S. Sutton and A. G. Barto, Reinforcement Learning, second edition, example 6.6.
     """
-    edge = [(3, column) for column in range(1, 11)]
+    rows, columns = CLIFF_GRID
+    start, *edge, goal = [(rows - 1, column) for column in range(columns)]
     return Task(
         cayley.abelian({"r": 0, "c": 0}),
-        names={"start": (3, 0), "goal": (3, 11)},
+        names={"start": start, "goal": goal},
         turn=lambda cell: "chance" if cell in edge else "agent",
         actions=lambda cell: {"fall": f"c^-{cell[1]}"} if cell in edge else COMPASS,
         slip=slip,
         start="start",
         terminal="goal",
-        blocked=fence(4, 12),
+        blocked=fence(rows, columns),
         step_reward=-1,
-        rewards=[Reward(-99, entering=edge)],
+        rewards=[Reward(1 - FALL_COST, entering=edge)],
     )
 
 

@@ -40,7 +40,6 @@ def numeral(ax: "Axes", x: float, y: float, size: float, number: int) -> None:
     from matplotlib.transforms import Affine2D
 
     outline = TextPath((0, 0), str(number), size=1)
-    extent = outline.get_extents()
-    centre = (extent.min + extent.max) / 2
+    centre = outline.get_extents().get_points().mean(axis=0)
     placing = Affine2D().translate(*-centre).scale(size).translate(x, y)
     ax.add_artist(PathPatch(outline.transformed(placing), color=INK, linewidth=0))

@@ -20,7 +20,7 @@ from cayley.groups.permutation.group import Permutations
 from cayley.groups.permutation.programs import is_permutation_program, read_permutation_program
 from cayley.groups.presented.presentation import monoid, presentation
 from cayley.words.alphabet import SympyWord
-from cayley.words.notation import plain
+from cayley.words.notation import SourceText, plain
 from cayley.words.programs import defines_a_monoid
 from solvers.support.errors import InputError, shorten
 
@@ -83,10 +83,11 @@ def group(name: str, subgroup: SubgroupLike | None = None) -> Group:
     elif defines_a_monoid(name):
         whole = monoid(name)
     elif is_permutation_program(name):
-        program = read_permutation_program(plain(name))
+        program = read_permutation_program(SourceText(name, "the group").text)
         whole = permutations(program.generators, base=program.base, labels="cycles")
     elif _PRESENTATION_SIGN.search(name) or _PRESENTATION_SIGN.search(plain(name)):
-        return presentation(name, subgroup or ())
+        words: Any = subgroup  # Whatever is no word is refused there.
+        return presentation(name, words)
     else:
         raise unknown_name(name)
     return whole if subgroup is None else _cosets(whole, subgroup)

@@ -5,6 +5,8 @@ A move lists the slot that each piece comes from, counting from 0, and the twist
 
 import json
 from collections.abc import Mapping
+from difflib import get_close_matches
+from itertools import chain
 from typing import Any
 
 from cayley.puzzle_files.definition import PuzzleDefinition, is_rotation
@@ -21,14 +23,12 @@ DEFINITION_KEYS = {
     "defaultPattern": ["startStateData", "startPieces"],
     "moves": [],
     "derivedMoves": ["experimentalDerivedMoves"],
-    "name": [],
-    "$schema": [],
-    "experimentalPuzzleDescription": [],
-    "svg": [],
 }
 ORBIT_KEYS = {"orbitName": [], "numPieces": [], "numOrientations": ["orientations"]}
 PATTERN_KEYS = {"pieces": ["permutation"], "orientation": [], "orientationMod": []}
 MOVE_KEYS = {"permutation": [], "orientationDelta": ["orientation"]}
+MISSPELT_LIKENESS = 0.8
+"""About one wrong letter in five."""
 
 
 def read_kpuzzle(text: str) -> PuzzleDefinition:
@@ -36,7 +36,7 @@ def read_kpuzzle(text: str) -> PuzzleDefinition:
     document = _table(read_json(text), "the file")
     if not document.get("orbits") or not document.get("moves"):
         raise InputError('This is not a KPuzzle definition, which has "orbits" and "moves".')
-    definition = _fields(document, DEFINITION_KEYS, "the definition")
+    definition = _fields(_without_remarks(document, DEFINITION_KEYS), DEFINITION_KEYS, "the definition")
     sets = _sets(definition["orbits"])
     pieces = PieceSets(sets, read_pattern(definition.get("defaultPattern", {}), sets), first=0)
     basic = {
@@ -94,7 +94,8 @@ def _sets(orbits: object) -> dict[str, PieceSet]:
         orbits = [{"orbitName": name, **_table(orbit, name)} for name, orbit in by_name]
     sets = {}
     for orbit in orbits:
-        fields = _fields(orbit, ORBIT_KEYS, "an orbit")
+        declared = _without_remarks(_table(orbit, "an orbit"), ORBIT_KEYS)
+        fields = _fields(declared, ORBIT_KEYS, "an orbit")
         name = fields.get("orbitName")
         if len(fields) < len(ORBIT_KEYS) or not isinstance(name, str):
             raise InputError(f"Each orbit needs {listing(ORBIT_KEYS)}, unlike {shorten(orbit)}.")
@@ -128,6 +129,16 @@ def _by_orbit(value: object, sets: Mapping[str, PieceSet], what: str) -> Mapping
         if name not in sets:
             raise unknown("orbit", name, sets, what)
     return table
+
+
+def _without_remarks(table: Mapping[str, Any], keys: Mapping[str, list[str]]) -> dict[str, Any]:
+    """Leave out keys such as "name", which cubing.js passes over too, but keep any misspelt one."""
+    known = [*keys, *chain.from_iterable(keys.values())]
+    return {
+        key: value
+        for key, value in table.items()
+        if get_close_matches(key, known, cutoff=MISSPELT_LIKENESS)
+    }
 
 
 def _fields(value: object, keys: Mapping[str, list[str]], what: str) -> dict[str, Any]:

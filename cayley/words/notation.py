@@ -124,6 +124,7 @@ class SourceText:
     def __init__(self, written: str, where: str) -> None:
         if "\\" in written:
             written = _SWALLOWED.sub(lambda sign: _ESCAPES[sign[0]], written)
+        written = re.sub("\r(?!\n)", "\n", written)
         self.written = written
         self.text = plain(written)
         self.where = where

@@ -81,7 +81,7 @@ def _check_title(source: SourceText, opening: int) -> None:
 
 def read_names(source: SourceText, span: range) -> tuple[str, ...]:
     """Return the generators that are listed in a span of the text."""
-    names = []
+    names: list[str] = []
     for match in _NAME_OR_STRAY.finditer(source.text, span.start, span.stop):
         if not match[1]:
             has_dots = source.text.startswith("..", match.start())

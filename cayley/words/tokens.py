@@ -102,7 +102,7 @@ class Lexicon:
         for match in stretch.finditer(text, span.start, span.stop):
             # The factors are sought up to the letter that follows the last.
             factors = re.compile(factor).findall(text, match.start("rest"), match.end() + 1)
-            words = {each: self._power(*each, invertible) for each in set(factors)}
+            words = {each: self._power(each, invertible) for each in set(factors)}
             if all(words.values()):
                 word = product(map(words.__getitem__, factors))
                 yield Token("name", match["rest"], match.start("rest"), word)
@@ -121,8 +121,9 @@ class Lexicon:
         exponent = r"\^(-?[0-9]{1,9}+)|\^\{(-?[0-9]{1,9}+)\}"
         return opening, rf"({name})(?:{exponent})? ?+\*?+ ?+(?={initial})"
 
-    def _power(self, name: str, exponent: str, in_braces: str, invertible: bool) -> Word:
+    def _power(self, factor: tuple[str, str, str], invertible: bool) -> Word:
         """Return the word of a plain factor, or () where only the grammar can judge it."""
+        name, exponent, in_braces = factor
         letter = self.meaning(name)
         if not letter or len(letter) > 1:
             return ()

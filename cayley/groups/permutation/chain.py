@@ -241,7 +241,7 @@ def _largest_order(generators: Ints) -> int:
 
 def _first_level_fits(generators: Ints) -> bool:
     largest_orbit = int(np.bincount(orbit_numbers(generators)).max())
-    return generators.shape[1] * largest_orbit <= MOST_STORED
+    return len(generators[0]) * largest_orbit <= MOST_STORED
 
 
 def _pool_size(generators: Ints) -> int:

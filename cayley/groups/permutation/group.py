@@ -1,5 +1,6 @@
 """Permutation groups: generators that rearrange pieces, some of which may look alike."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -152,9 +153,12 @@ class Permutations(Concrete, Packable):
         return _carrier(self.permutation(text, "The state"))(self.origin)
 
     def _could_be_a_word(self, text: str) -> bool:
+        """Declared names win, and generators may be named by numbers or by their cycles."""
+        if self.cycle_labels:
+            return False
         names = self.alphabet.names
-        numbered = not self.cycle_labels and any(map(str.isdigit, names))
-        return numbered or text in names
+        brackets = set(re.findall(r"\([^)]*\)", text))
+        return any(map(str.isdigit, names)) or text in names or brackets <= set(names)
 
     def _arrangement_or_cycle(self, places: list[int]) -> State:
         """Read a tuple that lists every piece as an arrangement, unless it may well be a cycle."""

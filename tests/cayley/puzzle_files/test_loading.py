@@ -181,7 +181,7 @@ def with_move(**fields):
         (".json", "{", "not JSON"),
         (".json", '{"moves": 1, "moves": 2}', "comes twice"),
         (".json", {"policy": {}}, "not a KPuzzle"),
-        (".json", KPUZZLE | {"bandaging": []}, "Unknown key 'bandaging'"),
+        (".json", KPUZZLE | {"derivedMove": {}}, "Did you mean 'derivedMoves'"),
         (".json", with_move(orientationDeltas=[1, 0, 0]), "Did you mean 'orientationDelta'"),
         (".json", with_move(permutation=[1, 2, 3]), "not a permutation"),
         (".json", with_move(permutation=[0, 1, 2]), "None of the moves"),

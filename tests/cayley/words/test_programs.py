@@ -12,7 +12,7 @@ A4 = (((0, 2),), ((1, 3),), ((0, 1), (1, 1)) * 3)
     ("names", "text"),
     [
         ("u v", "F.<u,v> = FreeGroup()\nG = F / [u^2, F.1^3, (u*v)^3]"),
-        ("u v", "F.<u,v> = FreeGroup()\nG = F / (F.0^2, F.gen(1)^3, (F.0*F.1)^3)"),
+        ("u v", "F.<u,v> = FreeGroup()\rG = F / (F.0^2, F.gen(1)^3, (F.0*F.1)^3)"),
         ("x0 x1", "sage: F = FreeGroup(2)\nsage: G = F / [x0^2, x1^3, (x0*x1)^3]"),
         ("y0 y1", "F = FreeGroup(2, 'y'); g = F.gens(); G = F/[g[0]**2, g[1]**3, (g[0]*g[1])**3]"),
         ("a b", "F = FreeGroup('a,b')\nx, y = F.gens()\nG = F.quotient([x^2, y^3, (x*y)^3])"),

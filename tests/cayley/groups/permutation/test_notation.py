@@ -115,3 +115,8 @@ def test_cayleypys_moves_replay_in_its_convention(extra):
 def test_cayleypys_matrices_are_refused_by_name():
     with pytest.raises(InputError, match=r"cayley\.matrices"):
         permutations(graph_definition([], [1, 0, 0, 1]))
+
+
+def test_generators_that_are_named_by_cycles_still_make_words():
+    graph = Task({"(0,1)": [1, 0, 2], "(1,2)": [0, 2, 1]}).expand()
+    assert graph.vertex("(0,1) (1,2)") == graph.vertex("(0 2 1)")
