@@ -12,12 +12,13 @@ import numpy as np
 from cayley.groups.base import Concrete, Relation, State
 from cayley.groups.given import integer, named
 from cayley.groups.permutation.arithmetic import below
+from cayley.groups.spans import span_size
 from cayley.orbits.machines import Machine
 from cayley.orbits.packing import MOST_BITS, Change, Codec, Packable, affine, lay_out
 from cayley.words import Alphabet, Word
 from solvers.support.errors import InputError, shorten, unknown
 
-__all__ = ["Exponents", "Lattice", "abelian", "nearest", "span_size"]
+__all__ = ["Exponents", "Lattice", "abelian", "nearest"]
 
 Vector: TypeAlias = tuple[int, ...]
 
@@ -63,25 +64,6 @@ def abelian(
                 f"The order of {name} must be positive, or 0 for infinite, not {order}."
             )
     return Exponents(Alphabet(tuple(given)), checked, word_labels=labels == "words")
-
-
-def span_size(vectors: Sequence[Sequence[int]], orders: Sequence[int]) -> int | float:
-    """Return how many sums of `vectors` differ modulo `orders`, where 0 is infinite.
-
-    >>> span_size([(2, 1)], (4, 3))
-    6
-    """
-    from flint import fmpz_mat
-
-    moved = [axis for axis in range(len(orders)) if any(vector[axis] for vector in vectors)]
-    if not all(orders[axis] for axis in moved):
-        return math.inf
-    if not moved:
-        return 1
-    rows = [[vector[axis] for axis in moved] for vector in vectors]
-    rows += [[orders[axis] * (axis == other) for other in moved] for axis in moved]
-    hermite = fmpz_mat(rows).hnf()
-    return math.prod(orders[axis] // int(hermite[row, row]) for row, axis in enumerate(moved))
 
 
 def nearest(value: int, order: int) -> int:

@@ -1,8 +1,7 @@
 """From whatever a user gives as a task's group to a `Group`."""
 
-import re
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from cayley.groups.base import Group
 from cayley.groups.foreign import (
@@ -12,16 +11,8 @@ from cayley.groups.foreign import (
     SympyPermutationGroup,
     SympyPresentation,
 )
-from cayley.groups.matrices.definition import matrix_cosets
-from cayley.groups.matrices.group import Matrices
-from cayley.groups.named import is_name, named_group, unknown_name
-from cayley.groups.permutation.definition import permutation_cosets, permutations
-from cayley.groups.permutation.group import Permutations
-from cayley.groups.permutation.programs import is_permutation_program, read_permutation_program
-from cayley.groups.presented.presentation import monoid, presentation
+from cayley.groups.permutation.definition import permutations
 from cayley.words.alphabet import SympyWord
-from cayley.words.notation import SourceText, plain
-from cayley.words.programs import defines_a_monoid
 from solvers.support.errors import InputError, shorten
 
 __all__ = ["GroupLike", "as_group", "group"]
@@ -37,9 +28,6 @@ GroupLike: TypeAlias = (
 """A group; a name or a presentation; {name: permutation}; or a group from SymPy or CayleyPy."""
 
 SubgroupLike: TypeAlias = str | Iterable[SympyWord | PermutationLike | MatrixLike]
-
-_PRESENTATION_SIGN = re.compile("[<>|:;=]")
-"""Text that has none of these was meant as a name."""
 
 
 def group(name: str, subgroup: SubgroupLike | None = None) -> Group:
@@ -76,21 +64,11 @@ def group(name: str, subgroup: SubgroupLike | None = None) -> Group:
     ----------
     H. S. M. Coxeter and W. O. J. Moser, Generators and Relations for Discrete Groups, 1957.
     """
+    from cayley.groups.texts import read_group  # Tasks on concrete groups need not wait for it.
+
     if not isinstance(name, str):
         raise InputError(f"A group's name is text, such as 'S4', not {shorten(repr(name))}.")
-    if is_name(name):
-        whole = named_group(name)
-    elif defines_a_monoid(name):
-        whole = monoid(name)
-    elif is_permutation_program(name):
-        program = read_permutation_program(SourceText(name, "the group").text)
-        whole = permutations(program.generators, base=program.base, labels="cycles")
-    elif _PRESENTATION_SIGN.search(name) or _PRESENTATION_SIGN.search(plain(name)):
-        words: Any = subgroup  # Whatever is no word is refused there.
-        return presentation(name, words)
-    else:
-        raise unknown_name(name)
-    return whole if subgroup is None else _cosets(whole, subgroup)
+    return read_group(name, subgroup)
 
 
 def as_group(definition: GroupLike | None) -> Group:
@@ -106,6 +84,8 @@ def as_group(definition: GroupLike | None) -> Group:
     if isinstance(definition, Mapping | SympyPermutationGroup | CayleyPyDefinition):
         return permutations(definition)
     if isinstance(definition, SympyPresentation):
+        from cayley.groups.presented.presentation import presentation
+
         return presentation(definition)
     if definition is None:
         raise InputError('The task needs a group, such as "S4" or "<a, b | a^2, b^3, (ab)^5>".')
@@ -113,14 +93,3 @@ def as_group(definition: GroupLike | None) -> Group:
         "group must be a name, a presentation, a SymPy group or named permutations, "
         f"not {shorten(repr(definition))}."
     )
-
-
-def _cosets(whole: Group, subgroup: Any) -> Group:
-    if isinstance(whole, Permutations):
-        return permutation_cosets(whole, subgroup)
-    if isinstance(whole, Matrices) and (whole.modulus or whole.relations is None):
-        return matrix_cosets(whole, subgroup)
-    if whole.relations is None or not whole.alphabet.invertible:
-        raise InputError(f"subgroup needs a group whose relations are known, not {shorten(whole)}.")
-    relators = map(whole.alphabet.spell, whole.known_relators())
-    return presentation(f"<{', '.join(whole.alphabet.names)} | {', '.join(relators)}>", subgroup)

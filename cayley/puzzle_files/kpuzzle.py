@@ -36,7 +36,9 @@ def read_kpuzzle(text: str) -> PuzzleDefinition:
     document = _table(read_json(text), "the file")
     if not document.get("orbits") or not document.get("moves"):
         raise InputError('This is not a KPuzzle definition, which has "orbits" and "moves".')
-    definition = _fields(_without_remarks(document, DEFINITION_KEYS), DEFINITION_KEYS, "the definition")
+    definition = _fields(
+        _without_remarks(document, DEFINITION_KEYS), DEFINITION_KEYS, "the definition"
+    )
     sets = _sets(definition["orbits"])
     pieces = PieceSets(sets, read_pattern(definition.get("defaultPattern", {}), sets), first=0)
     basic = {

@@ -44,6 +44,8 @@ MOST_PROOF_WORK = 10**9
 """The most images that sifting Schreier generators may compute: a few seconds."""
 CHEAP_PROOF_WORK = 10**6
 """Up to this many images, sifting is quicker than working out an upper bound."""
+FEW_LEVELS = 3
+"""So it is for a chain this short, since the bound itself sifts the first level."""
 SPARE_GENERATORS = 6
 """With this many more random elements than generators, a level is nearly always complete."""
 MOST_GENERATORS = 64
@@ -185,7 +187,7 @@ def stabiliser_chain(generators: Ints) -> StabiliserChain | None:
         if levels:
             levels[0] = levels[0]._replace(generators=generators)
         work = _proof_work(levels)
-        if work > CHEAP_PROOF_WORK and chain.order == bound():
+        if work > CHEAP_PROOF_WORK and len(levels) > FEW_LEVELS and chain.order == bound():
             return chain
         if work <= MOST_PROOF_WORK:
             if _is_complete(chain, generators):

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cayley.groups.abelian import span_size
 from cayley.groups.permutation.arithmetic import is_odd, orbit_numbers, transversal
+from cayley.groups.spans import span_size
 from solvers.support.numbers import Ints
 
 __all__ = ["PieceOrbit", "WreathBound", "piece_orbits"]

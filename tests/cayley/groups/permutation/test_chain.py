@@ -48,6 +48,7 @@ def test_the_wreath_bound_holds_and_counts_arrangements_where_it_is_met():
 
 def test_a_proof_by_the_bound_agrees_with_sympy(monkeypatch):
     monkeypatch.setattr("cayley.groups.permutation.chain.CHEAP_PROOF_WORK", 0)
+    monkeypatch.setattr("cayley.groups.permutation.chain.FEW_LEVELS", 0)
     monkeypatch.setattr("cayley.groups.permutation.chain.SPARE_GENERATORS", 0)  # So guesses fail.
     rng = random.Random(1)
     for _ in range(60):
