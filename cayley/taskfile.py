@@ -3,12 +3,12 @@
 import re
 import runpy
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import cayley
+from cayley.groups.definitions import group
 from cayley.puzzle_files import SUFFIXES, Metric, load_puzzle
 from cayley.task import Task
 from cayley.tasks.specification import KEYWORDS
@@ -18,15 +18,15 @@ from solvers.support.numbers import number
 
 __all__ = ["load"]
 
-KINDS = {
-    "name": ("group", ["subgroup"]),
-    "presentation": ("group", ["subgroup"]),
-    "abelian": ("abelian", ["labels"]),
-    "permutations": ("permutations", ["arrangement", "base", "subgroup", "labels"]),
-    "matrices": ("matrices", ["modulus", "subgroup"]),
-    "monoid": ("monoid", []),
+KINDS: dict[str, tuple[Callable[..., Group], list[str]]] = {
+    "name": (group, ["subgroup"]),
+    "presentation": (group, ["subgroup"]),
+    "abelian": (abelian, ["labels"]),
+    "permutations": (permutations, ["arrangement", "base", "subgroup", "labels"]),
+    "matrices": (matrices, ["modulus", "subgroup"]),
+    "monoid": (monoid, []),
 }
-"""The kinds of group that a file can hold: each one's function in `cayley`, and other keys."""
+"""The kinds of group that a file can hold: the function that defines each, and its other keys."""
 
 HINTS = {
     r"^\s*```": "Delete the lines of backticks, which belong to Markdown.",
@@ -176,7 +176,7 @@ def _tables_under(header: str, keys: dict[str, Any]) -> Iterator[dict[str, Any]]
     yield from (table for table in tables if isinstance(table, dict))
 
 
-def _read_group(table: Mapping[str, Any]) -> Any:
+def _read_group(table: Mapping[str, Any]) -> Group:
     known = dict.fromkeys([*KINDS, *(key for _, keys in KINDS.values() for key in keys)])
     for key in table:
         if key not in known:
@@ -185,12 +185,12 @@ def _read_group(table: Mapping[str, Any]) -> Any:
     if len(kinds) != 1:
         raise InputError(f"[group] needs exactly one of {listing(KINDS)}.")
     [kind] = kinds
-    function, own_keys = KINDS[kind]
+    define, own_keys = KINDS[kind]
     options = {key: value for key, value in table.items() if key != kind}
     for key in options:
         if key not in own_keys:
             raise InputError(f"In [group], {key} does not go with {kind}.")
-    return getattr(cayley, function)(table[kind], **options)
+    return define(table[kind], **options)
 
 
 def _read_distribution(table: Mapping[str, Any]) -> SciPyDistribution:

@@ -9,7 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-import cayley
+from cayley.pictures.drawing import draw
+from cayley.pictures.placing import layout
 from cayley.graph.cayley_graph import CayleyGraph
 from cayley.groups.base import State
 from cayley.pictures.canvas import new_figure
@@ -62,9 +63,9 @@ class GraphCamera(Camera):
     """Rings the present vertex in a picture of the graph."""
 
     def __init__(self, graph: CayleyGraph) -> None:
-        figure: Any = cayley.draw(graph)
+        figure: Any = draw(graph)
         super().__init__(figure.axes[0])
-        self.positions = cayley.layout(graph)
+        self.positions = layout(graph)
 
     def _draw(self, element: Any, state: int, text: str) -> None:
         [ring] = self.axes.plot(*self.positions[state], "o", scalex=False, scaley=False, **RING)

@@ -18,7 +18,8 @@ import numpy as np
 from cayley.expansion.vertices import Vertices
 from cayley.graph.listing import Bounds, is_finite, list_states
 from cayley.groups.abelian import Lattice
-from cayley.groups.base import State
+from cayley.groups.base import Space, State
+from cayley.orbits.query import reachable
 from cayley.groups.matrices import Matrices
 from cayley.groups.permutation.group import Permutations
 from cayley.tasks.dynamics import Dynamics
@@ -31,6 +32,8 @@ from solvers.support.numbers import Ints
 
 LONGEST_CODE = 1 << 20
 """A longer code takes over 4 MB for one observation, which no network could use."""
+PROBED = 1000
+"""With fewer states than this, they are simply listed. With more, so many are looked at."""
 UNKNOWN = -1
 """A value that no feature has."""
 
@@ -99,11 +102,11 @@ def one_hot(dynamics: Dynamics) -> OneHot:
         return OneHot(_entries, [space.modulus] * len(_entries(space.origin)))
 
     has_words = is_sympy_word(space.element(space.origin))
-    # The order of a finite group's words does not even depend on the task's actions.
-    task = (
-        Specification(dynamics.task.group) if has_words and is_finite(dynamics) else dynamics.task
-    )
-    states = _states_from_origin(task)
+    if not has_words and _seems_to_rearrange(space):
+        return _by_pieces(space)
+    # A finite group is listed whole, in an order that does not even depend on the task's actions.
+    task = Specification(dynamics.task.group) if is_finite(dynamics) else dynamics.task
+    states = _listed_states(task.replace(start=None))
     if not states:
         raise InputError(
             "A one-hot observation needs elements with a fixed number of values, and this task has"
@@ -121,21 +124,59 @@ def _coordinates(dynamics: Dynamics, lattice: Lattice) -> OneHot:
     if all(lattice.orders):
         return OneHot(tuple, lattice.orders)
     named = [*dynamics.terminal.states, *dynamics.blocked.states]
-    points = [*named, *_states_from_origin(dynamics.task)] or [lattice.origin]
-    lows, sizes = [], []
+    points = [*named, *_listed_states(dynamics.task.replace(start=None))] or [lattice.origin]
+    box = _box(lattice, points)
+    if box == _box(lattice, [*points, *(dynamics.starts or ())]):
+        return OneHot(tuple, *box)
+    # Only the start bounds this task, as the heaps do in Nim. The box is then a cube whose side is
+    # a power of two, so that tasks whose observations have the same shape have the same code.
+    farthest = max(abs(entry) for point in [*points, *_listed_states(dynamics.task)] for entry in point)
+    radius = 1 << farthest.bit_length()
+    corners = [(-radius,) * len(lattice.orders), (radius - 1,) * len(lattice.orders)]
+    return OneHot(tuple, *_box(lattice, corners))
+
+
+def _box(lattice: Lattice, points: Sequence[Sequence[int]]) -> tuple[list[int], list[int]]:
+    """Return the length and the low end of each side of the least box round some points."""
+    sizes, lows = [], []
     for order, coordinates in zip(lattice.orders, zip(*points, strict=True), strict=True):
-        lows.append(0 if order else min(coordinates))
         sizes.append(order or max(coordinates) - min(coordinates) + 1)
-    return OneHot(tuple, sizes, lows)
+        lows.append(0 if order else min(coordinates))
+    return sizes, lows
 
 
-def _states_from_origin(task: Specification) -> list[State]:
-    """Return the states that the task reaches from the origin, or none if they cannot be listed."""
-    from_origin = task.replace(start=None, rewards=())
+def _listed_states(task: Specification) -> list[State]:
+    """Return the states that a task reaches, or none if they cannot be listed."""
     with suppress(InputError, LimitError):
-        expansion = list_states(from_origin, Bounds(max_states=task.cheap_limit), checked=False)
-        return expansion.vertices.states_at(range(len(expansion)))
+        bounds = Bounds(max_states=task.cheap_limit)
+        vertices = list_states(task.replace(rewards=()), bounds, checked=False).vertices
+        return vertices.states_at(range(len(vertices)))
     return []
+
+
+def _seems_to_rearrange(space: Space) -> bool:
+    """Return whether the elements are many, and those near the origin rearrange its pieces."""
+    origin = space.element(space.origin)
+    if not isinstance(origin, tuple):
+        return False
+    movers = list(map(space.mover, space.alphabet.letters()))
+    pieces = Counter(origin)
+    try:
+        nearby = reachable([space.origin], lambda state: [move(state) for move in movers], PROBED)
+        return len(nearby) >= PROBED and all(Counter(space.element(each)) == pieces for each in nearby)
+    except Exception:  # The user's functions need not take a move that the task forbids.
+        return False
+
+
+def _by_pieces(space: Space) -> OneHot:
+    """Return the code with a feature for each place, whose values are the origin's pieces."""
+    origin = space.element(space.origin)
+    numbers = {piece: number for number, piece in enumerate(dict.fromkeys(origin))}
+
+    def values(state: State) -> list[int]:
+        return [numbers.get(piece, UNKNOWN) for piece in space.element(state)]
+
+    return OneHot(values, [len(numbers)] * len(origin))
 
 
 def _entries(matrix: Sequence[Sequence[int]]) -> list[int]:

@@ -6,6 +6,7 @@ steps onto a terminal or blocked state, and stays where it is if there is no oth
 can always be reached from the start in at most k moves.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -42,26 +43,30 @@ def scrambled_model(graph: CayleyGraph, depth: int) -> Model:
 
 
 class Scrambles(Starts):
-    """The same starts, drawn without the graph."""
+    """The same starts, drawn without the graph.
+
+    Where the moves are listed and have inverses, those undo them. Otherwise, as in a sliding
+    puzzle, the way back is looked for among the states that are one generator away.
+    """
 
     def __init__(self, dynamics: Dynamics, depth: int) -> None:
+        if dynamics.terminal.is_empty:
+            raise _no_goal()
         self.dynamics = dynamics
         self.depth = depth
         space = dynamics.space
-        if dynamics.terminal.is_empty:
-            raise _no_goal()
-        if dynamics.actions is None or not space.alphabet.invertible:
-            raise InputError(
-                "Without the graph, scramble needs actions that are listed and generators that have"
-                " inverses. Use expand=True."
-            )
-        self.undo = [space.mover(inverse(move.word)) for move in dynamics.moves]
+        self.has_inverses = dynamics.actions is not None and space.alphabet.invertible
+        if self.has_inverses:
+            words = [inverse(move.word) for move in dynamics.moves]
+        else:
+            words = space.alphabet.letters()
+        self.movers = list(map(space.mover, words))
         goals = list(dynamics.terminal.written) or filter(dynamics.terminal, [space.origin])
         self.goals = [goal for goal in goals if self._ways_back(goal)]
         if not self.goals:
             raise InputError(
                 "Without the graph, scramble needs a terminal state that is listed or is the"
-                " origin, and a move that leads there. Use expand=True."
+                " origin, and a move that leads there and can be undone. Use expand=True."
             )
 
     def state(self, slot: int, random: np.random.Generator) -> State:
@@ -72,12 +77,23 @@ class Scrambles(Starts):
         return state
 
     def _ways_back(self, state: State) -> list[State]:
-        is_terminal = self.dynamics.terminal.contains
-        is_blocked = self.dynamics.blocked.contains
-        before = (undo(state) for undo in self.undo)
-        return [
-            each for each in before if not (each == state or is_terminal(each) or is_blocked(each))
-        ]
+        """Return the state before each move that leads to `state`."""
+        if self.has_inverses:
+            before = (undo(state) for undo in self.movers)
+            return [each for each in before if self._may_precede(each, state)]
+        ways = {}
+        for move in self.movers:
+            with suppress(Exception):  # The user's functions need not take a forbidden move.
+                near = move(state)
+                if self._may_precede(near, state):
+                    ways[near] = self._successors(near).count(state)
+        return [near for near, count in ways.items() for _ in range(count)]
+
+    def _may_precede(self, before: State, state: State) -> bool:
+        return not (before == state or self.dynamics.terminal(before) or self.dynamics.blocked(before))
+
+    def _successors(self, state: State) -> list[State]:
+        return [self.dynamics.moves[move].apply(state) for move in self.dynamics.menu(state).moves]
 
 
 def _no_goal() -> InputError:

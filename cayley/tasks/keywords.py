@@ -7,6 +7,8 @@ from functools import wraps
 from inspect import signature
 from typing import Any, ParamSpec, SupportsFloat, TypeAlias, TypeVar
 
+import numpy as np
+
 from cayley.groups.foreign import SympyPermutation
 from cayley.words.alphabet import is_sympy_word
 from solvers.support.errors import InputError, unknown
@@ -47,7 +49,7 @@ def as_list(value: Any) -> list[Any]:
 
 def snapshot(value: Any) -> Any:
     """Return `value` safe from later changes to the user's own list or mapping."""
-    if isinstance(value, list | dict | set):
+    if isinstance(value, list | dict | set | np.ndarray):
         return copy.copy(value)
     if isinstance(value, Iterator | KeysView):
         return list(value)

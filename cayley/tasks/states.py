@@ -10,6 +10,8 @@ from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from cayley.groups.base import Space, State
 from cayley.orbits.query import reachable
 from cayley.tasks.keywords import is_function, is_word
@@ -86,6 +88,8 @@ class StateReader:
         """Return whether `written` lists states, and is not one state however it is spelled."""
         if isinstance(written, list):
             return self.space.text_states or not self._is_element(written)
+        if isinstance(written, np.ndarray):
+            return written.ndim > 0 and not self._is_element(written)
         if isinstance(written, set | frozenset):
             return type(written) is not type(self.space.origin)
         return isinstance(written, range)
@@ -93,8 +97,7 @@ class StateReader:
     def listed(self, written: Any, where: str) -> Iterable[Any]:
         """Return the states in a list, or the one state that anything else is."""
         if self.is_several(written):
-            is_set = isinstance(written, set | frozenset)  # Its order changes from run to run.
-            return sorted(written, key=repr) if is_set else list(written)
+            return _in_order(written)
         if isinstance(written, list):
             raise InputError(
                 f"In {where}, a list is several states. For the one state {shorten(written)}, "
@@ -160,7 +163,7 @@ class StateReader:
             raise unknown("state", written, [*self.named, *self.space.alphabet.names], "start")
         return state
 
-    def _is_element(self, written: list[Any]) -> bool:
+    def _is_element(self, written: Iterable[Any]) -> bool:
         """Return whether a list spells one element, and cannot be a list of states."""
         try:
             self.space.state(written)
@@ -233,6 +236,18 @@ class StateReader:
             with suppress(ValueError):
                 return type(self.space.origin)(text)
         return text
+
+
+def _in_order(states: Iterable[Any]) -> list[Any]:
+    if isinstance(states, set | frozenset):
+        return sorted(states, key=repr)  # The order of a set changes from run to run.
+    if isinstance(states, np.ndarray):  # Such as some rows of `graph.elements()`.
+        return list(map(_as_tuples, states.tolist()))
+    return list(states)
+
+
+def _as_tuples(entry: Any) -> Any:
+    return tuple(map(_as_tuples, entry)) if isinstance(entry, list) else entry
 
 
 def _passes(test: Callable[[Any], object], element: Callable[[State], Any], state: State) -> bool:

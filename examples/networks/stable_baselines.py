@@ -15,7 +15,7 @@ STEPS_A_ROUND = 2500
 # Under a discount, a policy that goes round in circles still has a finite regret.
 task = cayley.gallery.pancake(5).replace(discount=0.9)
 unsorted = task.expand().elements()[1:]
-stacks = [tuple(stack) for stack in np.random.default_rng(0).permutation(unsorted).tolist()]
+stacks = np.random.default_rng(0).permutation(unsorted)
 half = len(stacks) // 2
 
 # A one-hot observation depends on the stack alone, so one network serves both environments.

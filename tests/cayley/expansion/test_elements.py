@@ -39,3 +39,13 @@ def test_elements_and_labels(name, options):
 def test_elements_that_make_no_array_are_refused(task):
     with pytest.raises(solvers.InputError, match=r"graph\.element\(vertex\)"):
         task.expand().elements()
+
+
+@pytest.mark.parametrize("name", ["letters", "torus", "matrices", "functions"])
+def test_rows_of_elements_are_states(name):
+    task = TASKS[name]()
+    rows = task.expand().elements()[2:4]
+    graph = task.replace(start=rows).expand()
+    assert np.array_equal(graph.elements()[:2], rows) and graph.growth()[0] == 2
+    if rows.ndim > 1:
+        assert task.replace(start=rows[0]).expand().growth()[0] == 1

@@ -23,6 +23,7 @@ TASKS = {
     "presentation": (lambda: gallery.dihedral(7), "r^2 s"),
     "named": (lambda: Task("Q8 x C3", step_reward=-1), "e"),
     "matrices": (lambda: Task(cayley.matrices(SHEARS, modulus=3)), "ab"),
+    "nim": (gallery.nim, (2, 4, 1, 0)),
     "blackjack": (gallery.blackjack, (15, 4, True)),
 }
 
@@ -55,6 +56,8 @@ def test_a_permutation_is_its_matrix():
     code, _ = env.reset(options={"start": (2, 0, 3, 1)})
     assert np.array_equal(code.reshape(4, 4), np.eye(4)[[2, 0, 3, 1]])
     assert gallery.rubiks_cube().env(observation="one-hot").observation_space.shape == (54 * 6,)
+    tiles = gallery.sliding_puzzle(4).env(observation="one-hot", scramble=5, expand=False)
+    assert (tiles.reset(seed=0)[0].reshape(16, 16).sum(axis=0) == 1).all()
 
 
 @pytest.mark.parametrize(
@@ -89,6 +92,17 @@ def test_scrambles_have_the_distribution_of_a_walk_back(expand):
         moves_needed = {5: 1, 3: 1, 4: 2, 2: 2}
         always_one = sum(p * (6 - place - moves_needed[place]) for place, p in expected.items())
         assert env.regret(lambda vertex: 0) == pytest.approx(always_one)
+
+
+def test_scrambles_without_inverses_are_those_of_the_graph():
+    task = gallery.sliding_puzzle(2, 3)
+    expanded = task.env(scramble=3)
+    exact = dict(zip(expanded.model.starts, expanded.model.start_probabilities(), strict=True))
+    env = task.env(scramble=3, expand=False)
+    env.reset(seed=0)
+    counts = Counter(env.reset()[0] for _ in range(2000))
+    drawn = {expanded.graph.vertex(tiles): n / 2000 for tiles, n in counts.items()}
+    assert drawn == pytest.approx(exact, abs=0.04)
 
 
 def test_scrambles_of_huge_and_infinite_groups():
