@@ -8,7 +8,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from cayley.groups.abelian import abelian
+from cayley.groups.base import Group
 from cayley.groups.definitions import group
+from cayley.groups.matrices import matrices
+from cayley.groups.permutation.definition import permutations
+from cayley.groups.presented.presentation import monoid
 from cayley.puzzle_files import SUFFIXES, Metric, load_puzzle
 from cayley.task import Task
 from cayley.tasks.specification import KEYWORDS

@@ -16,7 +16,6 @@ from cayley.tasks.amounts import Amount, add, plain_amount
 from cayley.tasks.memo import Numbering
 from cayley.tasks.reward_index import (
     NO_REWARDS,
-    EdgeKind,
     RewardSet,
     StateCondition,
     one_for_each,

@@ -9,10 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from cayley.pictures.drawing import draw
-from cayley.pictures.placing import layout
 from cayley.graph.cayley_graph import CayleyGraph
 from cayley.groups.base import State
+from cayley.pictures import draw, layout
 from cayley.pictures.canvas import new_figure
 from cayley.pictures.text import fitted, literal
 from cayley.tasks.specification import Specification

@@ -19,9 +19,9 @@ from cayley.expansion.vertices import Vertices
 from cayley.graph.listing import Bounds, is_finite, list_states
 from cayley.groups.abelian import Lattice
 from cayley.groups.base import Space, State
-from cayley.orbits.query import reachable
 from cayley.groups.matrices import Matrices
 from cayley.groups.permutation.group import Permutations
+from cayley.orbits.query import reachable
 from cayley.tasks.dynamics import Dynamics
 from cayley.tasks.pickling import CloudPickled
 from cayley.tasks.specification import Specification
@@ -130,7 +130,9 @@ def _coordinates(dynamics: Dynamics, lattice: Lattice) -> OneHot:
         return OneHot(tuple, *box)
     # Only the start bounds this task, as the heaps do in Nim. The box is then a cube whose side is
     # a power of two, so that tasks whose observations have the same shape have the same code.
-    farthest = max(abs(entry) for point in [*points, *_listed_states(dynamics.task)] for entry in point)
+    farthest = max(
+        abs(entry) for point in [*points, *_listed_states(dynamics.task)] for entry in point
+    )
     radius = 1 << farthest.bit_length()
     corners = [(-radius,) * len(lattice.orders), (radius - 1,) * len(lattice.orders)]
     return OneHot(tuple, *_box(lattice, corners))
@@ -163,7 +165,9 @@ def _seems_to_rearrange(space: Space) -> bool:
     pieces = Counter(origin)
     try:
         nearby = reachable([space.origin], lambda state: [move(state) for move in movers], PROBED)
-        return len(nearby) >= PROBED and all(Counter(space.element(each)) == pieces for each in nearby)
+        return len(nearby) >= PROBED and all(
+            Counter(space.element(each)) == pieces for each in nearby
+        )
     except Exception:  # The user's functions need not take a move that the task forbids.
         return False
 

@@ -90,7 +90,9 @@ class Scrambles(Starts):
         return [near for near, count in ways.items() for _ in range(count)]
 
     def _may_precede(self, before: State, state: State) -> bool:
-        return not (before == state or self.dynamics.terminal(before) or self.dynamics.blocked(before))
+        return not (
+            before == state or self.dynamics.terminal(before) or self.dynamics.blocked(before)
+        )
 
     def _successors(self, state: State) -> list[State]:
         return [self.dynamics.moves[move].apply(state) for move in self.dynamics.menu(state).moves]
