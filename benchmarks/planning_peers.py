@@ -77,31 +77,61 @@ def mdpsolver(given: Table, discount, accuracy):
     return work
 
 
-def storm(given: Table):
-    """The least expected cost to finish, by optimistic value iteration, which was its fastest."""
+def storm(given: Table, optimistic=True):
+    """The best total at discount 1, by Storm's sound default or its optimistic value iteration.
+
+    Rewards must have one sign. Where they are chances of ending well, Storm is asked for a
+    probability, which lets it use its own graph searches.
+    """
     import stormpy
     from stormpy import datastructures, environments, models
 
-    moves, count = given.moves.tocoo(), len(given.terminal)
+    count = len(given.terminal)
+    sign = 1 if given.reward.max() > 0 else -1
+    ending = given.moves @ given.terminal
+    is_chance = sign > 0 and (given.reward <= ending + 1e-12).all()
+    if is_chance:
+        given = _with_goal_and_sink(given, ending)
+    states = len(given.terminal)
+    moves = given.moves.tocoo()
     builder = datastructures.SparseMatrixBuilder[float](
-        *moves.shape, moves.nnz, has_custom_row_grouping=True, row_groups=count
+        *moves.shape, moves.nnz, has_custom_row_grouping=True, row_groups=states
     )
     entries = (each.tolist() for each in (*moves.coords, moves.data, given.firsts[:-1]))
     builder.add_next_values(*entries)
-    labels = models.StateLabeling(count)
-    for name, states in ("goal", np.flatnonzero(given.terminal)), ("init", [count - 1]):
+    labels = models.StateLabeling(states)
+    goals = [count] if is_chance else np.flatnonzero(given.terminal)
+    for name, members in ("goal", goals), ("init", [count - 1]):
         labels.add_label(name)
-        for state in states:
+        for state in members:
             labels.add_label_to_state(name, state)
-    costs = models.SparseRewardModel(optional_state_action_reward_vector=(-given.reward).tolist())
-    problem = models.SparseMdp(models.SparseModelComponents(builder.build(), labels, {"": costs}))
-    question, settings = stormpy.parse_properties('Rmin=? [F "goal"]')[0], stormpy.Environment()
-    settings.solver().min_max().method = environments.MinMaxMethod.OPTIMISTIC_VALUE_ITERATION
-    return lambda: (
-        -np.array(
-            stormpy.model_checking(problem, question, environment=settings).get_value_vector()
-        )
-    )
+    amounts = abs(given.reward).tolist()
+    rewards = {"": models.SparseRewardModel(optional_state_action_reward_vector=amounts)}
+    problem = models.SparseMdp(models.SparseModelComponents(builder.build(), labels, rewards))
+    asked = "Pmax" if is_chance else "Rmax" if sign > 0 else "Rmin"
+    question = stormpy.parse_properties(f'{asked}=? [F "goal"]')[0]
+    settings = environments.sound()
+    if optimistic:
+        settings.solver().min_max().method = environments.MinMaxMethod.OPTIMISTIC_VALUE_ITERATION
+
+    def work():
+        result = stormpy.model_checking(problem, question, environment=settings)
+        return lambda: sign * np.array(result.get_value_vector())[:count]
+
+    return work
+
+
+def _with_goal_and_sink(given: Table, ending) -> Table:
+    """Send what ends to two new states: a goal, with the reward as its chance, and a sink."""
+    count = len(given.terminal)
+    going_on = given.moves @ sparse.diags_array(1.0 * ~given.terminal)
+    lost = np.where(ending - given.reward > 1e-12, ending - given.reward, 0)
+    ends = sparse.csr_array(np.column_stack([given.reward, lost]))
+    moves = sparse.block_array([[going_on, ends], [None, sparse.eye_array(2)]], format="csr")
+    moves.eliminate_zeros()
+    moves.sort_indices()
+    state = np.append(given.state, [count, count + 1])
+    return Table(state, np.zeros(len(state)), moves, np.append(given.terminal, [True, True]))
 
 
 def scipy_solves(given: Table, planar: bool):
