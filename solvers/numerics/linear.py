@@ -1,119 +1,105 @@
-"""Linear systems of a Markov chain that ends, each solved as its shape suggests."""
+"""Solving the linear system of a Markov chain that ends, by the first method that suits it."""
 
 from typing import Any
 
 import numpy as np
 
-from solvers.numerics.krylov import LinearSystem, Noise, solve_iteratively
-from solvers.numerics.searches import Links, strong_components
-from solvers.numerics.vectors import Numbers, largest
-from solvers.support.errors import LimitError
+from solvers.numerics.elimination import solve_by_elimination
+from solvers.numerics.exact import solve_exactly
+from solvers.numerics.krylov import solve_iteratively
+from solvers.numerics.system import LinearSystem
+from solvers.numerics.vectors import Margin
 from solvers.support.numbers import Floats
+
+__all__ = ["FEW_MOVES", "LinearSystem", "solve_exactly", "solve_matrix", "solve_system"]
 
 DENSE = 96
 """The most states for dense elimination. BLAS uses threads from 100, and its rounding may vary."""
+FEW_MOVES = 2.5
+"""With more moves to a state, as on a grid, state elimination fills in too much to be tried."""
 WIDEST_BAND = 2500
-"""Sparse elimination takes time like the cube of the bandwidth, and cannot be interrupted."""
-LARGEST_EXACT_BLOCK = 4000
+"""Sparse factorisation takes time like the cube of the bandwidth, and cannot be interrupted."""
+
+
+def solve_system(system: LinearSystem, guess: Floats, goal: Margin) -> Floats:
+    """Return values whose residual is within `goal`, or as small as rounding allows.
+
+    Floats may fall short of that, or give NaN: it is for the caller to judge the answer.
+    """
+    if len(guess) <= DENSE:
+        return _solve_densely(system)
+    if system.breadth <= FEW_MOVES and (eliminated := solve_by_elimination(system)) is not None:
+        return eliminated
+    values = np.where(np.diff(system.first) > 0, guess, system.reward / system.diagonal)
+    if solve_iteratively(system, values, goal, patient=False):
+        return values
+    if (factorised := _solve_by_factors(system)) is not None:
+        return factorised
+    solve_iteratively(system, values, goal, patient=True)
+    return values
 
 
 def solve_matrix(diagonal: Floats, moves: Any, given: Floats) -> Floats:
     """Solve (diagonal − moves) · x = given, where `moves` is in SciPy's compressed rows."""
-    rows = moves.indptr.astype(np.int64), moves.indices.astype(np.uint32), moves.data
-    chain = LinearSystem(*rows, diagonal, given.copy())
+    system = LinearSystem(
+        first=moves.indptr.astype(np.int64),
+        target=moves.indices.astype(np.uint32),
+        weight=moves.data,
+        diagonal=diagonal,
+        reward=given.copy(),
+        ending=diagonal - moves @ np.ones(len(given)),
+    )
     with np.errstate(all="ignore"):
-        return solve_system(chain, np.zeros(len(given)), 0, lambda values: 1e-14 * largest(values))
+        return solve_system(system, np.zeros(len(given)), Margin())
 
 
-def solve_system(chain: LinearSystem, guess: Floats, goal: float, rounding_error: Noise) -> Floats:
-    if len(guess) <= DENSE:
-        return _solve_densely(chain)
-    if chain.breadth <= 1 and np.diff(chain.first).max() <= 1:
-        return _solve_by_doubling(chain)
-    values = guess * (np.diff(chain.first) > 0) if chain.even else guess.copy()
-    if solve_iteratively(chain, values, goal, rounding_error, patient=False):
-        return values
-    if (eliminated := _solve_sparsely(chain)) is None:
-        solve_iteratively(chain, values, goal, rounding_error, patient=True)
-    return values if eliminated is None else eliminated
-
-
-def _solve_by_doubling(chain: LinearSystem) -> Floats:
-    """Where each state has one successor, add up 1, 2, 4, … steps at a time."""
-    count, moves = len(chain.reward), np.diff(chain.first) > 0
-    after, share = np.arange(count), np.zeros(count)
-    after[moves], share[moves] = chain.target, chain.weight / chain.diagonal[moves]
-    values = chain.reward / chain.diagonal
-    for _ in range(64):
-        values += share * values[after]
-        share, after = share * share[after], after[after]
-        if not share.any():
-            return values
-    return values * np.nan
-
-
-def _solve_densely(chain: LinearSystem) -> Floats:
-    matrix = np.diag(chain.diagonal)
-    sources = np.repeat(np.arange(len(matrix)), np.diff(chain.first))
-    np.subtract.at(matrix, (sources, chain.target), chain.weight)
+def _solve_densely(system: LinearSystem) -> Floats:
+    matrix = np.diag(system.diagonal)
+    sources = np.repeat(np.arange(len(matrix)), np.diff(system.first))
+    np.subtract.at(matrix, (sources, system.target), system.weight)
     try:
-        return np.asarray(np.linalg.solve(matrix, chain.reward), float)
+        # The transpose has a dominant diagonal in each column, so no rows are swapped, and a
+        # large value is never subtracted to find a small one.
+        inverse = np.linalg.inv(matrix.T).T
     except np.linalg.LinAlgError:
         return np.full(len(matrix), np.nan)
+    values: Floats = inverse @ system.reward
+    values += inverse @ (system.reward - matrix @ values)
+    return values
 
 
-def _solve_sparsely(chain: LinearSystem) -> Floats | None:
-    """Solve by sparse elimination, unless the factors would be too large."""
-    from scipy.sparse import csgraph, csr_array, diags_array, linalg
+def _solve_by_factors(system: LinearSystem) -> Floats | None:
+    """Solve by SuperLU, unless the factors would be too large."""
+    from scipy.sparse import csr_array, diags_array, linalg
 
-    count = len(chain.reward)
-    moves = csr_array(
-        (chain.weight, chain.target.astype(np.int32), chain.first), (count, count), copy=True
-    )
+    count = len(system.reward)
+    rows = system.weight, system.target.astype(np.int32), system.first
+    moves = csr_array(rows, (count, count), copy=True)
     moves.eliminate_zeros()
-    # States that very many lead to, such as a start to fall back to, cost little.
-    arrivals = np.bincount(chain.target, minlength=count)
-    ordinary = np.flatnonzero(arrivals <= count**0.5)
-    rest = moves[ordinary][:, ordinary].tocoo()
-    place = np.argsort(csgraph.reverse_cuthill_mckee(rest.tocsr())) if rest.nnz else ordinary
-    if np.abs(place[rest.row] - place[rest.col]).max(initial=0) > WIDEST_BAND:
+    if count > WIDEST_BAND and _bandwidth(moves) > WIDEST_BAND:
         return None
-    matrix = (diags_array(chain.diagonal) - moves).tocsc()
+    matrix = (diags_array(system.diagonal) - moves).tocsc()
     try:
         factors = linalg.splu(
             matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
         )
     except RuntimeError:  # Singular, as far as floats can tell.
         return np.full(count, np.nan)
-    values: Floats = factors.solve(chain.reward)
-    values += factors.solve(chain.reward - matrix @ values)
+    values: Floats = factors.solve(system.reward)
+    values += factors.solve(system.reward - matrix @ values)
     return values
 
 
-def solve_exactly(chain: LinearSystem) -> Numbers:
-    """Solve the strong components one at a time, each after those that it leads to."""
-    from flint import fmpq_mat
+def _bandwidth(moves: Any) -> int:
+    """Return how far from the diagonal the moves lie, in the order of Cuthill and McKee."""
+    from scipy.sparse import csgraph
 
-    usable = np.asarray(chain.weight != 0)
-    label = strong_components(Links(chain.first, chain.target.astype(np.int32), usable))
-    assert label is not None
-    sizes = np.bincount(label)
-    if sizes.max() > LARGEST_EXACT_BLOCK:
-        raise LimitError(
-            f"Exact arithmetic takes up to {LARGEST_EXACT_BLOCK:,} states that all lead to each "
-            f"other, and here are {sizes.max():,}. Leave out exact=True, or reduce by symmetry."
-        )
-    values = chain.reward.copy()
-    first, targets = chain.first.tolist(), chain.target.tolist()
-    for block in np.split(np.argsort(label, kind="stable"), np.cumsum(sizes)[:-1]):
-        places = {state: place for place, state in enumerate(block.tolist())}
-        matrix = fmpq_mat(len(block), len(block))
-        for state, row in places.items():
-            matrix[row, row] = chain.diagonal[state]
-            for entry in range(first[state], first[state + 1]):
-                if targets[entry] in places:
-                    matrix[row, places[targets[entry]]] -= chain.weight[entry]
-                else:
-                    values[state] += chain.weight[entry] * values[targets[entry]]
-        values[block] = matrix.solve(fmpq_mat(len(block), 1, list(values[block]))).entries()
-    return values
+    # States that very many lead to, such as a start to fall back to, cost little.
+    count = moves.shape[0]
+    ordinary = np.flatnonzero(np.bincount(moves.indices, minlength=count) <= count**0.5)
+    rest = moves[ordinary][:, ordinary]
+    if not rest.nnz:
+        return 0
+    place = np.argsort(csgraph.reverse_cuthill_mckee(rest))
+    entries = rest.tocoo()
+    return int(np.abs(place[entries.row] - place[entries.col]).max())

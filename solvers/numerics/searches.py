@@ -4,12 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.support.jit import adaptive
+from solvers.support.jit import adaptive, sealed
 from solvers.support.numbers import Flags, Ints
 from solvers.support.threads import stretches
 
 UNREACHABLE = 2**31 - 2
 """The distance of a state that has no way there."""
+FORWARD_PASSES = 4
+"""Reversing a graph and searching it costs about this many passes over its rows."""
+STATES_PER_CALL = 1_000_000
+"""How many states a breadth-first search takes before it returns to hear Ctrl-C."""
+_FINISHED = 2**31 - 1
+"""Tarjan's search marks a state with this less its component, which exceeds any visit's number."""
 
 
 class Links(NamedTuple):
@@ -20,25 +26,41 @@ class Links(NamedTuple):
     usable: Flags
 
 
-def distances(ways: Links, goals: Flags) -> Ints:
-    """Return the fewest moves from each state to one of `goals`, or FAR."""
+class StrongComponents(NamedTuple):
+    """Strong components, numbered so that no link leads to a greater number."""
+
+    label: Ints
+    """By state: its component."""
+    order: Ints
+    """The states by component. Within one, each comes after its successors, but for the links
+    that close a cycle (depth-first postorder)."""
+    first: Ints
+    """Component c is order[first[c] : first[c + 1]]."""
+
+
+def distances(links: Links, goals: Flags) -> Ints:
+    """Return the fewest moves from each state to one of `goals`, or `UNREACHABLE`."""
+    count = len(goals)
     distance = np.where(goals, np.int32(0), np.int32(UNREACHABLE))
     if not goals.any():
         return distance
     # States often come nearest first. Then a few passes will do, with no need to reverse the graph.
-    for _ in range(4):
-        changes = sum(_relax(ways, distance, *ends) for ends in stretches(len(goals)))
+    for _ in range(FORWARD_PASSES):
+        changes = sum(_relax(links, distance, *ends) for ends in stretches(count))
         # One pass is enough if it finds them in order, since no later state is then nearer.
         if not changes or (distance[-1] < UNREACHABLE and in_order(distance)):
             return distance
-        if np.count_nonzero(distance == UNREACHABLE) > len(goals) // 2:
+        if np.count_nonzero(distance == UNREACHABLE) > count // 2:
             break
+
     distance[~goals] = UNREACHABLE
-    queue, head, tail = np.empty(len(goals), np.int32), 0, int(np.count_nonzero(goals))
+    queue = np.empty(count, np.int32)
+    head = 0
+    tail = int(np.count_nonzero(goals))
     queue[:tail] = np.flatnonzero(goals)
-    first_source, sources = predecessors(ways)
+    first_source, sources = predecessors(links)
     while head < tail:
-        head, tail = _spread(first_source, sources, distance, queue, head, tail)
+        head, tail = _search_backwards(first_source, sources, distance, queue, head, tail)
     return distance
 
 
@@ -47,39 +69,82 @@ def in_order(distance: Ints) -> bool:
     return bool((distance[:-1] <= distance[1:]).all())
 
 
-def strong_components(ways: Links, stop_at_cycle: bool = False) -> Ints | None:
-    """Number the strong components so that no link leads to a greater number.
-
-    With `stop_at_cycle`, return None as soon as there is a cycle.
-    """
-    count = len(ways.first_slot) - 1
-    label, visit, low, stack, path = np.zeros((5, count), np.int32)
-    cursor = np.empty(count, np.int64)
-    done = _tarjan(ways, stop_at_cycle, label, visit, low, stack, path, cursor)
-    return label - 1 if done else None
+def nearest_first(distance: Ints) -> Ints:
+    """Return the states in order of distance."""
+    longest = np.max(distance, where=distance < UNREACHABLE, initial=0)
+    short = np.iinfo(np.uint16).max
+    if longest < short:  # NumPy sorts short keys in linear time.
+        distance = np.minimum(distance, short).astype(np.uint16)
+    return np.argsort(distance, kind="stable").astype(np.int32)
 
 
-def predecessors(ways: Links) -> tuple[Ints, Ints]:
-    count = len(ways.first_slot) - 1
+def decompose(links: Links) -> StrongComponents:
+    """Return the strong components (Tarjan, 1972)."""
+    components = _components(links, stop_at_cycle=False)
+    assert components is not None
+    return components
+
+
+def topological_order(links: Links) -> StrongComponents | None:
+    """Return each state as a component of its own, or None as soon as a cycle is found."""
+    return _components(links, stop_at_cycle=True)
+
+
+def strong_components(links: Links, stop_at_cycle: bool = False) -> Ints | None:
+    """Return each state's strong component or, with `stop_at_cycle`, None if there is a cycle."""
+    components = _components(links, stop_at_cycle)
+    return None if components is None else components.label
+
+
+def predecessors(links: Links) -> tuple[Ints, Ints]:
+    """Return the reversed graph: where each state's row begins, and the sources of its links."""
+    count = len(links.first_slot) - 1
     first_source = np.zeros(count + 2, np.int64)
-    sources = np.empty(np.count_nonzero(ways.usable), np.int32)
+    sources = np.empty(np.count_nonzero(links.usable), np.int32)
     for low, high in stretches(count):
-        _file_sources(ways, first_source[2:], sources[:0], low, high)
+        _file_sources(links, first_source[2:], sources[:0], low, high)
     np.cumsum(first_source, out=first_source)
     for low, high in stretches(count):
-        _file_sources(ways, first_source[1:], sources, low, high)
+        _file_sources(links, first_source[1:], sources, low, high)
     return first_source, sources
 
 
+class _Path(NamedTuple):
+    """The path of a depth-first search, by depth."""
+
+    state: Ints
+    slot: Ints
+    """The next slot to follow."""
+    visit: Ints
+    """The state's number in the order of first visits."""
+    height: Ints
+    """How many states were waiting for their component when this one was entered."""
+
+
+def _components(links: Links, stop_at_cycle: bool) -> StrongComponents | None:
+    count = len(links.first_slot) - 1
+    lowest = np.zeros(count, np.int32)
+    waiting, order, states, visits, heights = np.empty((5, count), np.int32)
+    path = _Path(states, np.empty(count, np.int64), visits, heights)
+    first = np.zeros(count + 1, np.int32)
+    links = Links(*map(sealed, links))
+    found = _tarjan(links, stop_at_cycle, path, lowest, waiting, order, first)
+    if found < 0:
+        return None
+    label = np.subtract(_FINISHED, lowest, out=lowest)
+    return StrongComponents(label, order.copy(), first[: found + 1])
+
+
 @adaptive
-def _relax(ways: Links, distance: Ints, low: int, high: int) -> int:
+def _relax(links: Links, distance: Ints, low: int, high: int) -> int:
+    """Lower each distance to one more than the nearest neighbour's, and count the changes."""
     changes = 0
     for state in range(low, high):
         nearest = UNREACHABLE
-        for signed in range(ways.first_slot[state], ways.first_slot[state + 1]):
-            place = np.uint64(signed)
-            further = distance[np.uint32(ways.neighbours[place])]
-            nearest = min(nearest, further if ways.usable[place] else UNREACHABLE)
+        for signed in range(links.first_slot[state], links.first_slot[state + 1]):
+            slot = np.uint64(signed)  # Unsigned indices skip the test for wrapping round.
+            further = distance[np.uint32(links.neighbours[slot])]
+            nearest = min(nearest, further if links.usable[slot] else UNREACHABLE)
         if nearest + 1 < distance[state]:
             distance[state] = nearest + 1
             changes += 1
@@ -87,23 +152,23 @@ def _relax(ways: Links, distance: Ints, low: int, high: int) -> int:
 
 
 @adaptive
-def _file_sources(ways: Links, cursor: Ints, sources: Ints, low: int, high: int) -> None:
+def _file_sources(links: Links, cursor: Ints, sources: Ints, low: int, high: int) -> None:
     """Advance each target's cursor, writing the source there unless `sources` is empty."""
     for state in range(low, high):
-        for place in range(ways.first_slot[state], ways.first_slot[state + 1]):
-            if ways.usable[place]:
-                target = ways.neighbours[place]
+        for slot in range(links.first_slot[state], links.first_slot[state + 1]):
+            if links.usable[slot]:
+                target = links.neighbours[slot]
                 if len(sources):
                     sources[cursor[target]] = state
                 cursor[target] += 1
 
 
 @adaptive
-def _spread(
+def _search_backwards(
     first_source: Ints, sources: Ints, distance: Ints, queue: Ints, head: int, tail: int
 ) -> tuple[int, int]:
     """Search breadth first for a while, and return the new ends of the queue."""
-    pause = head + 1_000_000
+    pause = head + STATES_PER_CALL
     while head < min(tail, pause):
         state = queue[head]
         head += 1
@@ -118,44 +183,58 @@ def _spread(
 
 @adaptive
 def _tarjan(
-    ways: Links,
+    links: Links,
     stop_at_cycle: bool,
-    label: Ints,
-    visit: Ints,
-    low: Ints,
-    stack: Ints,
-    path: Ints,
-    cursor: Ints,
-) -> bool:
-    """Label the strong components from 1 (Tarjan, 1972). The arrays start as zeros."""
-    visits = labels = height = 0
-    for root in range(len(label)):
-        depth = -1 if visit[root] else 0
-        path[0] = root
-        while depth >= 0:
-            state = path[depth]
-            if not visit[state]:
-                visits += 1
-                visit[state] = low[state] = visits
-                cursor[state], stack[height] = ways.first_slot[state], state
-                height += 1
-            place = cursor[state]
-            if place == ways.first_slot[state + 1]:
-                depth -= 1
-                if low[state] == visit[state]:
-                    labels += 1
-                    while not label[state]:
-                        height -= 1
-                        label[stack[height]] = labels
-                continue
-            target = ways.neighbours[place]
-            if ways.usable[place] and not visit[target]:
+    path: _Path,
+    lowest: Ints,
+    waiting: Ints,
+    order: Ints,
+    first: Ints,
+) -> int:
+    """Fill `order` and `first`, and return the number of components, or −1 on stopping.
+
+    `lowest` starts as zeros. It holds the earliest visit that a state is known to reach.
+    """
+    visits = components = height = placed = 0
+    for root in range(len(lowest)):
+        child = -1 if lowest[root] else root
+        depth = -1
+        while child >= 0 or depth >= 0:
+            if child >= 0:
                 depth += 1
-                path[depth] = target
+                visits += 1
+                lowest[child] = path.visit[depth] = visits
+                path.state[depth] = child
+                path.slot[depth] = links.first_slot[child]
+                path.height[depth] = height
+
+            state = path.state[depth]
+            earliest = lowest[state]
+            child = -1
+            for slot in range(path.slot[depth], links.first_slot[state + 1]):
+                if links.usable[np.uint64(slot)]:
+                    target = links.neighbours[np.uint64(slot)]
+                    reached = lowest[np.uint32(target)]
+                    if not reached:
+                        child = target
+                        path.slot[depth] = slot
+                        break
+                    if stop_at_cycle and reached <= visits:
+                        return -1
+                    earliest = min(earliest, reached)
+            lowest[state] = earliest
+            if child >= 0:
                 continue
-            if ways.usable[place] and not label[target]:
-                if stop_at_cycle:
-                    return False
-                low[state] = min(low[state], low[target])
-            cursor[state] += 1
-    return True
+
+            waiting[height] = state
+            height += 1
+            if earliest == path.visit[depth]:
+                for place in range(path.height[depth], height):
+                    order[placed] = waiting[place]
+                    lowest[waiting[place]] = _FINISHED - components
+                    placed += 1
+                height = path.height[depth]
+                components += 1
+                first[components] = placed
+            depth -= 1
+    return components

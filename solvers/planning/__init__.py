@@ -1,14 +1,14 @@
-"""Planning: one pipeline (analyse, collapse, iterate, certify, lift) behind every planner.
+"""Planning: optimal values and policies, each with a proved bound on its error.
 
-planners                        the public functions
-turns, horizon, tracing         a model's turns, its horizon, and the textbook's rounds
-solution                        what comes back
-reading, process, rewrites      a model as a `Process`, and new processes made from one
-pipeline                        analyse, collapse, iterate, certify and lift
-endless                         collapse: episodes that never end
-stopping, iterate, modified     iterate: which method, and the methods
-sweeps, mixer, chains, krylov   their parts: sweeps, and solving for a policy's values
-certify                         bounds on the error
-choosing                        lift: breaking ties
-backups, searches, running      kernels that the rest share, and how kernels are run
+Each part imports only those below it.
+
+planners       the public functions
+job            their keywords, and the work that those ask for
+textbook       the book's iterations, whose rounds `tracing` shows
+turns          from a model to a solution, whoever moves
+criteria/      what is optimised: the total, a horizon's total, the average, a game's value
+solution       what comes back
+certificate/   bounds on the error
+methods/       ways to find the values, and the choice among them
+process/       a model as planning sees it, and what can be done to one
 """

@@ -1,69 +1,59 @@
 """The planners: optimal values and policies, and the values of a given policy.
 
-All of them take the same keywords and keep the same promises, which `solve` states. They differ
-only in how they iterate.
+All of them take the same keywords and keep the same promises, which `solve` states.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
-from math import inf
-from typing import Any, TypedDict, Unpack
+from typing import Literal, TypeAlias, Unpack, cast
 
-from solvers.mdp.model import Model
-from solvers.mdp.policy import Policy, follow, likeliest_picks, read_policy, soften
-from solvers.planning.criteria.horizon import Induction, Schedule, Stepper, induct
+from solvers.mdp.policy import PolicyLike
+from solvers.mdp.protocols import ModelLike
+from solvers.planning.job import Job, Keywords
 from solvers.planning.solution import Solution
-from solvers.planning.stopping import Settings
-from solvers.planning.tracing import rounds_to
-from solvers.planning.turns import plan, reporting_doubt
-from solvers.readers import as_model
-from solvers.support.errors import InputError, check_keywords
-from solvers.support.numbers import Number, number, proportion, whole
+from solvers.support.numbers import whole
 
 __all__ = ["policy_evaluation", "policy_iteration", "regret", "solve", "value_iteration"]
 
-
-class Keywords(TypedDict, total=False):
-    """What every planner takes; `solve` describes them."""
-
-    discount: object
-    tolerance: object
-    epsilon: object
-    horizon: object
-    exact: bool
-    trace: bool
+Criterion: TypeAlias = Literal["total", "average"]
 
 
-def solve(model: Any, **keywords: Unpack[Keywords]) -> Solution:
+def solve(
+    model: ModelLike, *, criterion: Criterion = "total", **keywords: Unpack[Keywords]
+) -> Solution:
     """Return the optimal values and a policy that earns them, by the fastest method for `model`.
 
     Parameters
     ----------
     model
-        A Cayley graph, a directed NetworkX graph, or what `from_gymnasium` or `from_arrays` gave.
-    discount
-        In place of the model's own. At 1 a value is the greatest expected total: looping for free
-        is worth 0, and ±inf are answers.
+        A Cayley graph, a directed NetworkX graph, or what a reader such as `from_arrays` gave.
+    criterion : {"total", "average"}, default "total"
+        What a value is: the expected total of discounted rewards, or the long-run reward a step.
+    discount : default the model's
+        At 1, looping for free is worth 0, and ±inf are answers. Where the total is infinite, the
+        policy has the best average.
     tolerance : default 1e-6
-        The error allowed, relative to the largest finite value. `error_bound` is proved, and is
-        no greater.
+        The error allowed at each state, relative to the expected total of absolute rewards from
+        there. Values below 1e-12 of the smallest reward are held to that size instead.
     epsilon : default 0
         Find the best policy that gives each action at least `epsilon` / (the number open).
-    horizon
+    horizon : optional
         Stop after this many of the agent's steps. The result's methods then take `steps_left`.
     exact : default False
         Work in fractions.
     trace : default False
-        Keep the values and policy after each round of the textbook's iteration, in `trace`.
+        Run the textbook's policy iteration, and keep its rounds in `trace`.
+
+    Returns
+    -------
+    Solution
+        Its `error_bound` is proved, for the values and for what the policy earns.
 
     Raises
     ------
     InputError
-        If the total reward is undefined, or a game has cycles at discount 1.
+        If the total reward is undefined, or a game has cycles of a kind that is not solved.
     LimitError
-        If floats cannot certify `tolerance`.
+        If floats cannot certify `tolerance`, even relative to the largest value.
 
     Examples
     --------
@@ -71,22 +61,41 @@ def solve(model: Any, **keywords: Unpack[Keywords]) -> Solution:
     >>> solution = solve(gallery.random_walk().expand(), discount=0.5, exact=True)
     >>> solution.value("C"), solution.path("C")
     (Fraction(1, 4), ['right', 'right', 'right'])
+
+    References
+    ----------
+    M. L. Puterman, *Markov Decision Processes*, Wiley, 1994.
     """
-    return _Job.read(model, keywords).optimise(None, None)
+    job = Job.read(model, keywords, criterion)
+    return job.iterate_policies(None, None) if job.trace else job.solve()
 
 
 def policy_iteration(
-    model: Any,
-    initial_policy: Any = None,
+    model: ModelLike,
+    initial_policy: PolicyLike | None = None,
     *,
     sweeps: int | None = None,
     **keywords: Unpack[Keywords],
 ) -> Solution:
-    """Return what `solve` does, by alternating evaluation and improvement (Sutton and Barto, 4.3).
+    """Return what `solve` does, by evaluating a policy and making it greedy until it is stable.
 
-    An action is switched only on a strict gain, so ties cannot cycle. With `sweeps`, each
-    evaluation is cut to that many sweeps, which is generalised policy iteration. A trace starts
-    from `initial_policy`, by default the uniform one.
+    An action is switched only on a strict gain, so ties cannot cycle. Where this stops short of
+    the optimum or would take too long, `solve` finishes the work and `method` says so.
+
+    Parameters
+    ----------
+    model
+        As for `solve`.
+    initial_policy : default "uniform"
+        The first policy, in any form that `policy_evaluation` takes.
+    sweeps : optional
+        Cut each evaluation to this many sweeps, which is generalised policy iteration.
+    **keywords
+        Those of `solve`. With `trace`, each policy is kept with its values.
+
+    Returns
+    -------
+    Solution
 
     Examples
     --------
@@ -94,34 +103,71 @@ def policy_iteration(
     >>> solution = policy_iteration(gallery.random_walk().expand(), trace=True, exact=True)
     >>> [str(each.value("A")) for each in solution.trace], solution.action("A")
     (['1/6', '1'], 'right')
+
+    References
+    ----------
+    R. S. Sutton and A. G. Barto, *Reinforcement Learning*, 2nd edition, 2018, section 4.3.
     """
-    each_round = inf if sweeps is None else whole(sweeps, "sweeps", 1)
-    return _Job.read(model, keywords).optimise(each_round, initial_policy)
+    each_round = None if sweeps is None else whole(sweeps, "sweeps", 1)
+    return Job.read(model, keywords).iterate_policies(initial_policy, each_round)
 
 
-def value_iteration(model: Any, **keywords: Unpack[Keywords]) -> Solution:
-    """Return what `solve` does, by sweeping Bellman backups (Sutton and Barto, 4.4).
+def value_iteration(model: ModelLike, **keywords: Unpack[Keywords]) -> Solution:
+    """Return what `solve` does, by backing up all the states at once, from zero.
 
-    Where sweeps would be slow, or cannot be certified, policy iteration finishes the work, and
-    the result's `method` says so.
+    Where this settles on other values than the optimum or would take too long, `solve` finishes
+    the work and `method` says so.
+
+    Parameters
+    ----------
+    model
+        As for `solve`.
+    **keywords
+        Those of `solve`. With `trace`, the values after each sweep are kept.
+
+    Returns
+    -------
+    Solution
 
     Examples
     --------
     >>> from cayley import gallery
-    >>> value_iteration(gallery.random_walk().expand()).best_actions("C")
-    ['left', 'right']
+    >>> solution = value_iteration(gallery.gridworld().expand(), trace=True)
+    >>> [each.value((0, 3)) for each in solution.trace], solution.method
+    ([0.0, -1.0, -2.0, -3.0], 'value iteration')
+
+    References
+    ----------
+    R. S. Sutton and A. G. Barto, *Reinforcement Learning*, 2nd edition, 2018, section 4.4.
     """
-    return _Job.read(model, keywords).optimise(1, None)
+    return Job.read(model, keywords).iterate_values()
 
 
 def policy_evaluation(
-    model: Any, policy: Any = "uniform", **keywords: Unpack[Keywords]
+    model: ModelLike,
+    policy: PolicyLike = "uniform",
+    *,
+    criterion: Criterion = "total",
+    **keywords: Unpack[Keywords],
 ) -> Solution:
-    """Return the values of `policy`, against an opponent's best replies. Keywords are `solve`'s.
+    """Return the values of `policy`, against an opponent's best replies.
 
-    A policy is "uniform", a result, a mapping from the agent's states to an action or to
-    {action: probability}, or a function of the element that returns one of those. `epsilon` mixes
-    in that share of uniform play.
+    Parameters
+    ----------
+    model, criterion
+        As for `solve`.
+    policy : default "uniform"
+        The name of one action, a result, an array such as a result's `policy`, a mapping from the
+        agent's states to an action or to {action: probability}, or a function of the element that
+        returns one of those.
+    **keywords
+        Those of `solve`. `epsilon` mixes in that share of uniform play. With `trace`, the values
+        are found by sweeps from zero, and those after each are kept.
+
+    Returns
+    -------
+    Solution
+        The values are the policy's, and the actions are what improves on it.
 
     Examples
     --------
@@ -129,13 +175,29 @@ def policy_evaluation(
     >>> policy_evaluation(gallery.random_walk().expand(), exact=True).value("B")
     Fraction(1, 3)
     """
-    return _Job.read(model, keywords).evaluate(policy)
+    return Job.read(model, keywords, criterion).evaluate(policy)
 
 
-def regret(model: Any, policy: Any = "uniform", **keywords: Unpack[Keywords]) -> Any:
+def regret(
+    model: ModelLike,
+    policy: PolicyLike = "uniform",
+    *,
+    criterion: Criterion = "total",
+    **keywords: Unpack[Keywords],
+) -> float | Fraction:
     """Return how much less than the optimum `policy` earns from the start.
 
-    Keywords are `solve`'s. `epsilon` applies to the policy only, and so shows what exploring costs.
+    Parameters
+    ----------
+    model, policy, criterion
+        As for `policy_evaluation`.
+    **keywords
+        Those of `solve`. `epsilon` applies to the policy only, and so shows what exploring costs.
+
+    Returns
+    -------
+    float or Fraction
+        Never negative, and a fraction with `exact` unless it is infinite.
 
     Examples
     --------
@@ -143,78 +205,9 @@ def regret(model: Any, policy: Any = "uniform", **keywords: Unpack[Keywords]) ->
     >>> regret(gallery.random_walk().expand(), "uniform", exact=True)
     Fraction(1, 2)
     """
-    job = _Job.read(model, keywords)
+    job = Job.read(model, keywords, criterion)
     earned = job.evaluate(policy).start_value
-    greedy: Keywords = {**keywords, "epsilon": 0}
-    best = solve(job.model, **greedy).start_value
-    return best - earned if best > earned else Fraction(0) if job.exact else 0.0
-
-
-@dataclass(frozen=True)
-class _Job:
-    """A model and the keywords, checked."""
-
-    model: Model
-    settings: Settings
-    epsilon: Number | None
-    horizon: int | None
-    exact: bool
-    trace: bool
-
-    @classmethod
-    def read(cls, source: Any, keywords: Keywords) -> "_Job":
-        check_keywords(keywords, Keywords)
-        given: dict[str, Any] = {key: value for key, value in keywords.items() if value is not None}
-        tolerance = float(number(given.get("tolerance", 1e-6), "tolerance"))
-        if not 0 < tolerance < 1:
-            raise InputError(
-                f"tolerance must be between 0 and 1, not {tolerance:g}. For none, use exact=True."
-            )
-        epsilon = proportion(given["epsilon"], "epsilon") if "epsilon" in given else None
-        horizon = whole(given["horizon"], "horizon") if "horizon" in given else None
-        model = as_model(source, given.get("discount"))
-        settings = Settings(tolerance, model.states.label)
-        exact, trace = bool(given.get("exact")), bool(given.get("trace"))
-        return cls(model, settings, epsilon, horizon, exact, trace)
-
-    def optimise(self, sweeps: float | None, initial_policy: Any) -> Solution:
-        model, settings = self.model, self.settings._replace(sweeps=sweeps)
-        if initial_policy is not None:
-            initial_policy = read_policy(model, initial_policy)
-            settings = settings._replace(policy=likeliest_picks(model, initial_policy))
-        solution = self._run(soften(model, self.epsilon or 0), settings)
-        solution.epsilon = self.epsilon or 0
-        if self.trace:
-            first = read_policy(model, initial_policy)
-            solution.trace = rounds_to(solution, first, sweeps or inf, settings, improving=True)
-        return solution
-
-    def evaluate(self, policy: Any) -> Solution:
-        if isinstance(policy, Schedule) and self.horizon is not None:
-            with reporting_doubt(self.settings):
-                solution = self._induct(partial(self._stepper, policy), self.horizon)
-        else:
-            solution = self._run(follow(self.model, self._mixtures(policy, None)), self.settings)
-        if self.trace:
-            first = self._mixtures(policy, self.horizon)
-            solution.trace = rounds_to(solution, first, 1, self.settings, improving=False)
-        return solution
-
-    def _mixtures(self, policy: Any, steps_left: int | None) -> Policy:
-        if isinstance(policy, Schedule) and policy.horizon and steps_left is not None:
-            policy = policy.at(max(steps_left, 1))
-        return read_policy(self.model, policy, self.epsilon)
-
-    def _stepper(self, policy: Schedule, steps_left: int) -> Stepper:
-        played = follow(self.model, self._mixtures(policy, steps_left))
-        return Stepper(played, self.exact, self.settings)
-
-    def _run(self, played: Model, settings: Settings) -> Solution:
-        """Solve `played`, which is the model with its agent's choices mixed or fixed."""
-        if self.horizon is None:
-            return plan(self.model, played, settings, self.exact)
-        with reporting_doubt(settings):
-            return self._induct(Stepper(played, self.exact, settings), self.horizon)
-
-    def _induct(self, stepper: Stepper | Callable[[int], Stepper], horizon: int) -> Solution:
-        return induct(self.model, Induction(stepper, horizon), horizon, self.settings.tolerance)
+    best = job.optimal_start_value()
+    if best > earned:
+        return cast("float | Fraction", best - earned)
+    return Fraction(0) if job.exact else 0.0

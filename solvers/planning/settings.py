@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from solvers.support.numbers import Ints
+from solvers.numerics.vectors import Numbers
 
 
 class Settings(NamedTuple):
@@ -11,9 +11,9 @@ class Settings(NamedTuple):
 
     tolerance: float
     label: Callable[[int], str]
-    sweeps: float | None = None
-    policy: Ints | None = None
-    cyclic_games: bool = True
+    """Gives a state's text, for messages."""
+    start: Numbers | None = None
+    """Values that are thought to be nearly optimal, to go on from."""
 
 
 class NotCertified(Exception):

@@ -1,37 +1,43 @@
-"""The pipeline behind every planner: analyse, collapse, iterate, certify and lift."""
+"""The expected total reward: settle what graph search can, solve the rest, and choose a policy."""
 
 from dataclasses import replace
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from solvers.numerics.searches import UNREACHABLE, distances, strong_components
-from solvers.numerics.vectors import Numbers, largest
-from solvers.planning.certify import NotCertified, payoffs
-from solvers.planning.methods.policy_iteration import proper_policy
+from solvers.numerics.searches import UNREACHABLE
+from solvers.numerics.vectors import TINY, Margin, Numbers, largest
+from solvers.planning.certificate.residual import TIES
+from solvers.planning.certificate.tolerance import allowance
+from solvers.planning.criteria.stopping import Certified, solve_stopping
+from solvers.planning.methods.policy_iteration import exact_policy_iteration
+from solvers.planning.methods.shape import SMALL, Shape
+from solvers.planning.methods.sweeps import one_pass
 from solvers.planning.process import Process
 from solvers.planning.process.collapse import Collapse, collapse, refuse_cancelling
-from solvers.planning.process.rewrites import from_pair_table, mirrored, pair_table
-from solvers.planning.process.searches import links
-from solvers.planning.process.ties import break_ties, plainly_nearest, tied_pairs
-from solvers.planning.stopping import (
-    SMALL,
-    Certified,
-    Settings,
-    allowance,
-    solve_acyclic,
-    solve_stopping,
-)
+from solvers.planning.process.payoffs import EQUAL_PRIZES, surely_best
+from solvers.planning.process.quotient import restricted
+from solvers.planning.process.rewrites import mirrored, with_fixed_values
+from solvers.planning.process.searches import approach, end_components, nearest_policy
+from solvers.planning.process.ties import LARGE, break_ties, values_show_the_way
+from solvers.planning.settings import NotCertified, Settings
 from solvers.support.errors import InputError
-from solvers.support.numbers import Flags, Ints
+from solvers.support.numbers import Floats, Ints
+
+LARGE_WITHOUT_CYCLES = 10 * LARGE
+"""With no cycles, the policy that a search for ties finds is quick to check."""
+NEGLIGIBLE_LOSS = 1e-10
+"""What breaking ties may cost on a small model, whose values are as exact as floats allow."""
+SHARE_OF_TOLERANCE = 1 / 4
+"""For evaluating a policy, so that its loss and that error together are within the whole."""
 
 
 class Optimum(NamedTuple):
     """The optimal values of a process, and a policy that earns them."""
 
     values: Numbers
-    """0 where the fate is infinite."""
+    """0 where they are infinite."""
     infinite: Ints
     """int8: 1 or −1 where the value is +inf or −inf, else 0."""
     policy: Ints
@@ -39,165 +45,245 @@ class Optimum(NamedTuple):
     error: float
     """The most that a value can be from the truth."""
     loss: float
-    """The most that the picks can earn less than the values."""
+    """The most that the policy can earn less than the values."""
+    errors: Margin | None = None
+    """The error of each value, where more is known than `error`."""
 
 
 def optimise(process: Process, settings: Settings) -> Optimum:
-    """Return the optimum to within the tolerance, or raise `Uncertain`."""
-    ways = links(process) if process.terminal.any() else None
-    order = None if ways is None else strong_components(ways, stop_at_cycle=True)
-    if order is not None:
-        certified = solve_acyclic(process, order)
-        if certified.error <= allowance(process, certified.values, settings.tolerance):
-            return _lift(process, certified, None, settings)
-    elif process.has_opponent and not settings.cyclic_games:
-        raise InputError(
-            "The graph has a cycle, and games with cycles are solved only at a discount below 1. "
-            "Give a discount or a horizon, or make the opponent's turns chance's."
-        )
-    distance = _from_prizes(process) if ways is None else distances(ways, process.terminal)
-    del ways
-    if (given := settings.policy) is not None:
-        policy = proper_policy(process)
-        policy[: len(given)] = np.where(given < 0, policy[: len(given)], given)
-        settings = settings._replace(policy=policy)
-    if not process.has_opponent:
-        return _optimise_cyclic(process, distance, settings)
-    # Only the opponent can go round without being discounted, so take its side.
-    optimum = _optimise_cyclic(mirrored(process), distance, settings)
-    return optimum._replace(values=0 - optimum.values, infinite=-optimum.infinite)
+    """Return the optimum to within the tolerance, or raise `NotCertified`.
 
-
-def _from_prizes(process: Process) -> Ints:
-    """Return a discounted process's distances to the few states that pay more than is usual.
-
-    Where nothing ends, these stand in for goals in the order of sweeps.
+    In a game with cycles and no discount, only the opponent may be able to go round for ever.
     """
-    graph, none = process.graph, np.full(len(process), UNREACHABLE, np.int32)
-    if process.exact or not process.stop_probability:
-        return none
-    sample = np.linspace(0, len(process) - 1, 201).astype(int)
-    rewards = process.reward[graph.first_choice[graph.rule[sample]]]
-    if np.count_nonzero(rewards == np.median(rewards)) < 20:  # No reward is usual.
-        return none
-    best = np.maximum.reduceat(process.reward, graph.first_choice[:-1])[graph.rule]
-    prizes = best > np.median(best[sample])
-    return distances(links(process), prizes) if prizes.mean() < 0.1 else none
+    shape = Shape(process, always_finishes=bool(process.stop_probability))
+    if process.terminal.all():
+        nothing = np.zeros(len(process), np.int8)
+        return Optimum(process.zeros(), nothing, process.no_policy(), "one pass", 0, 0)
+    if shape.is_acyclic:
+        shape.always_finishes = True
+    elif process.has_opponent:  # Take the side that can go round.
+        start = None if settings.start is None else -settings.start
+        shape = Shape(mirrored(process), shape.always_finishes)
+        optimum = _optimise(shape, settings._replace(start=start))
+        return optimum._replace(values=0 - optimum.values, infinite=-optimum.infinite)
+    return _optimise(shape, settings)
 
 
-def _optimise_cyclic(process: Process, distance: Ints, settings: Settings) -> Optimum:
-    known, collapsed, solved = payoffs(process, distance), None, process
-    all_finish = distance.max() < UNREACHABLE
-    if not process.stop_probability and not (all_finish and (known.cost > 0 or known.even)):
-        collapsed = collapse(process, settings.label)
-        known = known if collapsed is not None else payoffs(process, distance, must_finish=True)
-    if all_finish and known.even:
-        values = np.where(process.terminal, process.zeros(), known.ceiling)
-        certified = Certified(
-            values, "graph search", known.spread, process.rounding_error(values), 0
+def _optimise(shape: Shape, settings: Settings) -> Optimum:
+    process = shape.process
+    collapsed = None if _finishing_is_best(shape) else _collapse(shape, settings)
+    if collapsed is None:
+        return _with_policy(shape, _solve(shape, settings), None, settings)
+    if process.has_opponent and collapsed.infinite.any():
+        raise InputError(
+            "The opponent or chance can keep the agent from its turn for ever while rewards "
+            "add up, and games with such loops are not solved. Give the agent a turn there."
         )
-        return _lift(process, certified, None, settings)
-    if collapsed is not None:
-        if process.has_opponent and collapsed.infinite.any():
-            raise InputError(
-                "The opponent or chance can keep the agent from its turn for ever while rewards "
-                "add up, and games with such loops are not solved. Give the agent a turn there."
-            )
-        solved, settings = collapsed.process, settings._replace(policy=None)
-        if solved.terminal.all():
-            return _lift(process, Certified(solved.zeros(), "graph search"), collapsed, settings)
-        distance = distances(links(solved), solved.terminal)
-        known = payoffs(solved, distance)
-    return _lift(process, solve_stopping(solved, distance, known, settings), collapsed, settings)
+    start = None
+    if settings.start is not None:
+        start = np.append(settings.start - collapsed.potential, 0)
+    smaller = Shape(collapsed.process, collapsed.always_finishes)
+    certified = _solve(smaller, settings._replace(start=start))
+    return _with_policy(shape, _lifted(process, certified, collapsed, settings), collapsed, settings)
 
 
-def _lift(
-    process: Process, certified: Certified, collapsed: Collapse | None, settings: Settings
-) -> Optimum:
-    """Return the optimum of the process as it was before any collapse, with ties broken."""
-    values, error, residual = certified.values, certified.error, certified.residual
-    infinite: Ints = np.zeros(len(process), np.int8)
-    resting = None
-    slack: Any = 2 * residual
-    if collapsed is not None:
-        values, infinite = values[collapsed.node] + collapsed.potential, collapsed.infinite
-        if not process.exact and collapsed.potential.any():
-            reward_error = collapsed.process.reward_error
-            error += (
-                reward_error
-                + process.rounding_error(collapsed.potential)
-                + process.rounding_error(values)
-            )
-        slack += 2 * (process.rounding_error(values) + collapsed.process.reward_error)
-        doubt = 0 if process.exact else error + slack
-        refuse_cancelling(collapsed.level & (values < -doubt), settings.label)
-        resting = np.where(values <= doubt, collapsed.resting, np.int32(-1))
-    slack = 0 if process.exact else slack
-    if process.most_choices <= 1:
-        return Optimum(values, infinite, proper_policy(process), certified.method, error, 0)
-    best = None if collapsed is not None else certified.policy
-    plain = best is not None and plainly_nearest(process, values, best, slack)
-    policy = (
-        best
-        if plain and best is not None
-        else break_ties(process, values, slack, infinite, resting)
-    )
-    if collapsed is not None:
-        policy = np.where(infinite > 0, collapsed.gaining, policy)
-    optimum = Optimum(values, infinite, policy, certified.method, error, 0)
+def _finishing_is_best(shape: Shape) -> bool:
+    """Return whether it is plain that every state can finish, and gains nothing by not doing so."""
+    if shape.always_finishes:
+        return True
+    payoffs = shape.payoffs
+    if not (payoffs.cost > 0 or (payoffs.even and payoffs.ceiling >= 0)):
+        return False
+    return bool(shape.distance_to_finish.max() < UNREACHABLE)
+
+
+def _collapse(shape: Shape, settings: Settings) -> Collapse | None:
+    process = shape.process
+    component, inside = end_components(process, process.pairs(), shape.components)
+    shape.always_finishes = not inside.any()
+    if shape.always_finishes:
+        return None
+    return collapse(process, component, inside, settings.label)
+
+
+def _solve(shape: Shape, settings: Settings) -> Certified:
+    """Solve a process in which every state can finish, and not finishing loses."""
+    process = shape.process
+    if process.terminal.all():
+        return _by_graph_search(process, process.zeros(), 0)
+    if shape.is_acyclic:
+        return _solve_exactly(shape) if process.exact else solve_stopping(shape, settings)
+    payoffs = shape.payoffs
+    if payoffs.even:
+        values = np.where(process.terminal, process.zeros(), payoffs.ceiling)
+        return _by_graph_search(process, values, payoffs.spread)
     if process.exact:
+        return _solve_exactly(shape)
+    if payoffs.cost != 0 or process.has_opponent:
+        return solve_stopping(shape, settings)
+    # Only finishing pays. A search finds the states that are sure of the best prize, but where
+    # the process decomposes, it takes longer than solving for them usually does.
+    if not shape.is_small and shape.decomposes:
+        try:
+            return solve_stopping(shape, settings)
+        except NotCertified:
+            pass
+    return _solve_unsure_states(shape, settings)
+
+
+def _by_graph_search(process: Process, values: Numbers, error: float) -> Certified:
+    """Return `values`, which every policy that finishes earns."""
+    slack = Margin() if process.exact else Margin(0, 2 * (error + process.rounding_error(values)))
+    return Certified(values, nearest_policy(process), Margin(0, error), slack, False, "graph search")
+
+
+def _solve_exactly(shape: Shape) -> Certified:
+    process = shape.process
+    if shape.is_acyclic:
+        values = process.zeros()
+        one_pass(process, values, shape.components.order)
+        method = "one pass"
+    else:
+        values = exact_policy_iteration(process)
+        method = "exact policy iteration" if process.most_choices > 1 else "exact"
+    return Certified(values, process.no_policy(), Margin(), Margin(), False, method)
+
+
+def _solve_unsure_states(shape: Shape, settings: Settings) -> Certified:
+    """Fix the states that can be sure of the best prize, however long it takes; solve the rest."""
+    process = shape.process
+    sure, safe = surely_best(process, shape.payoffs)
+    if not sure.any():
+        return solve_stopping(shape, settings)
+    ceiling = shape.payoffs.ceiling
+    rest = with_fixed_values(process, sure, np.full(len(process), ceiling))
+    start = None if settings.start is None else np.append(settings.start, 0)
+    certified = solve_stopping(Shape(rest, shape.always_finishes), settings._replace(start=start))
+    policy = certified.policy[:-1]
+    approach(process, safe, process.terminal, policy)
+    states = np.arange(len(process))
+    errors = _at_states(certified.errors, states).plus(Margin(2 * EQUAL_PRIZES * process.precision))
+    if process.has_both_signs:
+        errors = errors.plus(Margin(0, errors.relative * abs(ceiling)))
+    return Certified(certified.values[:-1], policy, errors, certified.slack, False, certified.method)
+
+
+def _at_states(margin: Margin, states: Ints) -> Margin:
+    if np.ndim(margin.absolute):
+        return Margin(margin.relative, margin.absolute[states])
+    return margin
+
+
+def _lifted(
+    process: Process, certified: Certified, collapsed: Collapse, settings: Settings
+) -> Certified:
+    """Return the solution of the process as it was before its collapse."""
+    values = certified.values[collapsed.node] + collapsed.potential
+    if process.exact:
+        refuse_cancelling(collapsed.merged & (values < 0), settings.label)
+        return certified._replace(values=values)
+    errors = certified.errors.at(certified.values)[collapsed.node]
+    slack = certified.slack.plus(process.rounding_margin(values))
+    if collapsed.potential.any():
+        rounding = process.rounding_error(collapsed.potential) + process.rounding_error(values)
+        errors += collapsed.process.reward_error + rounding
+        slack = slack.plus(Margin(0, 2 * (collapsed.process.reward_error + rounding)))
+    doubt = errors + slack.at(values)
+    refuse_cancelling(collapsed.merged & (values < -doubt), settings.label)
+    may_rest = (collapsed.resting >= 0) & (values <= doubt)
+    policy = collapsed.lifted_policy(process, certified.policy, may_rest)
+    return Certified(values, policy, Margin(0, errors), slack, False, certified.method)
+
+
+def _with_policy(
+    shape: Shape, certified: Certified, collapsed: Collapse | None, settings: Settings
+) -> Optimum:
+    """Return the optimum, with ties broken towards a finish wherever that is proved harmless."""
+    process = shape.process
+    values = certified.values
+    infinite = np.zeros(len(process), np.int8) if collapsed is None else collapsed.infinite
+    if process.exact:
+        policy = _nearest_among_ties(process, certified, collapsed)
+        return Optimum(values, infinite, policy, certified.method, 0, 0)
+
+    error = certified.errors.most(values)
+    if collapsed is not None and collapsed.potential.any():
+        if not error <= allowance(process, values, settings.tolerance):
+            raise NotCertified(error / max(largest(values), TINY))
+    policy = certified.policy
+    optimum = Optimum(values, infinite, policy, certified.method, error, error, certified.errors)
+    if not _ties_are_searched(shape, certified):
         return optimum
-
-    allowed, scale = allowance(process, values, settings.tolerance), largest(values)
-    bounded = collapsed is None and certified.steps < inf
-    loss = (residual + slack * (not plain)) * certified.steps if bounded else inf
-    if loss > (allowed if len(process) > SMALL else 1e-12 * scale):
-        loss = min(loss, _loss(process, optimum, settings))
-    # A policy that only can get nearer may still take longer to finish than floats can count.
-    fixed = (infinite != 0) | (False if resting is None else resting >= 0)
-    for width in slack, max(slack, allowed / 1e5), max(slack, allowed / 1e3):
-        enough = allowed if bounded or width > slack else 1e-10 * scale
-        if loss > enough and not process.has_opponent:
-            quick = optimum._replace(policy=_quickest(process, optimum, width, fixed, settings))
-            if (less := _loss(process, quick, settings)) < loss:
-                optimum, loss = quick, less
-    if not max(error, loss) <= allowed:
-        raise NotCertified(max(error, loss) / max(scale, 1e-300))
-    return optimum._replace(loss=loss)
+    nearest = optimum._replace(policy=_nearest_among_ties(process, certified, collapsed))
+    if certified.covers_ties:
+        return nearest._replace(loss=TIES * error)
+    if np.array_equal(nearest.policy, policy):
+        return optimum
+    loss = _loss(process, nearest, certified, settings)
+    return nearest._replace(loss=loss) if loss < inf else optimum
 
 
-def _quickest(
-    process: Process, optimum: Optimum, slack: float, fixed: Flags, settings: Settings
-) -> Ints:
-    """Return the choices within `slack` of the best that take the fewest steps to finish."""
-    ties = tied_pairs(process, optimum.values, slack, optimum.infinite)[0] & process.by_pair(~fixed)
-    rows = pair_table(process, ties)
-    rows = rows._replace(
-        reward=np.full_like(rows.reward, -1), reward_free=np.zeros_like(rows.reward_free)
-    )
-    timer = from_pair_table(replace(process, reward_error=0), rows)
-    try:
-        found = optimise(timer, Settings(1e-3, settings.label))
-    except NotCertified:
-        return optimum.policy
-    states = np.flatnonzero((found.policy >= 0) & (found.infinite == 0))
-    policy, pairs = optimum.policy.copy(), timer.graph.first_pair[states] + found.policy[states]
-    policy[states] = np.flatnonzero(ties)[pairs] - process.graph.first_pair[states]
-    return policy
+def _ties_are_searched(shape: Shape, certified: Certified) -> bool:
+    """Return whether to search for the tied choices that lead nearest a finish.
+
+    Without a discount, the certified policy already shuns dawdling, which is enough on a large
+    process. With one, values far from a goal are too flat to show the way.
+    """
+    process = shape.process
+    if process.most_choices == 1:
+        return False
+    if certified.covers_ties:
+        return not values_show_the_way(process, certified.values, certified.policy, certified.slack)
+    if process.stop_probability or process.has_discount_state:
+        return True
+    return len(process) < (LARGE_WITHOUT_CYCLES if shape.is_acyclic else LARGE)
 
 
-def _loss(process: Process, optimum: Optimum, settings: Settings) -> float:
-    """Return how far the picks can fall short of the values, by evaluating each side's."""
+def _nearest_among_ties(process: Process, certified: Certified, collapsed: Collapse | None) -> Ints:
+    values = certified.values
+    if process.most_choices == 1:
+        return nearest_policy(process)
+    slack = 0 if process.exact else certified.slack.at(values)
+    if collapsed is None:
+        return break_ties(process, values, slack)
+    doubt = 0 if process.exact else certified.errors.at(values) + slack
+    resting = np.where(values <= doubt, collapsed.resting, np.int32(-1))
+    policy = break_ties(process, values, slack, collapsed.infinite, resting)
+    return np.where(collapsed.infinite > 0, collapsed.gaining, policy)
+
+
+def _loss(process: Process, optimum: Optimum, certified: Certified, settings: Settings) -> float:
+    """Return how far the policy falls short of the values, or inf if that is too far anywhere."""
+    values = optimum.values
+    allowed = allowance(process, values, settings.tolerance)
+    if len(process) <= SMALL:
+        allowed = min(allowed, max(NEGLIGIBLE_LOSS * largest(values), 2 * optimum.error))
+    own_allowance = Margin(settings.tolerance / 2).plus(certified.errors.times(2))
+    own_allowance = own_allowance.plus(certified.slack)
     loss = 0.0
     for side in (1, -1) if process.has_opponent else (1,):
-        own = process.sense[process.graph.rule] == side
-        pairs = process.pairs(optimum.policy) | process.by_pair(~own)
-        fixed = from_pair_table(process, pair_table(process, pairs))
-        try:
-            earned = optimise(fixed, Settings(settings.tolerance / 4, settings.label))
-        except (InputError, NotCertified):
+        shortfall, error = _shortfall(process, optimum, side, settings)
+        loss = max(loss, largest(shortfall) + error)
+        if not (loss <= allowed and (shortfall <= own_allowance.at(values)).all()):
             return inf
-        if (earned.infinite[:-1] != optimum.infinite).any():
-            return inf
-        loss = max(loss, largest(earned.values[:-1] - optimum.values) + earned.error)
     return loss
+
+
+def _shortfall(
+    process: Process, optimum: Optimum, side: int, settings: Settings
+) -> tuple[Floats, float]:
+    """Return how much less one side's policy earns against best replies, and the error of that."""
+    others = process.has_opponent & (process.sense[process.graph.rule] != side)
+    fixed = restricted(process, process.pairs(optimum.policy) | process.by_pair(others))
+    if not fixed.has_opponent:
+        fixed = replace(fixed, sense=np.ones_like(fixed.sense))
+    start = np.append(optimum.values, 0)
+    try:
+        earned = optimise(
+            fixed, Settings(settings.tolerance * SHARE_OF_TOLERANCE, settings.label, start)
+        )
+    except (InputError, NotCertified):
+        return process.zeros(), inf
+    if (earned.infinite[:-1] != optimum.infinite).any():
+        return process.zeros(), inf
+    return np.abs(earned.values[:-1] - optimum.values), earned.error

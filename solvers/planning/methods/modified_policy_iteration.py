@@ -5,25 +5,32 @@ that the pace is set by how fast the chain mixes and not by the discount.
 """
 
 from functools import partial
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from solvers.mdp.model import offsets
-from solvers.planning.methods.policy_iteration import Goal, no_policy
+from solvers.numerics.vectors import Margin
+from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Coefficients, Process, Transitions
-from solvers.planning.process.backups import bellman_residual
+from solvers.planning.process.backups import Residual, residual_of, target_of
 from solvers.support.jit import adaptive
 from solvers.support.numbers import Floats, Ints
 from solvers.support.progress import report
 from solvers.support.threads import in_blocks
 
-MOST_ROUNDS = 20
 MOST_STEPS = 40
-"""Past these, the chain mixes too slowly for this method."""
+"""The longest evaluation between two improvements."""
+STEPS_PER_SWEEP = 4
+"""A step under one policy is about this much cheaper than a backup of all the choices."""
+ROUGHEST = 0.15
+ROUGHNESS_PER_SWITCH = 5
+"""An evaluation cuts the residual to this multiple of the share of states that have switched,
+or to `ROUGHEST`: the fewer still switch, the more it is worth knowing their values well."""
 
 
-class Picked(NamedTuple):
+class _PolicyRows(NamedTuple):
     """The moves of a policy, in rows with room for any choice, so that one can be changed alone."""
 
     policy: Ints
@@ -34,59 +41,93 @@ class Picked(NamedTuple):
     reward: Floats
 
 
-def iterate_modified(process: Process, values: Floats, goal: Goal) -> tuple[Ints, float] | None:
-    """Improve `values` in place. If they meet `goal`, return their best picks and residual."""
-    graph, count = process.graph, len(process)
-    longest = np.maximum.reduceat(np.diff(graph.first_outcome), graph.first_choice[:-1])
-    first = offsets(longest[graph.rule])
-    moves = np.empty(first[-1], np.uint32), np.empty(first[-1])
-    picked = Picked(no_policy(process), first, first[:-1].copy(), *moves, np.zeros(count))
-    policy, breadth = no_policy(process), first[-1] / count
-    best, change = np.zeros((2, count))
-    for rounds in range(1, MOST_ROUNDS):
-        report("Improving the policy", rounds)
-        residual, enough = bellman_residual(process, values, best=best, policy=policy), goal(values)
-        if residual <= max(enough, process.rounding_error(values)):
-            return policy, residual
-        # The fewer picks still change, the more it is worth knowing their values well.
-        share = min(5 * np.count_nonzero(policy != picked.policy) / count, 0.15)
-        in_blocks(partial(_repick, graph, process.terms, policy, picked), 0, count, breadth)
-        for _ in range(MOST_STEPS):
-            drift = np.subtract(best, values, out=change).mean()
-            np.add(best, drift * process.discount / process.stop_probability, out=values)
-            left = max(in_blocks(partial(_step, picked, values, best), 0, count, breadth))
-            if left <= max(residual * share, enough / 2):
-                break
-        else:
-            if not left < residual / 4:
-                break
-        values[:] = best
+def modified_policy_iteration(shape: Shape, values: Floats, goal: Margin) -> Residual | None:
+    """Alternate improvement with a few steps of evaluation, for as long as the pace is good."""
+    process = shape.process
+    rows = _empty_rows(process)
+    breadth = len(rows.target) / len(process)
+    ahead = np.empty(len(process))
+    budget = STEPS_PER_SWEEP * shape.patience
+    while budget > 0:
+        report("Improving the policy", STEPS_PER_SWEEP * shape.patience - budget)
+        residual = residual_of(process, values, goal, ahead)
+        if residual.excess <= 1:
+            return residual
+        write = partial(_write_switches, process.graph, process.terms, residual.policy, rows)
+        switched = sum(in_blocks(write, 0, len(process), breadth)) / len(process)
+        enough = residual.largest / residual.excess
+        share = min(ROUGHNESS_PER_SWITCH * switched, ROUGHEST)
+        changes = _evaluate(process, rows, values, ahead, max(residual.largest * share, enough / 2))
+        budget -= len(changes) + STEPS_PER_SWEEP
+        if len(changes) == MOST_STEPS and not _will_reach(changes, enough, budget):
+            break
     return None
 
 
+def _empty_rows(process: Process) -> _PolicyRows:
+    graph = process.graph
+    longest = np.maximum.reduceat(np.diff(graph.first_outcome), graph.first_choice[:-1])
+    first = offsets(longest[graph.rule])
+    moves = np.empty(first[-1], np.uint32), np.empty(first[-1])
+    return _PolicyRows(process.no_policy(), first, first[:-1].copy(), *moves, process.zeros())
+
+
+def _evaluate(
+    process: Process, rows: _PolicyRows, values: Floats, ahead: Floats, enough: float
+) -> list[float]:
+    """Step `values` on, given the first step `ahead`, until they change by only `enough`.
+
+    Return each step's largest change.
+    """
+    step = partial(_step, rows, values, ahead)
+    changes: list[float] = []
+    change = inf
+    while change > enough and len(changes) < MOST_STEPS:
+        mean_change = np.subtract(ahead, values, out=values).mean()
+        np.add(ahead, mean_change * process.discount / process.stop_probability, out=values)
+        change = max(in_blocks(step, 0, len(process), len(rows.target) / len(process)))
+        changes.append(change)
+    values[:] = ahead
+    return changes
+
+
+def _will_reach(changes: list[float], enough: float, steps: int) -> bool:
+    """Return whether so many more `steps` bring the change down to `enough`, at its latest rate."""
+    half = len(changes) // 2
+    rate = (changes[-1] / changes[-1 - half]) ** (1 / half)
+    return rate < 1 and changes[-1] * rate ** max(steps, 0) <= enough
+
+
 @adaptive
-def _repick(
-    graph: Transitions, terms: Coefficients, policy: Ints, picked: Picked, low: int, high: int
-) -> None:
+def _write_switches(
+    graph: Transitions, terms: Coefficients, policy: Ints, rows: _PolicyRows, low: int, high: int
+) -> int:
+    """Bring `rows` up to date with `policy`, and count the states that have switched."""
+    switches = 0
     for state in range(low, high):
-        if policy[state] != picked.policy[state]:
-            choice = graph.first_choice[graph.rule[state]] + policy[state]
-            row, entry = graph.first_slot[state], picked.first[state]
-            for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
-                picked.target[entry] = graph.neighbours[row + graph.slot[outcome]]
-                picked.weight[entry] = terms.discount * terms.probability[outcome]
-                entry += 1
-            picked.policy[state], picked.last[state] = policy[state], entry
-            picked.reward[state] = terms.reward[choice]
+        if policy[state] == rows.policy[state]:
+            continue
+        choice = graph.first_choice[graph.rule[state]] + policy[state]
+        entry = rows.first[state]
+        for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
+            rows.target[entry] = target_of(graph, terms, graph.first_slot[state], np.uint64(outcome))
+            rows.weight[entry] = terms.discount * terms.probability[outcome]
+            entry += 1
+        rows.policy[state] = policy[state]
+        rows.last[state] = entry
+        rows.reward[state] = terms.reward[choice]
+        switches += 1
+    return switches
 
 
 @adaptive
-def _step(picked: Picked, values: Floats, out: Floats, low: int, high: int) -> float:
+def _step(rows: _PolicyRows, values: Floats, out: Floats, low: int, high: int) -> float:
     change = 0.0
     for signed in range(low, high):
         state = np.uint64(signed)
-        total = picked.reward[state]
-        for entry in range(picked.first[state], picked.last[state]):
-            total += picked.weight[np.uint64(entry)] * values[picked.target[np.uint64(entry)]]
-        out[state], change = total, max(change, abs(total - values[state]))
+        total = rows.reward[state]
+        for entry in range(rows.first[state], rows.last[state]):
+            total += rows.weight[np.uint64(entry)] * values[rows.target[np.uint64(entry)]]
+        out[state] = total
+        change = max(change, abs(total - values[state]))
     return change

@@ -1,158 +1,214 @@
-"""The iterations. Each takes a process in which every state can finish, and not finishing loses."""
+"""Policy iteration (Howard, 1960), with each improvement carried along by sweeps.
 
-from collections.abc import Callable
+It is the method of last resort: its pace does not depend on how long episodes take.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
-from math import inf, isqrt
-from typing import Any
 
 import numpy as np
 
-from solvers.numerics.anderson import Anderson
-from solvers.numerics.searches import UNREACHABLE, distances
-from solvers.numerics.vectors import Numbers
-from solvers.planning.methods.sweeps import Sweeper
+from solvers.numerics.linear import FEW_MOVES, solve_system
+from solvers.numerics.vectors import TINY, Margin, Numbers, largest
+from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Process
-from solvers.planning.process.backups import bellman_residual, improve
-from solvers.planning.process.evaluation import evaluate, evaluate_partly
-from solvers.planning.process.searches import approach, links
+from solvers.planning.process.backups import Residual, greedy_policy, improve, residual_of
+from solvers.planning.process.evaluation import evaluate, system_of
+from solvers.planning.process.rewrites import in_floats
+from solvers.planning.process.searches import approach, made_proper, nearest_policy
 from solvers.support.numbers import Floats, Ints
 from solvers.support.progress import report
-from solvers.support.threads import stretches
 
-SHALLOW = 50
-"""Up to this depth, sweeps are slow for a few reasons only, which mixing removes."""
-
-Goal = Callable[[Numbers], Any]
-"""Gives the change in one backup that is small enough for these values."""
-
-
-def no_policy(process: Process) -> Ints:
-    """Return −1 for each state."""
-    return np.full(len(process), -1, np.int32)
-
-
-def greedy_policy(process: Process, values: Numbers) -> Ints:
-    """Return each state's first best choice."""
-    policy = no_policy(process)
-    bellman_residual(process, values, policy=policy)
-    return policy
+SWEEPS_PER_ELIMINATION = 4
+SWEEPS_PER_FACTORISATION = 20
+"""The most sweeps of improvement after an evaluation, which costs about as much as they do."""
+ROUGH = 1 / 30
+"""While switches gain much, a policy is evaluated only to this share of the last gain."""
+WORTH_ROUGHNESS = 2000
+"""Below this many states, a full evaluation costs less than the rounds that a rough one adds."""
+MOST_SETBACKS = 10
+"""Rounding can make a loss look like a gain. After this many, the certificate judges the rest."""
+EASING = 1e-9
+"""A chance of stopping that floats can resolve, and that changes little of a sensible policy."""
+STEADY = 100
+"""A residual of this many goals is no longer the noise of a linear solver."""
+LOST_IN_ROUNDING = 1e-3
+"""Values whose rounding is this share of the rewards tell nothing about which action is best."""
 
 
-def proper_policy(process: Process, policy: Ints | None = None, spare: Ints | None = None) -> Ints:
-    """Return a policy that finishes: `picks` where they can, else `spare`, else the nearest way."""
-    if policy is not None:
-        if process.stop_probability:
-            return policy
-        stuck = distances(links(process, process.pairs(policy)), process.terminal) == UNREACHABLE
-        if stuck.any():
-            policy = np.where(stuck, proper_policy(process) if spare is None else spare, policy)
-        return policy
-    policy = np.where(process.terminal, np.int32(-1), np.int32(0))
-    if process.most_choices > 1:
-        approach(process, process.pairs(), process.terminal, policy)
-    return policy
+def policy_iteration(shape: Shape, values: Floats, goal: Margin) -> Residual | None:
+    """Improve a policy until no switch gains more than `goal`."""
+    return _finish(shape, first_policy(shape, values, goal), values, goal)
 
 
-def first_guess(process: Process, distance: Ints) -> Floats:
-    """Guess the values from the distances.
+def eased_policy_iteration(shape: Shape, values: Floats, goal: Margin) -> Residual | None:
+    """Start from the best policy under a slight discount.
 
-    The guess is exact for sure moves of one cost. Otherwise it errs low, since a sweep carries
-    good news all the way out from the goal, but bad news only one step.
+    The first policy can take longer to finish than floats can count, and a discount hides that.
     """
-    values = np.zeros(len(process))
-    graph = process.graph
-    first, last = graph.first_choice[graph.rule[-1] : graph.rule[-1] + 2]
-    if first < last and (cost := process.reward[first:last].mean()) < 0:
-        outcomes = slice(graph.first_outcome[first], graph.first_outcome[last])
-        likeliest = process.probability[outcomes].max()
-        steps = np.arange(depth(distance) + 2) / likeliest**2
-        steps[-1] = np.inf
-        if process.stop_probability:
-            steps = (1 - process.discount**steps) / process.stop_probability
-        for low, high in stretches(len(process)):  # In pieces, since NumPy widens the indices.
-            np.take(cost * steps + 0, distance[low:high], out=values[low:high], mode="clip")
-    return values
+    process = shape.process
+    eased = replace(process, discount=1 - EASING, stop_probability=EASING)
+    policy = nearest_policy(process)
+    optimise_policy(eased, policy, process.zeros())
+    values[:] = 0
+    return _finish(shape, made_proper(process, policy), values, goal)
 
 
-def iterate_values(
-    process: Process, values: Floats, distance: Ints, goal: Goal, sweeps: int
-) -> bool:
-    """Improve `values` in place, `sweeps` times for each improvement; say if they met `goal`.
-
-    Gives up where it would be slow.
-    """
-    sweeper, mixer, enough = Sweeper(process, distance), None, inf
-    changes: list[float] = []
-    deepest = depth(distance)
-    delay = 4 + min(deepest, isqrt(len(process)))
-    budget = delay + min(len(process) // 10, 200) + 30
-    if sweeps == 1 and distance[-1] < UNREACHABLE and not process.deterministic:
-        # At a half sweeps would diverge, and well before that where layers lean on themselves.
-        sweeper.hasten(0.45 if deepest > SHALLOW / 2 else 0.25)
-    while len(changes) < budget:
-        changes.append(change := sweeper.sweep(values))
-        report("Sweeping", len(changes))
-        if change <= 4 * enough or len(changes) % 8 == 0:
-            enough = max(goal(values), process.rounding_error(values) / 4)
-        if change <= enough:
-            return True
-        if not change < inf or (len(changes) > delay + 16 and not change < changes[-16]):
-            break
-        if len(changes) > 8 and change > changes[-4] and not mixer:
-            sweeper.stale *= 0.8  # Stretched changes are overshooting.
-        if sweeps > 1:
-            evaluate_partly(process, greedy_policy(process, values), values, sweeps - 1)
-        elif mixer:
-            mixer.mix(values)
-        elif deepest <= SHALLOW and len(changes) > 3 + deepest // 5:
-            # Mixing costs as much as a sweep of narrow rows, so it must save half of those.
-            slow = 0.55 if process.breadth > 5 else 0.7
-            mixer = (
-                Anderson(values)
-                if change > slow**2 * changes[-3] and not process.deterministic
-                else None
-            )
-    return False
+def _finish(shape: Shape, policy: Ints, values: Floats, goal: Margin) -> Residual | None:
+    process = shape.process
+    found = optimise_policy(process, policy, values, goal, toll(shape, goal), shape.always_finishes)
+    if not np.isfinite(found).all():
+        return None
+    values[:] = found
+    residual = residual_of(process, values, goal)
+    rounding = process.rounding_error(values)
+    is_steady = residual.largest <= STEADY * (goal.most(values) + rounding)
+    if is_steady and rounding <= LOST_IN_ROUNDING * largest(process.reward):
+        return residual
+    return None
 
 
-def depth(distance: Ints) -> int:
-    """Return the greatest finite distance, where they are in order."""
-    return (
-        int(distance[max(int(np.searchsorted(distance, np.int32(UNREACHABLE))) - 1, 0)])
-        % UNREACHABLE
-    )
-
-
-def iterate_policies(
-    process: Process, policy: Ints, values: Numbers, goal: Goal, accuracy: float = 0
-) -> Numbers:
-    """Improve `picks` in place until no switch gains more than the goal; return their values.
-
-    The picks must finish. Early policies are evaluated only to `accuracy`. A minimiser switches
-    only when the maximiser has no gain left (Hoffman and Karp, 1966), which cannot cycle.
-    """
+def first_policy(shape: Shape, values: Floats, goal: Margin) -> Ints:
+    """Return a policy that finishes: the best by `values` where they tell, else the nearest way."""
+    process = shape.process
     if process.most_choices == 1:
-        return evaluate(process, policy, values, goal(values))
-    seen, setbacks, total = set(), 0, -np.inf
-    for rounds in count(1):
-        report("Improving the policy", rounds)
-        values = evaluate(process, policy, values, max(accuracy, goal(values) / 2))
-        if not process.exact and not np.isfinite(values).all():
-            break
-        margin = 0 if process.exact else max(goal(values) / 2, process.rounding_error(values))
-        better, ahead = policy.copy(), values.copy()
-        gain = improve(process, ahead, better, margin, 1, rounds % 2 == 0)
-        if not gain and process.has_opponent and accuracy <= margin:
-            gain, total = improve(process, ahead, better, margin, -1), -np.inf
-        elif accuracy <= margin and not process.exact:
-            # Rounding can make a loss look like a gain. The certificate will judge what is left.
-            setbacks += values.sum() <= total
-            total = max(total, values.sum())
-        if accuracy <= margin:
-            if not gain or setbacks > 10 or (key := hash(policy.tobytes())) in seen:
-                break
+        return nearest_policy(process)
+    nearest = nearest_policy(process)
+    if shape.prizes is not None:
+        approach(process, process.pairs(), shape.prizes, nearest)
+        nearest = made_proper(process, nearest)
+    policy = nearest.copy()
+    for side in (1, -1) if process.has_opponent else (1,):
+        improve(process, values.copy(), policy, goal.at(values), side)
+    return made_proper(process, policy, nearest)
+
+
+def toll(shape: Shape, goal: Margin) -> Margin:
+    """Return a charge on each step, as a negative bonus, if dawdling would otherwise be free.
+
+    Without one, improvement can stray to a policy that dawdles too long for floats to evaluate.
+    """
+    process = shape.process
+    if process.stop_probability or process.most_choices == 1 or not process.reward_free.any():
+        return Margin()
+    return goal.times(-1 / 4)
+
+
+def optimise_policy(
+    process: Process,
+    policy: Ints,
+    values: Floats,
+    goal: Margin | None = None,
+    bonus: Margin | None = None,
+    always_finishes: bool = False,
+) -> Floats:
+    """Return the values of the last of `policy_rounds`."""
+    rounds = policy_rounds(process, policy, values, goal, bonus or Margin(), always_finishes)
+    return deque(rounds, maxlen=1)[0]
+
+
+def policy_rounds(
+    process: Process,
+    policy: Ints,
+    values: Floats,
+    goal: Margin | None,
+    bonus: Margin,
+    always_finishes: bool,
+) -> Iterator[Floats]:
+    """Improve `policy` in place, and yield its values in each round, when steps also pay `bonus`.
+
+    The policy must finish. With no `goal`, it is improved as far as rounding allows. A minimiser
+    switches only when the maximiser has no gain left (Hoffman and Karp, 1966), which cannot cycle.
+    """
+    seen = set()
+    setbacks = 0
+    roughness = _first_roughness(process, values)
+    previous = None
+    for number in count(1):
+        report("Improving the policy", number)
+        bonuses = bonus.at(values) * ~process.terminal
+        system = system_of(process, policy)
+        accuracy = Margin(0, roughness).plus((goal or Margin()).times(1 / 4))
+        values = solve_system(system._replace(reward=system.reward + bonuses), values, accuracy)
+        yield values
+        if process.most_choices == 1 or not np.isfinite(values).all():
+            return
+
+        margin = process.rounding_error(values) if goal is None else goal.at(values) / 2
+        better = policy.copy()
+        ahead = values.copy()
+        gain = _improve_by_sweeps(process, ahead, better, margin, bonuses)
+        if not roughness:
+            setbacks += previous is not None and not _has_risen(previous, values)
+            previous = values
+            if not gain and process.has_opponent:
+                gain = improve(process, ahead, better, margin, -1, bonus=bonuses)
+                previous = None
+            key = hash(policy.tobytes())
+            if not gain or setbacks > MOST_SETBACKS or key in seen:
+                return
             seen.add(key)
-        if gain:
-            policy[:] = proper_policy(process, better, policy)
-        values, accuracy = ahead, min(accuracy / 2, float(gain) / 30)
+
+        policy[:] = better if always_finishes else made_proper(process, better, policy)
+        values = ahead
+        roughness = min(roughness / 2, ROUGH * gain)
+        if roughness <= np.max(margin):
+            roughness = 0
+
+
+def exact_policy_iteration(process: Process) -> Numbers:
+    """Return the optimal values in fractions. Floats find the policy, as a rule."""
+    policy = nearest_policy(process)
+    if process.most_choices > 1:
+        optimise_policy(in_floats(process), policy, np.zeros(len(process)))
+    for number in count(1):
+        report("Improving the policy", number)
+        values = evaluate(process, policy, process.zeros(), 0)
+        if process.most_choices == 1:
+            break
+        better = policy.copy()
+        gain = improve(process, values.copy(), better, 0, 1, backwards=number % 2 == 0)
+        if not gain and process.has_opponent:
+            gain = improve(process, values.copy(), better, 0, -1)
+        if not gain:
+            break
+        policy = made_proper(process, better, policy)
     return values
+
+
+def block_policy(block: Process, values: Floats, always_finishes: bool) -> Ints:
+    """Return the best choices by `values`, changed where they would not finish."""
+    policy = greedy_policy(block, values)
+    return policy if always_finishes else made_proper(block, policy)
+
+
+def _first_roughness(process: Process, values: Floats) -> float:
+    """Return the residual to allow the first policy, or 0 where a rough answer is no help."""
+    is_direct = len(process) < WORTH_ROUGHNESS or process.outcomes_per_choice <= FEW_MOVES
+    if is_direct or process.most_choices == 1:
+        return 0
+    if process.stop_probability:
+        return ROUGH * residual_of(process, values, Margin(0, 1)).largest
+    # Undiscounted, a residual means little unless it is small beside the cost of every step.
+    return ROUGH * max(-process.reward.max(), 0)
+
+
+def _improve_by_sweeps(
+    process: Process, values: Floats, policy: Ints, margin: Floats | float, bonuses: Floats
+) -> float:
+    """Improve the maximiser's choices, forwards and backwards in turn; return the most gained."""
+    few_moves = process.outcomes_per_choice <= FEW_MOVES
+    most = 0.0
+    for sweep in range(SWEEPS_PER_ELIMINATION if few_moves else SWEEPS_PER_FACTORISATION):
+        gain = improve(process, values, policy, margin, 1, sweep % 2 == 1, bonuses)
+        if not gain:
+            break
+        most = max(most, gain)
+    return most
+
+
+def _has_risen(before: Floats, after: Floats) -> bool:
+    """Return whether the values rose on the whole, each counted relative to its own size."""
+    return bool(((after - before) / (abs(after) + abs(before) + TINY)).sum() > 0)

@@ -1,7 +1,13 @@
 """A model reduced to what planning needs.
 
 Numbers are floats or, in exact work, FLINT's fractions in arrays of objects. A *pair* is a state
-with one of its choices; pairs are numbered state by state.
+with one of its choices; pairs are numbered state by state. A *policy* gives each state the place
+of a choice among its own, or −1 for none.
+
+reading, rewrites    a process from a model, and new processes from one
+backups, evaluation  the Bellman backup, and the values of a policy
+searches, collapse   what the graph alone tells, and episodes that never end
+payoffs, ties        what the rewards alone tell, and choosing among equally good actions
 """
 
 from dataclasses import dataclass
@@ -12,10 +18,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.mdp.model import spans
-from solvers.numerics.vectors import ROUNDING, Numbers, largest
+from solvers.numerics.vectors import ROUNDING, TINY, Margin, Numbers, largest
 from solvers.support.errors import LimitError
-from solvers.support.jit import sealed
+from solvers.support.jit import adaptive, sealed
 from solvers.support.numbers import Flags, Ints
+
+
+EXTRA_ROUNDINGS = 12
+"""Beside one for each outcome: those of the model's own numbers, the discount and the reward."""
+LARGEST_SLIP_TABLE = 5_000_000
+"""The most entries that are written out to see whether the rules have the form of slip."""
+SLIP_ROUNDING = 4 * ROUNDING
+"""Probabilities that differ by no more than this, relatively, were meant to be equal."""
+CACHE_LINE = 8
+"""In floats."""
+MANY_STATES_TO_A_RULE = 4
+"""From this ratio, work by rule is negligible beside work by state."""
 
 
 class Transitions(NamedTuple):
@@ -43,6 +61,7 @@ class Coefficients(NamedTuple):
     """By rule and slot, or empty. Under slip, choice i reaches each slot with this chance …"""
     lead: Numbers
     """… and slot i with this much more, so that a backup is linear in the number of moves."""
+    stop_probability: Any
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,11 +113,26 @@ class Process:
         return 0 if self.exact else len(self.graph.neighbours) / len(self)
 
     @property
+    def outcomes_per_choice(self) -> float:
+        return len(self.probability) / max(len(self.reward), 1)
+
+    @property
+    def outcome_count(self) -> float:
+        """About how many outcomes all the pairs have."""
+        return float(self.graph.first_pair[-1]) * self.outcomes_per_choice
+
+    @property
+    def shares_rules(self) -> bool:
+        """Whether most states look alike, as those of a group do."""
+        return MANY_STATES_TO_A_RULE * len(self.sense) <= len(self)
+
+    @property
     def uses_every_slot(self) -> bool:
         """Whether a look at a few shared rules shows that each names all the slots of its rows."""
-        graph, rules = self.graph, len(self.sense)
-        if not self.width or len(graph.slot) > len(graph.neighbours) / 4:
+        graph = self.graph
+        if not self.width or MANY_STATES_TO_A_RULE * len(graph.slot) > len(graph.neighbours):
             return False
+        rules = len(self.sense)
         rule = np.repeat(np.arange(rules), np.diff(graph.first_outcome[graph.first_choice]))
         named = np.zeros((rules, self.width), bool)
         named[rule, graph.slot] = True
@@ -107,30 +141,59 @@ class Process:
     @cached_property
     def has_opponent(self) -> bool:
         """Whether a minimiser has something to choose."""
-        return bool((np.diff(self.graph.first_choice)[self.sense < 0] > 1).any())
+        minimises = np.flatnonzero(self.sense < 0)
+        first_choice = self.graph.first_choice
+        return bool((first_choice[minimises + 1] - first_choice[minimises] > 1).any())
 
     @cached_property
     def precision(self) -> float:
         """The relative error of a backup, allowing for the rounding of the model itself."""
+        if self.exact:
+            return 0
         terms = max(self.width, int(np.diff(self.graph.first_outcome).max(initial=0)))
-        return 0 if self.exact else (terms + 12) * ROUNDING
+        return (terms + EXTRA_ROUNDINGS) * ROUNDING
 
     @cached_property
-    def grain(self) -> float:
-        """A thousandth of the least reward that is not zero."""
-        sizes = np.abs(self.reward)
-        return float(sizes.min(where=sizes > 0, initial=sizes.max(initial=0))) / 1000
+    def least_reward(self) -> float:
+        """The least magnitude of a reward that is not zero, or 0 if there is none."""
+        sizes = np.abs(self.reward[self.reward != 0])
+        return float(sizes.min()) if len(sizes) else 0.0
+
+    @cached_property
+    def has_both_signs(self) -> bool:
+        """Whether rewards can cancel, between the steps or between the outcomes of one."""
+        if self.reward_error:
+            return True
+        return bool(self.reward.min(initial=0) < 0 < self.reward.max(initial=0))
 
     def rounding_error(self, values: Numbers) -> float:
-        """Return how far rounding can move the backup of a nearly best choice."""
-        # Such a choice's reward is within twice the largest value; the constant covers underflow.
-        scale = 0 if self.exact else largest(values)
-        return self.precision * 2 * scale + self.reward_error + (1e-320 if scale else 0)
+        """Return how far rounding can move the backup of a nearly best choice, at any state."""
+        if self.exact or not (scale := largest(values)):
+            return self.reward_error
+        # Such a choice's reward is within twice the largest value.
+        return self.precision * 2 * scale + self.reward_error + TINY * ROUNDING
+
+    def rounding_margin(self, values: Numbers) -> Margin:
+        """Return the same for each state. Only what cancels can exceed the state's own value."""
+        above = values.max(initial=0) + self.reward.max(initial=0)
+        below = values.min(initial=0) + self.reward.min(initial=0)
+        cancelling = min(above, -below, 2 * largest(values))
+        return Margin(self.precision, 2 * self.precision * cancelling + self.reward_error)
 
     @cached_property
     def terms(self) -> Coefficients:
-        arrays = map(sealed, (self.sense, self.reward, self.probability, self.terminal))
-        return Coefficients(*arrays, self.discount, self.direct, *map(sealed, self._slip()))  # type: ignore[call-arg]
+        common, lead = self._slip()
+        return Coefficients(
+            sense=sealed(self.sense),
+            reward=sealed(self.reward),
+            probability=sealed(self.probability),
+            terminal=sealed(self.terminal),
+            discount=self.discount,
+            direct=self.direct,
+            common=sealed(common),
+            lead=sealed(lead),
+            stop_probability=self.stop_probability,
+        )
 
     def zeros(self, count: int | None = None) -> Numbers:
         """Return a zero of the right kind for each state, or `count` of them."""
@@ -139,7 +202,7 @@ class Process:
 
     def scratch(self) -> Numbers:
         """Return room for the values of one state's choices, on cache lines of its own."""
-        return self.zeros(self.most_choices + 16)[8:-8]
+        return self.zeros(self.most_choices + 2 * CACHE_LINE)[CACHE_LINE:-CACHE_LINE]
 
     def by_pair(self, by_state: NDArray[Any]) -> NDArray[Any]:
         """Repeat each state's entry for each of its pairs."""
@@ -147,47 +210,81 @@ class Process:
 
     def choices(self) -> Ints:
         """Return the choice of each pair."""
+        if self.direct:
+            return np.arange(len(self.reward))
         return spans(self.graph.first_choice[self.graph.rule], np.diff(self.graph.first_pair))
 
+    def owners(self, pairs: Ints) -> Ints:
+        """Return the state of each of these pairs."""
+        first_pair = self.graph.first_pair
+        return np.searchsorted(first_pair, pairs.astype(first_pair.dtype), "right") - 1
+
     def first_of(self, pairs: Flags) -> Ints:
-        """Return each state's first choice among `pairs`, or −1."""
-        flagged = np.append(np.flatnonzero(pairs), len(pairs))
-        first = flagged[np.searchsorted(flagged, self.graph.first_pair[:-1])]
-        found = first < self.graph.first_pair[1:]
-        return np.where(found, first - self.graph.first_pair[:-1], -1).astype(np.int32)
+        """Return the policy that takes each state's first choice among `pairs`."""
+        policy = self.no_policy()
+        _first_flagged(self.graph.first_pair, pairs, policy)
+        return policy
+
+    def no_policy(self) -> Ints:
+        """Return −1 for each state."""
+        return np.full(len(self), -1, np.int32)
 
     def pairs(self, policy: Ints | None = None) -> Flags:
-        """Flag every pair, or those that are picked."""
+        """Flag every pair, or those that `policy` takes."""
         flags = np.full(self.graph.first_pair[-1], policy is None)
         if policy is not None:
             flags[(self.graph.first_pair[:-1] + policy)[policy >= 0]] = True
         return flags
 
     def _slip(self) -> tuple[Numbers, Numbers]:
-        """Return `common` and `lead` of `Terms`, which are empty unless every rule has slip."""
-        graph, width = self.graph, self.width
-        counts, none = np.diff(graph.first_choice), self.zeros(0).reshape(0, 0)
-        if not 0 < len(counts) * width**2 < 5e6 or ((counts > 0) & (counts != width)).any():
+        """Return `common` and `lead`, which are empty unless every rule has the form of slip."""
+        graph = self.graph
+        width = self.width
+        none = self.zeros(0).reshape(0, 0)
+        size = len(self.sense) * width**2
+        if self.direct or not 0 < size < LARGEST_SLIP_TABLE:
             return none, none
+        counts = np.diff(graph.first_choice)
+        if ((counts > 0) & (counts != width)).any():
+            return none, none
+
         rows = spans(np.arange(len(counts)) * width, counts)
-        dense = self.zeros(len(counts) * width**2)
         places = np.repeat(rows * width, np.diff(graph.first_outcome)) + graph.slot
+        dense = self.zeros(size)
         np.add.at(dense, places, self.probability)
-        dense = dense.reshape(-1, width, width)
+        dense = dense.reshape(-1, width, width)  # By rule, choice and slot.
         slots = np.arange(width)
         common = dense[:, slots - 1, slots] if width > 1 else dense[:, 0] * 0
         lead = dense[:, slots, slots] - common
-        unlike = abs(dense - common[:, None]) > (0 if self.exact else 4 * ROUNDING) * dense
-        if (unlike & (slots[:, None] != slots)).any() or (lead[counts > 0] <= 0).any():
+        allowed = 0 if self.exact else SLIP_ROUNDING
+        differs = abs(dense - common[:, None]) > allowed * dense
+        if (differs & (slots[:, None] != slots)).any() or (lead[counts > 0] <= 0).any():
             return none, none
         return common, lead
 
 
-def transitions_of(*arrays: Ints) -> Transitions:
-    """Return the graph with these fields, from `first_slot` to `slot`."""
-    rule, counts = arrays[2], np.diff(arrays[3]).astype(np.int32)
-    pairs = np.zeros(len(rule) + 1, np.int32)
-    np.take(counts, rule, out=pairs[1:], mode="clip")
-    if pairs.sum(dtype=np.int64) >= 2**31:
+def transitions_of(
+    first_slot: Ints,
+    neighbours: Ints,
+    rule: Ints,
+    first_choice: Ints,
+    first_outcome: Ints,
+    slot: Ints,
+) -> Transitions:
+    """Return the transitions with these arrays, and their pairs numbered."""
+    first_pair = np.zeros(len(rule) + 1, np.int32)
+    np.take(np.diff(first_choice).astype(np.int32), rule, out=first_pair[1:], mode="clip")
+    if first_pair.sum(dtype=np.int64) > np.iinfo(np.int32).max:
         raise LimitError("Planners take fewer than 2³¹ pairs of a state and an action.")
-    return Transitions(*map(sealed, (*arrays, np.cumsum(pairs, out=pairs))))
+    np.cumsum(first_pair, out=first_pair)
+    arrays = first_slot, neighbours, rule, first_choice, first_outcome, slot, first_pair
+    return Transitions._make(map(sealed, arrays))
+
+
+@adaptive
+def _first_flagged(first_pair: Ints, pairs: Flags, policy: Ints) -> None:
+    for state in range(len(policy)):
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            if pairs[pair]:
+                policy[state] = pair - first_pair[state]
+                break

@@ -1,14 +1,50 @@
 """Bellman backups: the best choices under given values, and improving a policy."""
 
-from typing import Any
+from math import inf
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.numerics.vectors import Numbers
+from solvers.numerics.vectors import Margin, Numbers
 from solvers.planning.process import Coefficients, Process, Transitions
 from solvers.support.jit import adaptive, helper
-from solvers.support.numbers import Flags, Ints
+from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.threads import in_blocks, stretches
+
+LONG_DENOMINATOR = 500
+"""From this many bits, the gcd in each sum of fractions is most of its cost."""
+
+
+class Residual(NamedTuple):
+    """What one more backup would do to some values."""
+
+    policy: Ints
+    """Each state's first best choice."""
+    largest: float
+    """The largest change."""
+    excess: float
+    """The largest change as a multiple of the state's goal."""
+
+
+def residual_of(
+    process: Process, values: Floats, goal: Margin, backed_up: Floats | None = None
+) -> Residual:
+    """Measure the residual of `values` against `goal`, writing the backups to `backed_up`."""
+    policy = np.empty(len(process), np.int32)
+    out = np.empty(0) if backed_up is None else backed_up
+    limits = float(goal.relative), float(goal.absolute)
+
+    def run(low: int, high: int) -> tuple[float, float]:
+        worth = process.scratch()
+        return _back_up(process.graph, process.terms, worth, values, *limits, out, policy, low, high)
+
+    largest, excess = np.max(in_blocks(run, 0, len(process), process.breadth), axis=0)
+    return Residual(policy, float(largest), float(excess))
+
+
+def greedy_policy(process: Process, values: Floats) -> Ints:
+    """Return each state's first best choice."""
+    return residual_of(process, values, Margin(0, 1)).policy
 
 
 def bellman_residual(
@@ -22,20 +58,22 @@ def bellman_residual(
 ) -> Any:
     """Return the largest change that a backup would make to `values`, and fill the arrays given.
 
-    `best` gets the backed-up values and `picks` the first best choices. Only the pairs flagged in
-    `ties` are considered, and those more than `slack` from the best lose their flag.
+    `best` gets the backed-up values and `policy` the first best choices. Only the pairs flagged in
+    `ties` are considered, and those more than `slack` from the best lose their flag. The slack is
+    one number, or one for each state.
     """
-    terms, values, scale = _cleared(process, values) if best is None else (process.terms, values, 1)
+    terms, scale = process.terms, 1
+    if best is None:
+        terms, values, scale = _over_common_denominator(process, values)
     outputs = (
         process.zeros(0) if best is None else best,
         np.empty(0, np.int32) if policy is None else policy,
         np.empty(0, bool) if ties is None else ties,
-        slack * scale if process.exact else float(slack),
+        process.zeros(0) if ties is None else process.zeros() + slack * scale,
     )
 
     def run(low: int, high: int) -> Any:
-        worth = process.scratch()
-        return _survey(process.graph, terms, worth, values, *outputs, low, high)
+        return _compare(process.graph, terms, process.scratch(), values, *outputs, low, high)
 
     return max(in_blocks(run, 0, len(process), process.breadth)) / scale
 
@@ -46,35 +84,65 @@ def action_values(process: Process, values: Numbers, state: int) -> Numbers:
     return worth[: write_action_values(process.graph, process.terms, worth, values, int(state))]
 
 
-def improve(
-    process: Process, values: Numbers, policy: Ints, margin: Any, side: int = 1, back: bool = False
-) -> Any:
-    """Switch the picks of one side wherever that gains more than `margin`; return the most gained.
+def all_action_values(process: Process, values: Numbers) -> Numbers:
+    """Return the value of each pair."""
+    worth = process.zeros(int(process.graph.first_pair[-1]))
+    for low, high in stretches(len(process)):
+        _write_all(process.graph, process.terms, worth, values, low, high)
+    return worth
 
-    `values` must be those of the picks. Each gain is written to them at once, so that one pass
-    carries it along the states, from the first or `back` from the last.
+
+def improve(
+    process: Process,
+    values: Numbers,
+    policy: Ints,
+    margin: Any,
+    side: int = 1,
+    backwards: bool = False,
+    bonus: Any = 0,
+) -> Any:
+    """Switch one side's choices wherever that gains more than `margin`; return the most gained.
+
+    `values` must be those of `policy`, when each step also pays `bonus`. Each gain is written to
+    them at once, so that one pass carries it along the states. The margin and the bonus are each
+    one number, or one for each state.
     """
-    worth, gain = process.scratch(), margin * 0
-    terms, scaled, scale = _cleared(process, values)
-    for low, high in stretches(len(process))[:: -1 if back else 1]:
-        ends = (high - 1, low - 1, -1) if back else (low, high, 1)
-        step = _improve(process.graph, terms, worth, scaled, policy, margin * scale, side, *ends)
-        gain = max(gain, step / scale)
+    terms, scaled, scale = _over_common_denominator(process, values)
+    zeros = process.zeros()
+    given = process.scratch(), scaled, policy, zeros + margin * scale, zeros + bonus * scale, side
+    ranges = [(low, high, 1) for low, high in stretches(len(process))]
+    if backwards:
+        ranges = [(high - 1, low - 1, -1) for low, high, _ in reversed(ranges)]
+    gain = max(_improve(process.graph, terms, *given, *each) for each in ranges)
     if scaled is not values:
         values[:] = scaled / scale
-    return gain
+    return gain / scale
 
 
-def _cleared(process: Process, values: Numbers) -> tuple[Coefficients, Numbers, Any]:
-    """Multiply long fractions by their common denominator, to save a gcd in every sum."""
+def _over_common_denominator(
+    process: Process, values: Numbers
+) -> tuple[Coefficients, Numbers, Any]:
+    """Return the rewards and values times a scale that clears long denominators, and the scale."""
     terms = process.terms
-    if process.exact and (longest := max(each.q for each in values)).bit_length() > 500:
-        scale = longest
-        for each in values:
-            if (scale := scale.lcm(each.q)) > longest * longest:
-                return terms, values, 1
-        return terms._replace(reward=terms.reward * scale), values * scale, scale
-    return terms, values, 1
+    longest = max(each.q for each in values) if process.exact else 1
+    if longest.bit_length() <= LONG_DENOMINATOR:
+        return terms, values, 1
+    scale: Any = longest
+    for each in values:
+        scale = scale.lcm(each.q)
+        if scale > longest * longest:
+            return terms, values, 1
+    return terms._replace(reward=terms.reward * scale), values * scale, scale
+
+
+# In the kernels, unsigned indices skip the test for wrapping round.
+
+
+@helper
+def target_of(graph: Transitions, terms: Coefficients, row: int, outcome: Any) -> Any:
+    """Return where an outcome leads from the state whose neighbours begin at `row`."""
+    slot = outcome if terms.direct else np.uint64(row + graph.slot[outcome])
+    return np.uint32(graph.neighbours[slot])
 
 
 @helper
@@ -82,10 +150,10 @@ def write_action_values(
     graph: Transitions, terms: Coefficients, worth: Numbers, values: Numbers, state: int
 ) -> int:
     """Write the value of each choice to `worth`, and return how many there are."""
-    rule, row = graph.rule[state], graph.first_slot[state]
+    rule = np.uint32(graph.rule[state])
+    row = graph.first_slot[state]
     first = graph.first_choice[rule]
     count = graph.first_choice[rule + 1] - first
-    # Unsigned indices skip the test for wrapping round.
     if len(terms.common):
         shared = terms.discount * 0
         for slot in range(count):
@@ -96,13 +164,12 @@ def write_action_values(
             worth[slot] = terms.reward[np.uint64(first + slot)] + terms.discount * ahead
         return int(count)
     for place in range(count):
-        choice, ahead = np.uint64(first + place), terms.discount * 0
-        for signed in range(graph.first_outcome[choice], graph.first_outcome[first + place + 1]):
+        choice = np.uint64(first + place)
+        last = graph.first_outcome[np.uint64(first + place + 1)]
+        ahead = terms.discount * 0
+        for signed in range(graph.first_outcome[choice], last):
             outcome = np.uint64(signed)
-            target = graph.neighbours[
-                outcome if terms.direct else np.uint64(row + graph.slot[outcome])
-            ]
-            ahead += terms.probability[outcome] * values[np.uint32(target)]
+            ahead += terms.probability[outcome] * values[target_of(graph, terms, row, outcome)]
         worth[place] = terms.reward[choice] + terms.discount * ahead
     return int(count)
 
@@ -110,15 +177,131 @@ def write_action_values(
 @helper
 def best_of(worth: Numbers, count: int, sense: int) -> int:
     """Return the place of the first greatest entry, or the first least if `sense` is −1."""
-    pick, best = 0, worth[0]
-    for choice in range(1, count):
-        better = worth[choice] > best if sense > 0 else worth[choice] < best
-        pick, best = (choice, worth[choice]) if better else (pick, best)
-    return pick
+    place = 0
+    best = worth[0]
+    for other in range(1, count):
+        if (worth[other] > best) if sense > 0 else (worth[other] < best):
+            place = other
+            best = worth[other]
+    return place
+
+
+@helper
+def solved_backup(
+    graph: Transitions, terms: Coefficients, worth: Floats, values: Floats, state: int
+) -> Any:
+    """Return the backup of a state, repeated for as long as its choice stays put.
+
+    Under slip staying put is rare, and the plain backup is much quicker.
+    """
+    rule = np.uint32(graph.rule[state])
+    first = graph.first_choice[rule]
+    last = graph.first_choice[rule + 1]
+    sense = terms.sense[rule]
+    if first == last:
+        return 0.0
+    if len(terms.common):
+        count = write_action_values(graph, terms, worth, values, state)
+        return worth[best_of(worth, count, sense)]
+    row = graph.first_slot[state]
+    best = -inf
+    for choice in range(first, last):
+        ahead = moving = 0.0
+        stays = False
+        outcomes = graph.first_outcome[np.uint64(choice)], graph.first_outcome[np.uint64(choice + 1)]
+        for signed in range(outcomes[0], outcomes[1]):
+            outcome = np.uint64(signed)
+            target = target_of(graph, terms, row, outcome)
+            if target == state:
+                stays = True
+            else:
+                ahead += terms.probability[outcome] * values[target]
+                moving += terms.probability[outcome]
+        value = terms.reward[np.uint64(choice)] + terms.discount * ahead
+        if stays:
+            value /= terms.stop_probability + terms.discount * moving
+        if sense * value > best:
+            best = sense * value
+    return sense * best
+
+
+@helper
+def sweep_states(
+    graph: Transitions,
+    terms: Coefficients,
+    worth: Floats,
+    values: Floats,
+    states: Ints,
+    relative: float,
+) -> float:
+    """Back up `states` in turn; return the most that one moved, less `relative` of its value."""
+    change = 0.0
+    for state in states:
+        value = solved_backup(graph, terms, worth, values, np.uint32(state))
+        change = max(change, abs(value - values[np.uint32(state)]) - relative * abs(value))
+        values[np.uint32(state)] = value
+    return change
 
 
 @adaptive
-def _survey(
+def _back_up(
+    graph: Transitions,
+    terms: Coefficients,
+    worth: Floats,
+    values: Floats,
+    relative: float,
+    absolute: float,
+    out: Floats,
+    policy: Ints,
+    low: int,
+    high: int,
+) -> tuple[float, float]:
+    largest = excess = 0.0
+    for state in range(low, high):
+        count = write_action_values(graph, terms, worth, values, state)
+        place = best_of(worth, count, terms.sense[np.uint32(graph.rule[state])]) if count else -1
+        best = worth[place] if count else 0.0
+        change = abs(best - values[state])
+        if not change < inf:
+            return inf, inf
+        largest = max(largest, change)
+        allowed = relative * abs(values[state]) + absolute
+        if change > excess * allowed:
+            excess = change / allowed
+        policy[state] = place
+        if len(out):
+            out[state] = best
+    return largest, excess
+
+
+@adaptive
+def _write_all(
+    graph: Transitions, terms: Coefficients, worth: Numbers, values: Numbers, low: int, high: int
+) -> None:
+    for state in range(low, high):
+        write_action_values(graph, terms, worth[graph.first_pair[state] :], values, state)
+
+
+@helper
+def _best_flagged(worth: Numbers, flags: Flags, sense: int) -> int:
+    """Do as `best_of` among the entries that are flagged."""
+    place = -1
+    for other in range(len(flags)):
+        if flags[other] and (place < 0 or sense * (worth[other] - worth[place]) > 0):
+            place = other
+    return place
+
+
+@helper
+def _any(flags: Flags) -> bool:
+    found = False
+    for flag in flags:
+        found |= flag
+    return found
+
+
+@adaptive
+def _compare(
     graph: Transitions,
     terms: Coefficients,
     worth: Numbers,
@@ -126,35 +309,25 @@ def _survey(
     best: Numbers,
     policy: Ints,
     ties: Flags,
-    slack: Any,
+    slack: Numbers,
     low: int,
     high: int,
 ) -> Any:
     change = terms.discount * 0
     for state in range(low, high):
-        wanted = not len(ties)
-        for pair in range(graph.first_pair[state], graph.first_pair[state + 1] * (not wanted)):
-            wanted |= ties[pair]
-        count = write_action_values(graph, terms, worth, values, state) if wanted else 0
-        if not count:
+        own = ties[graph.first_pair[state] : graph.first_pair[state + 1]]
+        if terms.terminal[state] or (len(ties) and not _any(own)):
             continue
-        sense = terms.sense[graph.rule[state]]
-        if len(ties):
-            pick, first = -1, graph.first_pair[state]
-            for choice in range(count):
-                if ties[first + choice] and (
-                    pick < 0 or (worth[choice] > worth[pick]) == (sense > 0)
-                ):
-                    pick = choice
-            for choice in range(count):
-                ties[first + choice] &= abs(worth[choice] - worth[pick]) <= slack
-        else:
-            pick = best_of(worth, count, sense)
-        change = max(change, abs(worth[pick] - values[state]))
+        count = write_action_values(graph, terms, worth, values, state)
+        sense = int(terms.sense[graph.rule[state]])
+        place = _best_flagged(worth, own, sense) if len(ties) else best_of(worth, count, sense)
+        for other in range(len(own)):
+            own[other] &= abs(worth[other] - worth[place]) <= slack[state]
+        change = max(change, abs(worth[place] - values[state]))
         if len(best):
-            best[state] = worth[pick]
+            best[state] = worth[place]
         if len(policy):
-            policy[state] = pick
+            policy[state] = place
     return change
 
 
@@ -165,7 +338,8 @@ def _improve(
     worth: Numbers,
     values: Numbers,
     policy: Ints,
-    margin: Any,
+    margin: Numbers,
+    bonus: Numbers,
     side: int,
     start: int,
     stop: int,
@@ -173,11 +347,14 @@ def _improve(
 ) -> Any:
     most = terms.discount * 0
     for state in range(start, stop, step):
-        if terms.sense[graph.rule[state]] == side and policy[state] >= 0:
-            pick = best_of(worth, write_action_values(graph, terms, worth, values, state), side)
-            gain = side * (worth[pick] - worth[policy[state]])
-            if gain > margin:
-                most, policy[state] = max(most, gain), pick
-            if side * (worth[policy[state]] - values[state]) > margin:
-                values[state] = worth[policy[state]]
+        if terms.sense[graph.rule[state]] != side or policy[state] < 0:
+            continue
+        place = best_of(worth, write_action_values(graph, terms, worth, values, state), side)
+        gain = side * (worth[place] - worth[policy[state]])
+        if gain > margin[state]:
+            most = max(most, gain)
+            policy[state] = place
+        value = worth[policy[state]] + bonus[state]
+        if side * (value - values[state]) > margin[state]:
+            values[state] = value
     return most

@@ -6,19 +6,18 @@ The first two make values infinite. The others are collapsed, each to one state 
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from solvers.numerics.searches import UNREACHABLE, distances
 from solvers.numerics.vectors import Numbers, largest
-from solvers.planning.certify import NotCertified
-from solvers.planning.methods.policy_iteration import no_policy
 from solvers.planning.process import Process
 from solvers.planning.process.backups import bellman_residual, improve
 from solvers.planning.process.evaluation import evaluate
+from solvers.planning.process.quotient import quotient
 from solvers.planning.process.rewrites import from_pair_table, pair_table, shifted, with_exits
 from solvers.planning.process.searches import (
     almost_surely_reaching,
@@ -26,72 +25,123 @@ from solvers.planning.process.searches import (
     end_components,
     links,
 )
+from solvers.planning.settings import NotCertified
 from solvers.support.errors import InputError, listing
 from solvers.support.numbers import Flags, Ints
 from solvers.support.progress import report
 
+ROUGH_STEPS = 0.1
+"""The residual allowed when counting a policy's steps, which need be known only roughly."""
+CLEAR_OF_REWARDS = 1000
+"""A potential must be known this much better than the least reward, to tell a gain from none."""
 
-class Collapse(NamedTuple):
+
+@dataclass(frozen=True)
+class Collapse:
     """A process in which every state can finish and not finishing loses, and the way back."""
 
     process: Process
     node: Ints
     """By old state: its state here, whose value is less than its own by `potential`."""
     potential: Numbers
+    origin: Ints
+    """By pair: the old pair that it stands for."""
     infinite: Ints
     """By old state: 1 or −1 where its value is +inf or −inf, else 0."""
     gaining: Ints
-    """Picks that earn +inf, where the fate is 1."""
+    """A policy that earns +inf where that can be done."""
     resting: Ints
-    """Picks that loop for free, or −1."""
-    level: Flags
-    """The states of components where an endless policy breaks even."""
+    """A policy that loops for free where that can be done."""
+    merged: Flags
+    """The old states of the end components where an endless policy breaks even."""
+    within: Flags
+    """The old pairs that move about those components."""
+    always_finishes: bool
+    """Whether no end component is left."""
+
+    def lifted_policy(self, original: Process, policy: Ints, may_rest: Flags) -> Ints:
+        """Return the policy of `original` that does what `policy` does here."""
+        lifted = np.where(self.infinite < 0, np.int32(0), self.gaining)
+        taken = np.zeros(len(self.within), bool)
+        taken[self.origin[self.process.pairs(policy)]] = True
+        exits = original.first_of(taken & ~self.within)
+        has_exit = np.zeros(len(self.process), bool)
+        has_exit[self.node[exits >= 0]] = True
+        rests = may_rest & ~has_exit[self.node] & (self.infinite == 0)
+        lifted[exits >= 0] = exits[exits >= 0]
+        lifted[rests] = self.resting[rests]
+        arrived = ~self.merged | (exits >= 0) | rests
+        if not arrived.all():
+            approach(original, self.within, arrived, lifted)
+        return lifted
 
 
-def collapse(process: Process, label: Callable[[int], str]) -> Collapse | None:
-    """Return the collapse of `process`, or None where every policy finishes."""
-    component, inside = end_components(process, process.pairs())
-    if not inside.any():
-        return None
+def collapse(
+    process: Process, component: Ints, inside: Flags, label: Callable[[int], str]
+) -> Collapse | None:
+    """Return the collapse of `process`, given its end components and the pairs `inside` them.
+
+    Return None if every state can finish and not finishing loses, as it stands.
+    """
+
+    def ends_among(pairs: Flags) -> tuple[Ints, Flags]:
+        return (component, inside) if (pairs == inside).all() else end_components(process, pairs)
+
     choices = process.choices()
-    resting = process.first_of(end_components(process, inside & process.reward_free[choices])[1])
+    resting = process.first_of(ends_among(inside & process.reward_free[choices])[1])
     paying = process.first_of(inside & (process.reward > 0)[choices])
     costing = process.first_of(inside & (process.reward < 0)[choices])
     mixed = _sharing(component, paying >= 0) & _sharing(component, costing >= 0)
-    policy, potential, flat = np.where(mixed, np.int32(-1), paying), process.zeros(), process
+    gaining = np.where(mixed, np.int32(-1), paying)
+    potential = process.zeros()
+    shaped = process
     tight = (process.reward == 0)[choices]
     if mixed.any():
-        potential, margin = _find_potential(
-            process, inside & process.by_pair(mixed), component, policy
-        )
-        flat, doubt = shifted(process, potential)
-        flat = replace(flat, reward_error=flat.reward_error + doubt.max() + 2 * margin)
-        tight = np.where(process.by_pair(mixed), flat.reward >= -2 * margin, tight)
-    gains = _sharing(component, policy >= 0)
-    level, within = end_components(process, inside & tight & process.by_pair(~gains))
+        mixed_pairs = process.by_pair(mixed)
+        potential, margin = _find_potential(process, inside & mixed_pairs, component, gaining)
+        shaped, errors = shifted(process, potential)
+        shaped = replace(shaped, reward_error=shaped.reward_error + errors.max() + 2 * margin)
+        tight = np.where(mixed_pairs, shaped.reward >= -2 * margin, tight)
+    gains = _sharing(component, gaining >= 0)
+    level, within = ends_among(inside & tight & process.by_pair(~gains))
+    merged = level >= 0
 
-    defined, safe = almost_surely_reaching(process, process.terminal | (resting >= 0) | gains)
-    refuse_cancelling((level >= 0) & ~defined, label)
-    approach(process, inside, policy >= 0, policy)
-    lucky = approach(process, safe, gains, policy)
-    if (torn := (distances(links(process), gains) < UNREACHABLE) & ~lucky).any():
-        raise InputError(
-            f"The total reward is undefined at {_names(torn, label)}: both +inf and -inf can be "
-            "reached from there, by one policy. Use a discount below 1, or a horizon."
-        )
+    havens = process.terminal | (resting >= 0) | gains
+    if (_sharing(component, havens) == (component >= 0)).all():
+        defined, safe = np.ones(len(process), bool), process.pairs()
+    else:
+        defined, safe = almost_surely_reaching(process, havens)
+    refuse_cancelling(merged & ~defined, label)
+    infinite = -(~defined).astype(np.int8)
+    if gains.any():
+        approach(process, inside, gaining >= 0, gaining)
+        unbounded = approach(process, safe, gains, gaining)
+        _refuse_both_infinities(process, gains, unbounded, label)
+        infinite += unbounded
+    if not (merged.any() or infinite.any() or mixed.any()):
+        return None
 
-    finite, node = defined & ~lucky, np.arange(len(process) + 1)
-    members = np.flatnonzero(level >= 0)
-    _, first, place = np.unique(level[members], return_index=True, return_inverse=True)
-    node[members] = members[first][place]
-    rows = pair_table(flat, safe & ~within & process.by_pair(finite))
-    stops = np.flatnonzero(finite & (resting >= 0))
-    rows = with_exits(process, rows, stops, -potential[stops])
-    rows = rows._replace(owner=node[rows.owner], target=node[rows.target])
-    infinite = lucky.astype(np.int8) - ~defined
-    smaller = from_pair_table(replace(process, reward_error=flat.reward_error), rows)
+    finite = infinite == 0
+    node = _representatives(level)
+    states = np.flatnonzero(finite)
+    states = states[np.argsort(node[states], kind="stable")]
+    stops = process.pairs(resting)
+    allowed = (safe & ~within) | stops
+    smaller, origin = quotient(shaped, states, node, len(process), allowed, stops, -potential)
     potential = potential * finite.astype(potential.dtype)
-    return Collapse(smaller, node[:-1], potential, infinite, policy, resting, level >= 0)
+    within |= stops
+    return Collapse(
+        process=smaller,
+        node=node,
+        potential=potential,
+        origin=origin,
+        infinite=infinite,
+        gaining=gaining,
+        resting=resting,
+        merged=merged,
+        within=within,
+        always_finishes=bool((inside == within).all()),
+    )
 
 
 def refuse_cancelling(states: Flags, label: Callable[[int], str]) -> None:
@@ -104,13 +154,38 @@ def refuse_cancelling(states: Flags, label: Callable[[int], str]) -> None:
         )
 
 
+def _refuse_both_infinities(
+    process: Process, gains: Flags, unbounded: Flags, label: Callable[[int], str]
+) -> None:
+    """Raise where `gains` can be reached, but only at the risk of losing without limit."""
+    torn = (distances(links(process), gains) < UNREACHABLE) & ~unbounded
+    if torn.any():
+        raise InputError(
+            f"The total reward is undefined at {_names(torn, label)}: both +inf and -inf can be "
+            "reached from there, by one policy. Use a discount below 1, or a horizon."
+        )
+
+
 def _names(states: Flags, label: Callable[[int], str]) -> str:
-    return listing(map(label, np.flatnonzero(states)[:20].tolist()))
+    return listing(label(int(state)) for state in np.flatnonzero(states))
 
 
 def _sharing(component: Ints, states: Flags) -> Flags:
     """Flag the states that are in a component with one of `states`."""
-    return np.isin(component, component[states])
+    flagged = np.zeros(len(component) + 1, bool)
+    flagged[component[states]] = True
+    flagged[-1] = False
+    return flagged[component]
+
+
+def _representatives(component: Ints) -> Ints:
+    """Return the first state of each state's component, or the state itself if it has none."""
+    node = np.arange(len(component), dtype=np.int32)
+    members = node[component >= 0]
+    first = np.full(len(component), len(component), np.int32)
+    np.minimum.at(first, component[members], members)
+    node[members] = first[component[members]]
+    return node
 
 
 def _find_potential(
@@ -118,36 +193,44 @@ def _find_potential(
 ) -> tuple[Numbers, Any]:
     """Find which components with rewards of both signs can gain, by playing with a right to stop.
 
-    A policy that improves on stopping and never stops must gain: its picks are written to
+    A policy that improves on stopping and never stops must gain: its choices are written to
     `gaining`. Elsewhere the best total is a potential, under which no pair gains and the cycles
     that cancel pay nothing. Return the potential, and how far it may be from the truth.
     """
-    states, kept = np.flatnonzero(process.first_of(pairs) >= 0), np.flatnonzero(pairs)
+    states = np.flatnonzero(process.first_of(pairs) >= 0)
     rows = with_exits(process, pair_table(process, pairs), states, process.zeros(len(states)))
-    game = from_pair_table(process, rows)
-    timer = replace(game, reward=game.reward * 0 + 1)
-    before = np.searchsorted(kept, process.graph.first_pair[:-1])
-    component, policy = np.append(component, -1), no_policy(game)
-    policy[states] = np.diff(game.graph.first_pair)[states] - 1
-    values, steps = game.zeros(), game.zeros()
+    stopping = from_pair_table(process, rows)
+    kept = np.flatnonzero(pairs)
+    kept_before = np.searchsorted(kept, process.graph.first_pair[:-1])
+    component = np.append(component, -1)
+    policy = stopping.no_policy()
+    policy[states] = np.diff(stopping.graph.first_pair)[states] - 1  # Each stops.
+    values = stopping.zeros()
     margin: Any = 0
-    least = abs(game.reward[game.reward != 0]).min()
     for rounds in count(1):
         report("Weighing cycles", rounds)
-        values = evaluate(game, policy, values, 0)
-        if not game.exact:
-            steps = evaluate(timer, policy, steps, 0.1)
-            backed = values.copy()
-            bellman_residual(game, values, best=backed, ties=game.pairs(policy))
-            residual = largest((backed - values)[policy >= 0]) + game.rounding_error(values)
-            margin = 2 * max(residual, game.precision * least) * max(steps.max(), 1)
-            if not margin <= least / 1000:
-                raise NotCertified(np.inf)
+        values = evaluate(stopping, policy, values, 0)
+        if not stopping.exact:
+            margin = _evaluation_error(stopping, policy, values)
         ahead = values.copy()
-        if not max(improve(game, ahead, policy, margin, 1, back) for back in (False, True)):
+        gains = [improve(stopping, ahead, policy, margin, 1, back) for back in (False, True)]
+        if not any(gains):
             break
-        endless = distances(links(game, game.pairs(policy)), policy < 0) == UNREACHABLE
+        endless = distances(links(stopping, stopping.pairs(policy)), policy < 0) == UNREACHABLE
         found = np.flatnonzero(endless)
-        gaining[found] = kept[before[found] + policy[found]] - process.graph.first_pair[found]
+        gaining[found] = kept[kept_before[found] + policy[found]] - process.graph.first_pair[found]
         policy[_sharing(component, endless)] = -1
     return values[:-1], margin
+
+
+def _evaluation_error(process: Process, policy: Ints, values: Numbers) -> float:
+    """Return twice the most that `values` can be from those of `policy`."""
+    counter = replace(process, reward=np.ones(len(process.reward)))
+    steps = evaluate(counter, policy, process.zeros(), ROUGH_STEPS)
+    backed_up = values.copy()
+    bellman_residual(process, values, best=backed_up, ties=process.pairs(policy))
+    residual = largest((backed_up - values)[policy >= 0]) + process.rounding_error(values)
+    error = 2 * max(residual, process.precision * process.least_reward) * max(steps.max(), 1)
+    if not error <= process.least_reward / CLEAR_OF_REWARDS:
+        raise NotCertified(np.inf)
+    return float(error)

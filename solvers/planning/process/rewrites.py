@@ -1,4 +1,4 @@
-"""The ways in which the pipeline rewrites a process."""
+"""New processes from old ones."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solvers.mdp.model import offsets, spans
-from solvers.numerics.vectors import Numbers
+from solvers.numerics.vectors import CACHED, Numbers
 from solvers.planning.process import Process, transitions_of
 from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.threads import stretches
@@ -28,9 +28,9 @@ def pair_table(process: Process, allowed: Flags | None = None) -> PairTable:
     """Write out all the pairs of `process`, or those `allowed`."""
     graph = process.graph
     pairs = np.flatnonzero(process.pairs() if allowed is None else allowed).astype(np.int32)
-    owner = np.searchsorted(graph.first_pair, pairs, "right") - 1
+    owner = process.owners(pairs)
     choice = graph.first_choice[graph.rule[owner]] + pairs - graph.first_pair[owner]
-    lengths = np.diff(graph.first_outcome)[choice]
+    lengths = graph.first_outcome[choice + 1] - graph.first_outcome[choice]
     outcome = spans(graph.first_outcome[choice], lengths)
     return PairTable(
         owner,
@@ -111,8 +111,9 @@ def shifted(process: Process, potential: Numbers) -> tuple[Process, Floats]:
     heads = offsets(np.bincount(rows.pair))[:-1]
     reward = rows.reward + np.add.reduceat(rise, heads) - decay
     gross = np.add.reduceat(np.abs(rise), heads) + np.abs(decay) + np.abs(reward)
-    doubt = np.zeros(len(gross)) if process.exact else 2 * process.precision * gross
-    return from_pair_table(process, rows._replace(reward=reward)), doubt
+    errors = np.zeros(len(gross)) if process.exact else 2 * process.precision * gross
+    rows = rows._replace(reward=reward, reward_free=rows.reward_free & (gross == 0))
+    return from_pair_table(process, rows), errors
 
 
 def renumbered(process: Process, order: Ints) -> Process:
@@ -127,7 +128,7 @@ def renumbered(process: Process, order: Ints) -> Process:
         lengths = np.diff(graph.first_slot)[order]
         first_slot = offsets(lengths)
         rows = graph.neighbours[spans(graph.first_slot[order], lengths)]
-    for low, high in stretches(len(rows), 1 << 16):  # In pieces, since NumPy widens the indices.
+    for low, high in stretches(len(rows), CACHED):  # In pieces, since NumPy widens the indices.
         rows[low:high] = place.take(rows[low:high])
     rules = graph.first_choice, graph.first_outcome, graph.slot
     graph = transitions_of(first_slot, rows, graph.rule[order], *rules)

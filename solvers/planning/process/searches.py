@@ -1,13 +1,23 @@
-"""Searches along the pairs that are allowed. They read no numbers, so exact work shares them."""
+"""Searches along the pairs that are allowed. They read no rewards, so exact work shares them."""
 
 import numpy as np
 
 from solvers.mdp.model import offsets
-from solvers.numerics.searches import UNREACHABLE, Links, distances, predecessors, strong_components
+from solvers.numerics.searches import (
+    UNREACHABLE,
+    Links,
+    StrongComponents,
+    decompose,
+    distances,
+    predecessors,
+)
 from solvers.planning.process import Process, Transitions
-from solvers.support.jit import adaptive, sealed
+from solvers.support.jit import adaptive, helper, sealed
 from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.threads import stretches
+
+PRUNING_PASSES = 6
+"""Reversing the graph, to prune it from a work list, costs about as much as this many passes."""
 
 
 def links(
@@ -28,44 +38,53 @@ def links(
     return Links(graph.first_slot, graph.neighbours, usable)
 
 
-def end_components(process: Process, allowed: Flags) -> tuple[Ints, Flags]:
+def end_components(
+    process: Process, allowed: Flags, components: StrongComponents | None = None
+) -> tuple[Ints, Flags]:
     """Find the greatest sets that `allowed` pairs can stay in for ever, visiting all their states.
 
-    Return each state's set, or −1, and the pairs that stay within one.
+    Return each state's set, or −1, and the pairs that stay within one. `components` are the
+    strong components of the allowed pairs, if they are known.
     """
-    inside, nowhere = allowed.copy(), np.zeros(len(process), bool)
-    while True:
-        ways = links(process, inside)
-        label = strong_components(ways)
-        assert label is not None
-        if not _confine(process, ways, inside, label.copy(), nowhere):
-            return np.where(process.first_of(inside) >= 0, label, -1), inside
+    inside = allowed.copy()
+    nowhere = np.zeros(len(process), bool)
+    while inside.any():
+        components = components or decompose(links(process, inside))
+        if not _confine(process, inside, components.label.copy(), nowhere, components.order):
+            return np.where(process.first_of(inside) >= 0, components.label, -1), inside
+        components = None
+    return process.no_policy(), inside
 
 
-def almost_surely_reaching(process: Process, goals: Flags) -> tuple[Flags, Flags]:
+def almost_surely_reaching(
+    process: Process, goals: Flags, allowed: Flags | None = None
+) -> tuple[Flags, Flags]:
     """Return the states that can be sure to reach `goals`, and the pairs that keep them so."""
-    safe = process.pairs()
+    safe = process.pairs() if allowed is None else allowed.copy()
+    order = np.arange(len(process), dtype=np.int32)
     while True:
-        ways = links(process, safe)
-        label = np.where(distances(ways, goals) < UNREACHABLE, np.int32(0), np.int32(-1))
-        if not _confine(process, ways, safe, label, goals):
-            return label == 0, safe & process.by_pair(label == 0)
+        reaches = distances(links(process, safe), goals) < UNREACHABLE
+        if reaches.all():
+            return reaches, safe
+        if not _confine(process, safe, reaches.astype(np.int32) - 1, goals, order):
+            return reaches, safe & process.by_pair(reaches)
 
 
 def approach(process: Process, allowed: Flags, goals: Flags, policy: Ints) -> Flags:
-    """Pick allowed choices that lead nearest to `goals`, and return the states that get there.
+    """Take allowed choices that lead nearest to `goals`, and return the states that get there.
 
     Distance is along likeliest outcomes where it can be, since under slip any action can make any
-    move. The picks of the goals, and of states with no way there, are left as they were.
+    move. The choices of the goals, and of states with no way there, are left as they were.
     """
-    graph, chance = process.graph, process.probability.astype(float, copy=False)
-    lengths = np.diff(graph.first_outcome)
-    likeliest = chance >= np.repeat(np.maximum.reduceat(chance, graph.first_outcome[:-1]), lengths)
-    direct = graph._replace(
+    graph = process.graph
+    probability = process.probability.astype(float, copy=False)
+    greatest = np.maximum.reduceat(probability, graph.first_outcome[:-1])
+    likeliest = probability >= np.repeat(greatest, np.diff(graph.first_outcome))
+    intended = graph._replace(
         first_outcome=sealed(offsets(likeliest.view(np.int8))[graph.first_outcome]),
         slot=sealed(graph.slot[likeliest]),
     )
-    for view, chances in (direct, chance[likeliest]), (graph, chance):
+    for view, chances in (intended, probability[likeliest]), (graph, probability):
         distance = distances(links(process, allowed, view), goals)
         for low, high in stretches(len(process)):
             _descend(view, sealed(chances), allowed, distance, policy, low, high)
@@ -75,85 +94,144 @@ def approach(process: Process, allowed: Flags, goals: Flags, policy: Ints) -> Fl
     return goals
 
 
-def _confine(process: Process, ways: Links, allowed: Flags, label: Ints, goals: Flags) -> bool:
-    """Forbid the pairs that can change `label`, and return whether there were any."""
-    stack = np.arange(len(process), dtype=np.int32)
-    waiting = np.ones(len(process), bool)
-    return _peel(process.graph, *predecessors(ways), allowed, label, goals, stack, waiting)
+def nearest_policy(process: Process) -> Ints:
+    """Return the policy that heads for the nearest terminal state, where there is one."""
+    policy = -process.terminal.astype(np.int32)
+    if process.most_choices > 1:
+        approach(process, process.pairs(), process.terminal, policy)
+    return policy
+
+
+def made_proper(process: Process, policy: Ints, spare: Ints | None = None) -> Ints:
+    """Return a policy that finishes: `policy` where it can, else `spare` or the nearest way."""
+    if process.stop_probability:
+        return policy
+    stuck = distances(links(process, process.pairs(policy)), process.terminal) == UNREACHABLE
+    if not stuck.any():
+        return policy
+    return np.where(stuck, nearest_policy(process) if spare is None else spare, policy)
+
+
+def _confine(process: Process, allowed: Flags, label: Ints, goals: Flags, order: Ints) -> bool:
+    """Forbid the pairs that can change `label`, and return whether there were any.
+
+    A state that is then unable to move loses its label, unless it is one of `goals`.
+    """
+    given = process.graph, allowed, label, sealed(goals)
+    before = np.count_nonzero(allowed)
+    waiting = order.copy()
+    for _ in range(PRUNING_PASSES):
+        kept = _prune_in_turn(*given, waiting)
+        if kept == len(waiting):
+            break
+        waiting = waiting[:kept]
+    else:
+        stack = np.empty(len(process), np.int32)
+        stack[: len(waiting)] = waiting[::-1]
+        on_stack = np.zeros(len(process), bool)
+        on_stack[waiting] = True
+        sources = predecessors(links(process, allowed))
+        _prune_from_stack(*given, *sources, stack, len(waiting), on_stack)
+    return np.count_nonzero(allowed) < before
 
 
 @adaptive
 def _open_slots(graph: Transitions, allowed: Flags, usable: Flags, low: int, high: int) -> None:
     for state in range(low, high):
-        row, first = graph.first_slot[state], graph.first_pair[state]
-        to_choice = graph.first_choice[graph.rule[state]] - first
-        for pair in range(first, graph.first_pair[state + 1]):
+        for pair in range(graph.first_pair[state], graph.first_pair[state + 1]):
             if allowed[pair]:
-                choice = pair + to_choice
+                row = graph.first_slot[state]
+                choice = graph.first_choice[graph.rule[state]] + pair - graph.first_pair[state]
                 for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
                     usable[row + graph.slot[outcome]] = True
 
 
+@helper
+def _prune(graph: Transitions, allowed: Flags, label: Ints, goals: Flags, state: int) -> bool:
+    """Do the work of `_confine` at one state, and return whether it keeps its label."""
+    row = graph.first_slot[state]
+    to_choice = graph.first_choice[graph.rule[state]] - graph.first_pair[state]
+    can_move = False
+    for pair in range(graph.first_pair[state], graph.first_pair[state + 1]):
+        if not allowed[pair]:
+            continue
+        moves = False
+        choice = pair + to_choice
+        for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
+            target = graph.neighbours[row + graph.slot[outcome]]
+            if target != state:
+                moves = True
+                if label[target] != label[state] or label[state] < 0:
+                    allowed[pair] = False
+        can_move |= moves and allowed[pair]
+    if not can_move and not goals[state]:
+        label[state] = -1
+    return bool(label[state] >= 0)
+
+
 @adaptive
-def _peel(
+def _prune_in_turn(
+    graph: Transitions, allowed: Flags, label: Ints, goals: Flags, states: Ints
+) -> int:
+    """Prune each of `states`. Move those that keep their label to the front, and count them."""
+    kept = 0
+    for state in states:
+        if _prune(graph, allowed, label, goals, state):
+            states[kept] = state
+            kept += 1
+    return kept
+
+
+@adaptive
+def _prune_from_stack(
     graph: Transitions,
-    first_source: Ints,
-    sources: Ints,
     allowed: Flags,
     label: Ints,
     goals: Flags,
+    first_source: Ints,
+    sources: Ints,
     stack: Ints,
-    waiting: Flags,
-) -> bool:
-    """Forbid pairs that change label. A state that cannot move loses its label, unless a goal."""
-    changed, height = False, len(stack)
+    height: int,
+    on_stack: Flags,
+) -> None:
+    """Prune the states on `stack`, and again those that lead to one which loses its label."""
     while height:
         height -= 1
         state = stack[height]
-        waiting[state] = moves = False
-        row, first = graph.first_slot[state], graph.first_pair[state]
-        for pair in range(first, graph.first_pair[state + 1]):
-            if not allowed[pair]:
-                continue
-            choice, leaves = graph.first_choice[graph.rule[state]] + pair - first, False
-            for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
-                target = graph.neighbours[row + graph.slot[outcome]]
-                if target != state:
-                    leaves = True
-                    if label[target] != label[state] or label[state] < 0:
-                        allowed[pair], changed = False, True
-                        break
-            moves = moves or (leaves and allowed[pair])
-        if not moves and not goals[state] and label[state] >= 0:
-            label[state] = -1
-            for place in range(first_source[state], first_source[state + 1]):
-                if not waiting[sources[place]]:
-                    waiting[sources[place]] = True
-                    stack[height] = sources[place]
+        on_stack[state] = False
+        if not _prune(graph, allowed, label, goals, state):
+            for source in sources[first_source[state] : first_source[state + 1]]:
+                if label[source] >= 0 and not on_stack[source]:
+                    on_stack[source] = True
+                    stack[height] = source
                     height += 1
-    return changed
 
 
 @adaptive
 def _descend(
     graph: Transitions,
-    chance: Floats,
+    probability: Floats,
     allowed: Flags,
     distance: Ints,
     policy: Ints,
     low: int,
     high: int,
 ) -> None:
-    """Pick the allowed choice that is likeliest to lessen `distance`."""
+    """Take the allowed choice that is likeliest to lessen `distance`."""
     for state in range(low, high):
         if distance[state] == UNREACHABLE:
             continue
-        row, first, best = graph.first_slot[state], graph.first_pair[state], -1.0
+        row = graph.first_slot[state]
+        first = graph.first_pair[state]
+        best = -1.0
         for pair in range(first, graph.first_pair[state + 1]):
-            if allowed[pair]:
-                choice, progress = graph.first_choice[graph.rule[state]] + pair - first, -1.0
-                for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
-                    if distance[graph.neighbours[row + graph.slot[outcome]]] < distance[state]:
-                        progress = max(progress, 0.0) + chance[outcome]
-                if progress > best:
-                    best, policy[state] = progress, pair - first
+            if not allowed[pair]:
+                continue
+            choice = graph.first_choice[graph.rule[state]] + pair - first
+            progress = -1.0  # A chance that has underflowed is still better than none.
+            for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
+                if distance[graph.neighbours[row + graph.slot[outcome]]] < distance[state]:
+                    progress = max(progress, 0.0) + probability[outcome]
+            if progress > best:
+                best = progress
+                policy[state] = pair - first

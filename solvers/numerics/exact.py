@@ -1,0 +1,68 @@
+"""Solving a linear system in fractions, one strong component at a time."""
+
+import pickle
+import subprocess
+import sys
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from solvers.numerics import exact_block
+from solvers.numerics.exact_block import Entries, solve_block
+from solvers.numerics.searches import decompose
+from solvers.numerics.system import LinearSystem
+from solvers.numerics.vectors import Numbers
+from solvers.support.errors import LimitError
+
+LARGEST_BLOCK = 4000
+"""FLINT's matrices are dense, so a larger block would take gigabytes and hours."""
+LARGEST_BLOCK_IN_PROCESS = 250
+"""A block of this size is solved in about the time that it takes to start a process."""
+
+
+def solve_exactly(system: LinearSystem) -> Numbers:
+    """Return the solution of a system of FLINT's fractions."""
+    components = decompose(system.links())
+    largest = int(np.diff(components.first).max())
+    if largest > LARGEST_BLOCK:
+        raise LimitError(
+            f"Exact arithmetic takes up to {LARGEST_BLOCK:,} states that all lead to each "
+            f"other, and here are {largest:,}. Leave out exact=True, or reduce by symmetry."
+        )
+    values = system.reward.copy()
+    order = components.order.tolist()
+    first = system.first.tolist()
+    targets = system.target.tolist()
+    for low, high in pairwise(components.first.tolist()):
+        block = order[low:high]
+        places = {state: place for place, state in enumerate(block)}
+        entries: Entries = []
+        for state, row in places.items():
+            entries.append((row, row, system.diagonal[state]))
+            for entry in range(first[state], first[state + 1]):
+                if targets[entry] in places:
+                    entries.append((row, places[targets[entry]], -system.weight[entry]))
+                else:
+                    values[state] += system.weight[entry] * values[targets[entry]]
+        solve = solve_block if len(block) <= LARGEST_BLOCK_IN_PROCESS else _solve_block_apart
+        values[block] = solve(entries, list(values[block]))
+    return values
+
+
+def _solve_block_apart(entries: Entries, given: list[Any]) -> list[Any]:
+    """Solve in a process of its own, since FLINT is deaf to Ctrl-C and aborts without memory."""
+    # On any exception, KeyboardInterrupt included, `run` kills the process.
+    finished = subprocess.run(
+        [sys.executable, "-P", exact_block.__file__],
+        input=pickle.dumps(sys.path) + pickle.dumps((entries, given)),
+        capture_output=True,
+        check=False,
+    )
+    if finished.returncode:
+        raise LimitError(
+            f"Exact arithmetic on {len(given):,} states that all lead to each other was stopped, "
+            "most likely for lack of memory. Leave out exact=True, or reduce by symmetry."
+        )
+    values: list[Any] = pickle.loads(finished.stdout)
+    return values

@@ -1,0 +1,67 @@
+"""Value iteration for shallow graphs: sweeps out from the goal, over-relaxed and then mixed."""
+
+from math import inf
+
+import numpy as np
+
+from solvers.numerics.anderson import Anderson
+from solvers.numerics.vectors import Margin
+from solvers.planning.methods.graph_search import guess_from_distances
+from solvers.planning.methods.shape import Shape
+from solvers.planning.methods.sweeps import Sweeper
+from solvers.planning.process.backups import Residual, residual_of
+from solvers.support.numbers import Floats
+from solvers.support.progress import report
+
+MOST_SWEEPS = 250
+"""Past this, mixing has not found the slow modes."""
+STALL = 16
+"""So many sweeps without progress are evidence against the method."""
+DEEP = 25
+STALE_WHEN_DEEP = 0.45
+STALE_WHEN_SHALLOW = 0.25
+"""The most stale chance to make up for. At a half sweeps would diverge, and well before that in a
+shallow graph, whose layers lean on themselves."""
+OVERSHOOT = 3
+"""If so many sweeps have made the change greater, they are stretching it too far …"""
+EASING = 0.8
+"""… and the stretch is cut to this share."""
+WIDE = 5
+SLOW_WHEN_WIDE = 0.55
+SLOW_WHEN_NARROW = 0.7
+"""The contraction of a sweep from which mixing pays. It costs as much as a sweep of narrow rows."""
+WARM_UP = 3
+LAYERS_PER_SWEEP = 5
+"""The first sweeps carry news outwards, and tell nothing yet about the rate."""
+
+
+def accelerated_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Residual | None:
+    """Sweep until the change is within `goal`, or stops falling."""
+    process = shape.process
+    sweeper = Sweeper(process, shape.distance)
+    if not process.deterministic:
+        sweeper.over_relax(STALE_WHEN_DEEP if shape.depth > DEEP else STALE_WHEN_SHALLOW)
+    slow = SLOW_WHEN_WIDE if process.breadth > WIDE else SLOW_WHEN_NARROW
+    warm_up = WARM_UP + shape.depth // LAYERS_PER_SWEEP
+    mixer = None
+    changes: list[float] = []
+    while len(changes) < MOST_SWEEPS:
+        report("Sweeping", len(changes))
+        change = sweeper.sweep(values, goal.relative)
+        changes.append(change)
+        if change <= goal.absolute:
+            residual = residual_of(process, values, goal)
+            if residual.excess <= 1:
+                return residual
+        has_stalled = len(changes) > shape.depth + STALL and not change < changes[-STALL]
+        if has_stalled or not change < inf:
+            break
+        if mixer:
+            mixer.mix(values)
+        elif len(changes) > warm_up and change > slow**2 * changes[-WARM_UP]:
+            mixer = None if process.deterministic else Anderson(values)
+        if len(changes) > OVERSHOOT + warm_up and change > changes[-1 - OVERSHOOT]:
+            sweeper.stale *= EASING
+    if not (changes[-1] <= changes[0] and np.isfinite(values).all()):
+        values[:] = guess_from_distances(shape)
+    return None

@@ -1,0 +1,172 @@
+"""What can be learned of a process before solving it. Each fact is worked out when first needed."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from solvers.mdp.model import spans
+from solvers.numerics.linear import FEW_MOVES
+from solvers.numerics.searches import (
+    UNREACHABLE,
+    Links,
+    StrongComponents,
+    decompose,
+    distances,
+    nearest_first,
+    topological_order,
+)
+from solvers.planning.process import Process
+from solvers.planning.process.payoffs import Payoffs, payoffs_of
+from solvers.planning.process.rewrites import renumbered
+from solvers.planning.process.searches import links
+from solvers.support.numbers import Flags, Ints
+
+SAMPLE = 501
+"""How many states are looked at to estimate a share, to within a few per cent."""
+FEW = 0.1
+"""Less than this share of the states is few."""
+TANGLED = 0.3
+"""The share of links that close a cycle: a half where moves can be undone, and in most protocols
+under a fifth. Past this, a sweep in depth-first order reads too many stale values."""
+SMALL = 200
+"""Up to this many states, a linear solve costs no more than a few interpreted sweeps."""
+SWEEPS_WHEN_SMALL = 8
+SWEEPS_BEFORE_ELIMINATION = 60
+SWEEPS_BEFORE_FACTORISATION = 600
+"""What policy iteration costs in sweeps: on few states, with few outcomes to a choice, with many."""
+
+
+@dataclass(eq=False)
+class Shape:
+    """A process, and the facts that decide how to solve it."""
+
+    process: Process
+    always_finishes: bool = False
+    """Whether every policy is known to finish."""
+    slow_components: set[int] = field(default_factory=set)
+    """The strong components where sweeps have proved slow."""
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.process) <= SMALL
+
+    @cached_property
+    def payoffs(self) -> Payoffs:
+        return payoffs_of(self.process)
+
+    @cached_property
+    def is_acyclic(self) -> bool:
+        order = topological_order(self._links) if self.process.terminal.any() else None
+        if order is not None:
+            self.components = order
+        return order is not None
+
+    @cached_property
+    def components(self) -> StrongComponents:
+        return decompose(self._links)
+
+    @cached_property
+    def decomposes(self) -> bool:
+        """Whether the strong components are small, or have few links that close a cycle."""
+        process = self.process
+        components = self.components
+        if np.diff(components.first).max() < FEW * len(process):
+            return True
+        rank = np.empty(len(process), np.int32)
+        rank[components.order] = np.arange(len(process), dtype=np.int32)
+        sources, targets = self._sampled_links()
+        return bool(np.count_nonzero(rank[targets] > rank[sources]) < TANGLED * len(targets))
+
+    @cached_property
+    def distance_to_finish(self) -> Ints:
+        return distances(self._links, self.process.terminal)
+
+    @cached_property
+    def prizes(self) -> Flags | None:
+        """The few states that can pay more than is usual, unless ending soon is all that counts."""
+        process = self.process
+        if process.terminal.any() and process.reward.max() < 0:
+            return None
+        graph = process.graph
+        sample = self._sample()
+        usual = np.sort(process.reward[graph.first_choice[graph.rule[sample]]])
+        if np.count_nonzero(usual == usual[len(usual) // 2]) < FEW * len(usual):
+            return None
+        best = np.full(len(process.sense), -np.inf)
+        chooses = np.diff(graph.first_choice) > 0
+        best[chooses] = np.maximum.reduceat(process.reward, graph.first_choice[:-1][chooses])
+        prizes = (best > np.median(best[graph.rule[sample]]))[graph.rule]
+        return prizes if 0 < prizes.mean() < FEW else None
+
+    @property
+    def has_goals(self) -> bool:
+        """Whether there are prizes or terminal states, for sweeps to start from."""
+        return self.process.terminal.any() or self.prizes is not None
+
+    @cached_property
+    def distance(self) -> Ints:
+        """The moves to collect a prize or, where there is none, to finish."""
+        if self.prizes is None:
+            return self.distance_to_finish
+        distance = distances(self._links, self.prizes)
+        distance[distance < UNREACHABLE] += 1
+        distance[self.process.terminal] = 0
+        return distance
+
+    @cached_property
+    def depth(self) -> int:
+        """The greatest finite `distance`."""
+        return int(np.max(self.distance, where=self.distance < UNREACHABLE, initial=0))
+
+    @property
+    def drift(self) -> float:
+        """About how much the first choices lessen `distance` in a step."""
+        graph = self.process.graph
+        sample = self._sample()
+        sample = sample[self.distance[sample] < UNREACHABLE]
+        choices = graph.first_choice[graph.rule[sample]]
+        lengths = graph.first_outcome[choices + 1] - graph.first_outcome[choices]
+        outcomes = spans(graph.first_outcome[choices], lengths)
+        sources = np.repeat(sample, lengths)
+        targets = graph.neighbours[graph.first_slot[sources] + graph.slot[outcomes]]
+        progress = np.sign(self.distance[sources] - self.distance[targets])
+        return float(progress @ self.process.probability[outcomes]) / max(len(sample), 1)
+
+    @property
+    def patience(self) -> int:
+        """How many sweeps cost as much as policy iteration would."""
+        if self.is_small:
+            return SWEEPS_WHEN_SMALL
+        if self.process.outcomes_per_choice <= FEW_MOVES:
+            return SWEEPS_BEFORE_ELIMINATION
+        return SWEEPS_BEFORE_FACTORISATION
+
+    def nearest_first(self) -> tuple["Shape", Ints]:
+        """Return the shape of the process renumbered by `distance`, and the old numbers."""
+        order = nearest_first(self.distance)
+        shape = Shape(renumbered(self.process, order), self.always_finishes)
+        shape.payoffs = self.payoffs
+        shape.is_acyclic = self.is_acyclic
+        shape.prizes = None if self.prizes is None else self.prizes[order]
+        shape.distance = self.distance[order]
+        return shape, order
+
+    @property
+    def _links(self) -> Links:
+        return links(self.process)  # Not kept, since it takes a byte for every edge.
+
+    def _sample(self) -> Ints:
+        """Return some states that are not terminal, evenly spread."""
+        terminal = self.process.terminal
+        sample = np.unique(np.linspace(0, len(terminal) - 1, SAMPLE).astype(int))
+        sample = sample[~terminal[sample]]
+        return sample if len(sample) else np.flatnonzero(~terminal)
+
+    def _sampled_links(self) -> tuple[Ints, Ints]:
+        graph = self.process.graph
+        sample = self._sample()
+        lengths = graph.first_slot[sample + 1] - graph.first_slot[sample]
+        sources = np.repeat(sample, lengths)
+        targets = graph.neighbours[spans(graph.first_slot[sample], lengths)]
+        return sources[sources != targets], targets[sources != targets]

@@ -1,0 +1,95 @@
+"""Value iteration in a window that moves out from the goal.
+
+A sweep in order of distance carries news all the way out, but every slip backwards reads a stale
+value. Plain sweeps so take as many rounds as a long episode has slips. Here each sweep takes in
+one more layer of states, and leaves out the layers that have settled. If the policy drifts
+towards the goal, a layer settles after a number of sweeps that does not grow with the depth.
+Every step is an ordinary backup, so the iteration cannot diverge.
+"""
+
+import numpy as np
+
+from solvers.numerics.vectors import Margin
+from solvers.planning.methods.components import solve_block, steps_in_a_call
+from solvers.planning.methods.shape import Shape
+from solvers.planning.process import Coefficients, Transitions
+from solvers.planning.process.backups import Residual, residual_of, sweep_states
+from solvers.support.jit import Tiered, sealed
+from solvers.support.numbers import Floats, Ints
+from solvers.support.progress import report
+from solvers.support.threads import STRETCH
+
+CORE_LAYERS = 40
+"""If the first layers have not settled when the window is this deep, they feed on themselves."""
+LARGEST_CORE = 1 / 8
+"""The largest share of the states that is worth solving apart."""
+SWEEPS_PER_PASS = 60
+"""A pass that takes more work than this many sweeps may have its states in the wrong order."""
+SETTLED = 1 / 4
+"""A layer settles at this share of the goal, since the layers beyond will still move a little."""
+
+
+def wavefront_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Residual | None:
+    """Move the window out, again and again, for as long as that is cheaper than other methods."""
+    process = shape.process
+    distance = shape.distance
+    cuts = np.flatnonzero(distance[1:] != distance[:-1]) + 1
+    layers = np.concatenate([[0], cuts, [len(process)]])
+    order = np.arange(len(process), dtype=np.int32)
+    # Where time counts, a best action leads to greater values on the whole.
+    values_give_order = process.stop_probability or shape.payoffs.cost > 0
+    sweeps = 0.0
+    while sweeps < shape.patience:
+        sweeps += 1 + _pass(shape, values, goal, order, layers) / len(process)
+        residual = residual_of(process, values, goal)
+        if residual.excess <= 1:
+            return residual
+        if values_give_order:
+            order = np.argsort(-values, kind="stable").astype(np.int32)
+    return None
+
+
+def _pass(shape: Shape, values: Floats, goal: Margin, order: Ints, layers: Ints) -> int:
+    """Move the window from the first of `layers` towards the last; return the backups made."""
+    process = shape.process
+    slide = _SLIDE.for_steps(steps_in_a_call(shape))
+    given = process.graph, process.terms, process.scratch(), values, sealed(order), sealed(layers)
+    limits = goal.times(SETTLED)
+    core = layers[: CORE_LAYERS + 1]
+    low, high, backups = slide(*given, 0, 0, *limits, int(core.sum()))
+    if low <= 1 and core[-1] < LARGEST_CORE * len(process):
+        solve_block(shape, order[: core[-1]], values, limits)
+    while low < len(layers) - 1 and backups < SWEEPS_PER_PASS * len(process):
+        report("Sweeping", layers[low], len(process))
+        low, high, more = slide(*given, low, high, *limits, min(STRETCH, len(process)))
+        backups += more
+    return int(backups)
+
+
+def _slide(
+    graph: Transitions,
+    terms: Coefficients,
+    worth: Floats,
+    values: Floats,
+    order: Ints,
+    layers: Ints,
+    low: int,
+    high: int,
+    relative: float,
+    absolute: float,
+    budget: int,
+) -> tuple[int, int, int]:
+    """Sweep the window of layers low … high − 1 as it moves; return its ends and the backups."""
+    backups = 0
+    while low < len(layers) - 1 and backups < budget:
+        high = min(high + 1, len(layers) - 1)
+        backups += layers[high] - layers[low]
+        for layer in range(low, high):
+            states = order[layers[layer] : layers[layer + 1]]
+            change = sweep_states(graph, terms, worth, values, states, relative)
+            if layer == low and change <= absolute:
+                low += 1
+    return low, high, backups
+
+
+_SLIDE = Tiered(_slide)
