@@ -31,7 +31,7 @@ ROUND = 60
 PATIENT_ROUND = 20_000
 """The same where nothing else is left to try."""
 PROGRESS = 30
-"""By what factor a round must cut the residual to earn another. A patient one need only halve it."""
+"""A round must cut the residual by this to earn another. A patient one need only halve it."""
 ROUND_GAIN = 1e-10
 """Past this reduction, the residual that a round keeps parts from the true one."""
 NOISE = 16 * ROUNDING

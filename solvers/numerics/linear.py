@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from solvers.numerics.elimination import solve_by_elimination
+from solvers.numerics.elimination import FEW_MOVES, has_few_moves, solve_by_elimination
 from solvers.numerics.exact import solve_exactly
 from solvers.numerics.krylov import solve_iteratively
 from solvers.numerics.system import LinearSystem
@@ -15,8 +15,6 @@ __all__ = ["FEW_MOVES", "LinearSystem", "solve_exactly", "solve_matrix", "solve_
 
 DENSE = 96
 """The most states for dense elimination. BLAS uses threads from 100, and its rounding may vary."""
-FEW_MOVES = 2.5
-"""With more moves to a state, as on a grid, state elimination fills in too much to be tried."""
 WIDEST_BAND = 2500
 """Sparse factorisation takes time like the cube of the bandwidth, and cannot be interrupted."""
 
@@ -28,7 +26,7 @@ def solve_system(system: LinearSystem, guess: Floats, goal: Margin) -> Floats:
     """
     if len(guess) <= DENSE:
         return _solve_densely(system)
-    if system.breadth <= FEW_MOVES and (eliminated := solve_by_elimination(system)) is not None:
+    if has_few_moves(system) and (eliminated := solve_by_elimination(system)) is not None:
         return eliminated
     values = np.where(np.diff(system.first) > 0, guess, system.reward / system.diagonal)
     if solve_iteratively(system, values, goal, patient=False):

@@ -61,7 +61,10 @@ class Job:
     trace: bool
 
     @classmethod
-    def read(cls, source: ModelLike, keywords: Keywords, criterion: str = "total") -> "Job":
+    def read(
+        cls, source: ModelLike, keywords: Keywords, criterion: str = "total", solving: bool = False
+    ) -> "Job":
+        """Check a call. If it is only `solving`, a smaller model with the same values will do."""
         if "criterion" in keywords:
             raise InputError("This planner maximises the total. For criterion=, use solve.")
         check_keywords(keywords, Keywords)
@@ -73,7 +76,8 @@ class Job:
             )
         if criterion not in CRITERIA:
             raise unknown("criterion", criterion, CRITERIA)
-        model = as_model(source, given.get("discount"))
+        is_plain = solving and criterion == "total" and not given.get("trace")
+        model = as_model(source, given.get("discount"), for_planning=is_plain)
         if criterion == "average":
             _refuse_beside_average(given, model)
         return cls(
@@ -128,7 +132,9 @@ class Job:
         played = follow(self.model, mixtures)
         if not self.trace or self.horizon is not None:
             return self._run(played, mixtures)
-        rounds = textbook.value_iteration(self.model, played, self.settings, self.exact, mixtures, 0)
+        rounds = textbook.value_iteration(
+            self.model, played, self.settings, self.exact, mixtures, 0
+        )
         return self._certify(rounds, played, "iterative policy evaluation")
 
     @property
@@ -187,11 +193,18 @@ class Job:
             return replace(proved, method=name) if (found.values == proved.values).all() else proved
         truth = proved._now.finite.astype(float, copy=False)
         gaps = np.abs(found._now.finite.astype(float, copy=False) - truth)
-        allowed = self.settings.tolerance * np.maximum(np.abs(truth), NEGLIGIBLE * largest(truth))
+        rewards = np.abs(self.model.rules.reward)
+        floor = NEGLIGIBLE * rewards.min(where=rewards > 0, initial=rewards.max(initial=0))
+        allowed = self.settings.tolerance * np.maximum(np.abs(truth), floor)
         if not (gaps <= allowed + proved.error_bound * (truth == 0)).all():
             return proved
         bound = proved.error_bound + largest(gaps)
-        if len(self.model) <= SMALL or bound > self.settings.tolerance * largest(truth):
+        was_rescued = proved._now.finite.dtype == object or found._now.finite.dtype == object
+        if (
+            len(self.model) <= SMALL
+            or was_rescued
+            or bound > self.settings.tolerance * largest(truth)
+        ):
             return replace(proved, method=name)  # With its last digits refined.
         return proved.with_values_of(found, name, bound)
 

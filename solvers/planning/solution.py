@@ -265,3 +265,6 @@ def chosen_by_players(model: Model, policy: Ints) -> Ints:
     if CHANCE not in model.rules.turn:
         return policy
     return np.where(model.turn == CHANCE, np.int32(-1), policy)
+
+
+Valuation = ExtendedValues  # The old name, until solvers.markov has switched.

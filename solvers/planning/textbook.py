@@ -6,7 +6,7 @@ Each yields its rounds, and stops when it has converged or would take too long.
 from collections.abc import Generator
 from dataclasses import dataclass, field
 from itertools import count
-from math import inf, log
+from math import inf
 from typing import TypeAlias
 
 import numpy as np
@@ -15,8 +15,9 @@ from solvers.mdp.induced import follow
 from solvers.mdp.mixtures import Policy, deterministic_policy, likeliest_choices
 from solvers.mdp.model import AGENT, Model
 from solvers.numerics.vectors import Margin, Numbers, largest
-from solvers.planning.certificate.tolerance import NEGLIGIBLE
+from solvers.planning.certificate.tolerance import negligible_value
 from solvers.planning.criteria.stepper import Stepper
+from solvers.planning.process import Process
 from solvers.planning.settings import Settings
 from solvers.planning.solution import ExtendedValues, Solution
 from solvers.planning.tracing import Round
@@ -27,6 +28,8 @@ from solvers.support.progress import report
 
 MOST_SWEEPS = 10_000
 """Enough for six digits at a discount of 0.998."""
+MOST_EXACT_SWEEPS = 300
+"""Fractions grow longer with each."""
 SWEEPING_WORK = 5e9
 EXACT_SWEEPING_WORK = 2e5
 IMPROVING_WORK = 2e7
@@ -46,14 +49,19 @@ Rounds: TypeAlias = Generator[Round, None, bool]
 
 
 def value_iteration(
-    model: Model, played: Model, settings: Settings, exact: bool, policy: Policy | None, soft: Number
+    model: Model,
+    played: Model,
+    settings: Settings,
+    exact: bool,
+    policy: Policy | None,
+    soft: Number,
 ) -> Rounds:
     """Back up all the states at once, from zero (4.4).
 
     If `played` is `model` following a `policy`, this is iterative policy evaluation (4.1).
     """
     stepper = Stepper(played, exact, settings)
-    progress = _Progress(played, exact, settings.tolerance)
+    progress = _Progress(stepper.process, settings.tolerance)
     values = stepper.process.zeros()
     for number in count():
         report("Sweeping", number)
@@ -63,7 +71,7 @@ def value_iteration(
         values, change, _ = stepper.step(values)
         if not change:
             return True
-        progress.changes.append(float(change))
+        progress.record(float(change))
     return progress.has_converged(values)
 
 
@@ -94,7 +102,7 @@ def truncated_policy_iteration(
 ) -> Rounds:
     """Do as `policy_iteration`, but cut each evaluation to so many `sweeps` (4.6)."""
     stepper = Stepper(follow(model, policy), exact, settings)
-    progress = _Progress(model, exact, settings.tolerance, sweeps)
+    progress = _Progress(stepper.process, settings.tolerance, sweeps)
     values = stepper.process.zeros()
     yield Round(0, _view(model, stepper, values), policy)
     for number in count(1):
@@ -102,7 +110,7 @@ def truncated_policy_iteration(
         before = values
         for _ in range(sweeps):
             values = stepper.step(values).values
-        progress.changes.append(largest((values - before)[model.turn == AGENT]))
+        progress.record(largest((values - before)[model.turn == AGENT]))
         view = _view(model, stepper, values)
         yield Round(number, view, policy)
         current = likeliest_choices(model, policy)
@@ -158,11 +166,15 @@ def _view(model: Model, stepper: Stepper, values: Numbers) -> Solution:
 class _Progress:
     """Judges from the largest change in each round whether to go on."""
 
-    model: Model
-    exact: bool
+    process: Process
     tolerance: float
     sweeps_in_round: int = 1
     changes: list[float] = field(default_factory=list)
+    greatest: float = 0
+
+    def record(self, change: float) -> None:
+        self.changes.append(change)
+        self.greatest = max(self.greatest, change)
 
     def has_converged(self, values: Numbers) -> bool:
         """Return whether the changes still to come, at the present rate, are within tolerance."""
@@ -172,21 +184,21 @@ class _Progress:
         remaining = self.changes[-1] / (1 - rate) if rate < 1 else inf
         allowed = SHARE_OF_TOLERANCE * self.tolerance
         # No value has moved further than all the changes together, and that is quicker to find.
-        if remaining > allowed * len(self.changes) * self.changes[0]:
+        if remaining > allowed * len(self.changes) * self.greatest:
             return False
         return remaining <= allowed * self._least_scale(values)
 
     def is_too_slow(self) -> bool:
         """Return whether the rounds allowed are used up, or would be at the present rate."""
-        work = EXACT_SWEEPING_WORK if self.exact else SWEEPING_WORK
-        sweeps = min(MOST_SWEEPS, max(LEAST_ROUNDS, work / max(len(self.model.neighbours), 1)))
+        most, work = MOST_SWEEPS, SWEEPING_WORK
+        if self.process.exact:
+            most, work = MOST_EXACT_SWEEPS, EXACT_SWEEPING_WORK
+        sweeps = min(most, max(LEAST_ROUNDS, work / max(len(self.process.graph.neighbours), 1)))
         left = sweeps / self.sweeps_in_round - len(self.changes)
         # News can take a round for each state to get about, and until then the rate means little.
-        if left <= 0 or len(self.changes) < len(self.model) + LEAST_ROUNDS:
+        if left <= 0 or len(self.changes) < len(self.process) + LEAST_ROUNDS:
             return left <= 0
-        if not self.changes[-1]:
-            return False
-        return left * log(self._rate()) > log(self.tolerance * self.changes[0] / self.changes[-1])
+        return self.changes[-1] * min(self._rate(), 1) ** left > self.tolerance * self.greatest
 
     def _rate(self) -> float:
         """Return by what factor a round has lately cut the change."""
@@ -198,4 +210,4 @@ class _Progress:
     def _least_scale(self, values: Numbers) -> float:
         """Return the least size of a value that is not negligible."""
         sizes = np.abs(values.astype(float, copy=False))
-        return float(sizes.min(where=sizes > NEGLIGIBLE * sizes.max(), initial=sizes.max()))
+        return float(sizes.min(where=sizes > negligible_value(self.process), initial=sizes.max()))

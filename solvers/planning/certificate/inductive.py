@@ -31,6 +31,10 @@ MOST_SWEEPS = 3000
 """Enough to flatten the plateaus of a large frozen lake, several times over."""
 BONUS = 2
 """The bonus as a multiple of the residual."""
+LEAST_EXCESS = 1 / 20
+"""However small the residual, the bonus must be able to move a plateau within the sweeps allowed."""
+HEAD_START = 30
+"""The first width at the largest value, in bonuses."""
 LEAST_BONUS = 8
 """The same as a multiple of a backup's rounding."""
 RUNAWAY = 1e-3
@@ -51,20 +55,36 @@ class _Widening(NamedTuple):
 
 
 def inductive_bounds(
-    shape: Shape, components: StrongComponents, values: Floats, residual: Margin
+    shape: Shape, components: StrongComponents, values: Floats, goal: Margin, excess: float
 ) -> tuple[Floats, Ints] | None:
-    """Return a bound on each value's error and a policy that loses no more, or None."""
+    """Return a bound on each value's error and a policy that loses no more, or None.
+
+    The residual of `values` is `excess` times `goal`.
+    """
     process = shape.process
-    bonus = residual.times(BONUS).plus(Margin(LEAST_BONUS * process.precision, TINY))
+    share = 0 if shape.is_acyclic else min(max(excess, LEAST_EXCESS), 1)
+    bonus = goal.times(BONUS * share).plus(Margin(LEAST_BONUS * process.precision, TINY))
+    first_width = 0 if shape.is_acyclic else _first_width(values, bonus)
     policy = process.no_policy()
     errors = np.zeros(len(process))
     for side in 1, -1:
-        bound = values.copy()
+        bound = values + side * first_width
         widening = _Widening(side, *bonus, 2 * process.precision, float(process.reward_error))
         if not _widen(shape, components, bound, policy, widening):
             return None
         np.maximum(errors, np.abs(bound - values), out=errors)
     return errors * (1 + process.precision), policy
+
+
+def _first_width(values: Floats, bonus: Margin) -> Floats:
+    """Return a small concave function of the values' sizes, to set the bounds apart at first.
+
+    By Jensen's inequality it leaves room wherever a step pays, or its outcomes differ in value.
+    That absorbs most of what the bonus adds, which would otherwise spread for many sweeps.
+    """
+    sizes = np.abs(values)
+    depth = np.log(sizes.max() + TINY) - np.log(sizes + TINY)
+    return HEAD_START * bonus.relative * sizes * (1 + depth)
 
 
 def _widen(
@@ -98,10 +118,12 @@ def _guess(shape: Shape, states: Ints, bound: Floats, widening: _Widening) -> No
     policy = block_policy(block, before, shape.always_finishes)
     bonus = Margin(widening.relative, widening.absolute + widening.reward_error)
     signed = bonus.times(2 * widening.side)
+    runaway = RUNAWAY * largest(before)
     for found in policy_rounds(block, policy, before, bonus, signed, shape.always_finishes):
-        if not largest(found - before) <= RUNAWAY * largest(before):
+        if widening.side > 0 and not (found - before).max() <= runaway:  # They only rise further.
             return
-    bound[states] = found[:-1]
+    if largest(found - before) <= runaway:
+        bound[states] = found[:-1]
 
 
 @helper
@@ -122,12 +144,12 @@ def _outward_backup(
     first = graph.first_choice[rule]
     last = graph.first_choice[rule + 1]
     takes_greatest = terms.sense[rule] == widening.side or last == first + 1
-    bonus = widening.relative * abs(bound[state]) + widening.absolute
+    own_bonus = widening.relative * abs(bound[state]) + widening.absolute
     needed = wanted = -inf if takes_greatest else inf
     place = 0
     for choice in range(first, last):
         reward = terms.reward[choice]
-        ahead = gross = moving = 0.0
+        ahead = gross = moving = bonus = 0.0
         greatest = -inf
         stays = False
         for signed in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
@@ -136,6 +158,8 @@ def _outward_backup(
             if target == state:
                 stays = True
                 continue
+            if target > state:  # Every cycle has such a move, and the rest need no bonus.
+                bonus = own_bonus
             ahead += terms.probability[outcome] * bound[target]
             gross += terms.probability[outcome] * abs(bound[target])
             moving += terms.probability[outcome]
@@ -151,14 +175,16 @@ def _outward_backup(
                 continue
             most /= leaving
         cap = inf
-        if reward_free[choice] and takes_greatest:
+        is_sure = graph.first_outcome[choice + 1] == graph.first_outcome[choice] + 1
+        if reward_free[choice] and (takes_greatest or is_sure):  # A chooser pays to dawdle.
             cap = max(greatest, 0.0) if terms.stop_probability else greatest
+        most, more = min(most, cap), min(most + bonus, cap)
         if takes_greatest:
-            needed = max(needed, min(most, cap))
-            wanted = max(wanted, min(most + bonus, cap))
+            needed = max(needed, most)
+            wanted = max(wanted, more)
         elif most < needed:
             needed = most
-            wanted = most + bonus
+            wanted = more
             place = choice - first
     return needed, wanted, place
 

@@ -28,6 +28,8 @@ HORIZONS = 50
 """A first guess at how many times 1 / (1 − discount) it takes for a prize to become negligible."""
 UNKNOWN_STEPS = 1e4
 """A first guess at the length of an episode, where nothing bounds it."""
+CLEAR_OF_ROUNDING = 1000
+"""A toll or a bonus of this many roundings still shows in a linear solve."""
 MOST_GROWTH = 0.1
 """Compounded over all the steps that matter, a relative residual may add up to this."""
 SAMPLE = 1000
@@ -45,7 +47,7 @@ def first_goal(shape: Shape, tolerance: float) -> Margin:
         ceiling = shape.payoffs.ceiling if shape.payoffs.cost > 0 else 0
         return Margin(process.precision, share * step / (1 + ceiling / step))
     if not process.stop_probability:
-        relative = tolerance / UNKNOWN_STEPS
+        relative = max(tolerance / UNKNOWN_STEPS, CLEAR_OF_ROUNDING * process.precision)
     elif usual and shape.prizes is None:
         relative = share * process.stop_probability / VALUE_RANGE
         floor = usual
@@ -80,7 +82,9 @@ def error_bounds(
             yield from _bound_for_prizes(shape, values, goal.times(residual.excess * SAFETY))
 
 
-def _bound_for_prizes(shape: Shape, values: Floats, residual: Margin) -> Iterator[tuple[Margin, Margin]]:
+def _bound_for_prizes(
+    shape: Shape, values: Floats, residual: Margin
+) -> Iterator[tuple[Margin, Margin]]:
     """Yield a relative bound for a discounted process whose rewards are never negative.
 
     Let w be the value plus a floor, and let the residual be at most βw. Then no choice raises the

@@ -133,7 +133,14 @@ def induct(model: Model, induction: Induction, horizon: int, tolerance: float) -
         raise NotCertified(error / largest(now.finite))
     errors = _errors(stepper, induction.last, error)
     return Schedule(
-        model, "backward induction", error, now, ahead, errors, horizon=horizon, _induction=induction
+        model,
+        "backward induction",
+        error,
+        now,
+        ahead,
+        errors,
+        horizon=horizon,
+        _induction=induction,
     )
 
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.numerics.searches import StrongComponents, in_order
+from solvers.numerics.searches import StrongComponents
 from solvers.numerics.vectors import ROUNDING, TINY, Margin, Numbers, largest
 from solvers.planning.certificate.inductive import inductive_bounds
 from solvers.planning.certificate.refinement import refine
 from solvers.planning.certificate.residual import TIES, error_bounds, first_goal
 from solvers.planning.certificate.tolerance import allowance, excess
 from solvers.planning.methods import choice
-from solvers.planning.methods.choice import Method, choose_methods, sweeps_outwards
+from solvers.planning.methods.choice import Method, choose_methods, in_best_order, sweeps_outwards
 from solvers.planning.methods.graph_search import guess_from_distances
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process.backups import Residual, residual_of
@@ -59,14 +59,27 @@ def solve_stopping(shape: Shape, settings: Settings) -> Certified:
     Where floats cannot give each state its own digits, the largest value sets the scale.
     """
     methods = choose_methods(shape)
-    outwards = sweeps_outwards(shape, methods)
-    if outwards and not in_order(shape.distance):
-        return _solve_renumbered(shape, settings)
+    shape, order = in_best_order(shape, methods)
+    if order is None:
+        return _solve(shape, methods, settings)
+    if settings.start is not None:
+        settings = settings._replace(start=settings.start[order])
+    certified = _solve(shape, methods, settings)
+    for array in certified.values, certified.policy, certified.errors.absolute:
+        if isinstance(array, np.ndarray):
+            array[order] = array.copy()
+    return certified
+
+
+def _solve(shape: Shape, methods: list[Method], settings: Settings) -> Certified:
+    """Try `methods` in turn, and refine the values if that is what their certificate lacks."""
     process = shape.process
     if settings.start is not None:
         values = settings.start * ~process.terminal
+    elif sweeps_outwards(shape, methods):
+        values = guess_from_distances(shape)
     else:
-        values = guess_from_distances(shape) if outwards else process.zeros()
+        values = process.zeros()
 
     aim = settings.tolerance
     if len(process) <= MODEST:
@@ -90,18 +103,6 @@ def solve_stopping(shape: Shape, settings: Settings) -> Certified:
     if attempt.excess > 1 and not error <= allowance(process, certified.values, settings.tolerance):
         raise NotCertified(error / max(largest(certified.values), ROUNDING))
     return certified._replace(method=", then ".join(tried))
-
-
-def _solve_renumbered(shape: Shape, settings: Settings) -> Certified:
-    """Solve with the states nearest a goal first, so that one sweep carries news far."""
-    ordered, order = shape.nearest_first()
-    if settings.start is not None:
-        settings = settings._replace(start=settings.start[order])
-    certified = solve_stopping(ordered, settings)
-    for array in certified.values, certified.policy, certified.errors.absolute:
-        if isinstance(array, np.ndarray):
-            array[order] = array.copy()
-    return certified
 
 
 def _run(
@@ -137,14 +138,14 @@ def _certify(
     if _is_refined(shape):
         attempt = _refined(shape, attempt, tolerance)
         values = attempt.certified.values
-    elif attempt.excess < NEARLY:
-        # It pays to go on only if the residual is to blame, and not its rounding.
-        if residual.largest > 2 * attempt.excess * process.rounding_error(values):
-            return attempt
+    elif attempt.excess < min(
+        NEARLY, residual.largest / (2 * process.rounding_error(values) + TINY)
+    ):
+        return attempt  # The residual is to blame, and not its rounding.
     if attempt.excess <= 1:
         return attempt
 
-    proved = inductive_bounds(shape, _stages(shape), values, reached)
+    proved = inductive_bounds(shape, _stages(shape), values, goal, residual.excess)
     if proved is None:
         return attempt
     errors, policy = proved

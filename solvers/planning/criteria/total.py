@@ -84,7 +84,9 @@ def _optimise(shape: Shape, settings: Settings) -> Optimum:
         start = np.append(settings.start - collapsed.potential, 0)
     smaller = Shape(collapsed.process, collapsed.always_finishes)
     certified = _solve(smaller, settings._replace(start=start))
-    return _with_policy(shape, _lifted(process, certified, collapsed, settings), collapsed, settings)
+    return _with_policy(
+        shape, _lifted(process, certified, collapsed, settings), collapsed, settings
+    )
 
 
 def _finishing_is_best(shape: Shape) -> bool:
@@ -134,7 +136,9 @@ def _solve(shape: Shape, settings: Settings) -> Certified:
 def _by_graph_search(process: Process, values: Numbers, error: float) -> Certified:
     """Return `values`, which every policy that finishes earns."""
     slack = Margin() if process.exact else Margin(0, 2 * (error + process.rounding_error(values)))
-    return Certified(values, nearest_policy(process), Margin(0, error), slack, False, "graph search")
+    return Certified(
+        values, nearest_policy(process), Margin(0, error), slack, False, "graph search"
+    )
 
 
 def _solve_exactly(shape: Shape) -> Certified:
@@ -165,7 +169,9 @@ def _solve_unsure_states(shape: Shape, settings: Settings) -> Certified:
     errors = _at_states(certified.errors, states).plus(Margin(2 * EQUAL_PRIZES * process.precision))
     if process.has_both_signs:
         errors = errors.plus(Margin(0, errors.relative * abs(ceiling)))
-    return Certified(certified.values[:-1], policy, errors, certified.slack, False, certified.method)
+    return Certified(
+        certified.values[:-1], policy, errors, certified.slack, False, certified.method
+    )
 
 
 def _at_states(margin: Margin, states: Ints) -> Margin:
@@ -207,9 +213,9 @@ def _with_policy(
         return Optimum(values, infinite, policy, certified.method, 0, 0)
 
     error = certified.errors.most(values)
-    if collapsed is not None and collapsed.potential.any():
-        if not error <= allowance(process, values, settings.tolerance):
-            raise NotCertified(error / max(largest(values), TINY))
+    was_shifted = collapsed is not None and collapsed.potential.any()
+    if was_shifted and not error <= allowance(process, values, settings.tolerance):
+        raise NotCertified(error / max(largest(values), TINY))
     policy = certified.policy
     optimum = Optimum(values, infinite, policy, certified.method, error, error, certified.errors)
     if not _ties_are_searched(shape, certified):

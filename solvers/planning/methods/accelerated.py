@@ -1,4 +1,4 @@
-"""Value iteration for shallow graphs: sweeps out from the goal, over-relaxed and then mixed."""
+"""Value iteration with sweeps out from the goal, over-relaxed and then mixed."""
 
 from math import inf
 
@@ -17,6 +17,8 @@ MOST_SWEEPS = 250
 """Past this, mixing has not found the slow modes."""
 STALL = 16
 """So many sweeps without progress are evidence against the method."""
+SHALLOW = 50
+"""Up to this depth, sweeps are slow for a few reasons only, which mixing removes."""
 DEEP = 25
 STALE_WHEN_DEEP = 0.45
 STALE_WHEN_SHALLOW = 0.25
@@ -43,6 +45,7 @@ def accelerated_value_iteration(shape: Shape, values: Floats, goal: Margin) -> R
         sweeper.over_relax(STALE_WHEN_DEEP if shape.depth > DEEP else STALE_WHEN_SHALLOW)
     slow = SLOW_WHEN_WIDE if process.breadth > WIDE else SLOW_WHEN_NARROW
     warm_up = WARM_UP + shape.depth // LAYERS_PER_SWEEP
+    may_mix = shape.depth <= SHALLOW and not process.deterministic
     mixer = None
     changes: list[float] = []
     while len(changes) < MOST_SWEEPS:
@@ -53,14 +56,16 @@ def accelerated_value_iteration(shape: Shape, values: Floats, goal: Margin) -> R
             residual = residual_of(process, values, goal)
             if residual.excess <= 1:
                 return residual
-        has_stalled = len(changes) > shape.depth + STALL and not change < changes[-STALL]
+        has_stalled = (
+            len(changes) > min(shape.depth, SHALLOW) + STALL and not change < changes[-STALL]
+        )
         if has_stalled or not change < inf:
             break
         if mixer:
             mixer.mix(values)
-        elif len(changes) > warm_up and change > slow**2 * changes[-WARM_UP]:
-            mixer = None if process.deterministic else Anderson(values)
-        if len(changes) > OVERSHOOT + warm_up and change > changes[-1 - OVERSHOOT]:
+        elif may_mix and len(changes) > warm_up and change > slow**2 * changes[-WARM_UP]:
+            mixer = Anderson(values)
+        if len(changes) > 2 * OVERSHOOT + 2 and change > changes[-1 - OVERSHOOT] and not mixer:
             sweeper.stale *= EASING
     if not (changes[-1] <= changes[0] and np.isfinite(values).all()):
         values[:] = guess_from_distances(shape)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from solvers.numerics.searches import in_order
 from solvers.numerics.vectors import Margin
-from solvers.planning.methods.accelerated import accelerated_value_iteration
+from solvers.planning.methods.accelerated import SHALLOW, accelerated_value_iteration
 from solvers.planning.methods.components import solve_by_components
 from solvers.planning.methods.graph_search import shortest_paths
 from solvers.planning.methods.modified_policy_iteration import modified_policy_iteration
@@ -12,10 +13,10 @@ from solvers.planning.methods.policy_iteration import eased_policy_iteration, po
 from solvers.planning.methods.shape import Shape
 from solvers.planning.methods.wavefront import wavefront_value_iteration
 from solvers.planning.process.backups import Residual
-from solvers.support.numbers import Floats
+from solvers.support.numbers import Floats, Ints
 
-SHALLOW = 50
-"""Up to this depth a wavefront would span the whole graph, and acceleration does better."""
+THIN = 64
+"""A graph whose squared depth is this many times its size is more of a path than a grid."""
 STRONG_DRIFT = 0.3
 """A chain that nears its goal this fast needs few sweeps, and can stall a Krylov method."""
 
@@ -59,10 +60,13 @@ def _iterative_methods(shape: Shape) -> list[Method]:
     # States that look alike all lead to each other, as a rule, so searching them is wasted.
     if not process.shares_rules and shape.decomposes:
         return [BY_COMPONENTS]
-    if shape.depth > SHALLOW:
-        return [WAVEFRONT] if has_choices or shape.drift > STRONG_DRIFT else []
+    is_deep = shape.depth > SHALLOW
     if not has_choices:
-        return []
+        return [WAVEFRONT] if is_deep and shape.drift > STRONG_DRIFT else []
+    # Over-relaxation is stable in a deep graph only if slips go every way alike.
+    counts_steps_with_slip = len(process.terms.common) > 0 and shape.payoffs.cost > 0
+    if is_deep and (not counts_steps_with_slip or shape.depth**2 > THIN * len(process)):
+        return [WAVEFRONT]
     if not process.terminal.any():
         return [ACCELERATED, MODIFIED]
     return [ACCELERATED, WAVEFRONT]
@@ -72,3 +76,15 @@ def sweeps_outwards(shape: Shape, methods: list[Method]) -> bool:
     """Return whether these methods want the states nearest a goal first."""
     by_components = ONE_PASS in methods or BY_COMPONENTS in methods
     return not (shape.is_small or by_components)
+
+
+def in_best_order(shape: Shape, methods: list[Method]) -> tuple[Shape, Ints | None]:
+    """Renumber the states in the order that `methods` visit them; also return the old numbers.
+
+    Sweeps then read memory in order, which makes them several times faster.
+    """
+    if sweeps_outwards(shape, methods):
+        return (shape, None) if in_order(shape.distance) else shape.nearest_first()
+    if shape.is_small or shape.process.shares_rules or MODIFIED in methods:
+        return shape, None
+    return shape.in_component_order()

@@ -4,10 +4,9 @@ Each is swept after those that it leads to, so a state on no cycle is backed up 
 sweeps prove slow, policy iteration takes over that component and the next few.
 """
 
-from math import log
-
 import numpy as np
 
+from solvers.numerics.convergence import work_left
 from solvers.numerics.searches import StrongComponents
 from solvers.numerics.vectors import Margin, largest
 from solvers.planning.methods.policy_iteration import block_policy, optimise_policy, toll
@@ -51,7 +50,7 @@ def solve_by_components(shape: Shape, values: Floats, goal: Margin) -> Residual 
         spent += sweeps
         states = components.order[components.first[current] : components.first[current + 1]]
         target = goal.relative * largest(values[states]) + goal.absolute
-        if spent + sweeps * _looks_left(before, change, target) < shape.patience:
+        if spent + work_left(before, change, target, sweeps) < shape.patience:
             before = change
             continue
 
@@ -86,13 +85,6 @@ def solve_block(shape: Shape, states: Ints, values: Floats, goal: Margin) -> boo
 def steps_in_a_call(shape: Shape) -> float:
     """Return about how much work a kernel does that sweeps until it has something to report."""
     return shape.process.outcome_count * (1 if shape.is_acyclic else TYPICAL_SWEEPS)
-
-
-def _looks_left(before: float, change: float, target: float) -> float:
-    """Return how many more looks it takes to reach `target`, at the rate of the last."""
-    if before == np.inf or change <= target:
-        return 0
-    return log(change / target) / log(before / change) if change < before else np.inf
 
 
 @helper

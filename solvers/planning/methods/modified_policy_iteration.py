@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.mdp.model import offsets
+from solvers.numerics.convergence import work_left
 from solvers.numerics.vectors import Margin
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Coefficients, Process, Transitions
@@ -59,7 +60,11 @@ def modified_policy_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
         share = min(ROUGHNESS_PER_SWITCH * switched, ROUGHEST)
         changes = _evaluate(process, rows, values, ahead, max(residual.largest * share, enough / 2))
         budget -= len(changes) + STEPS_PER_SWEEP
-        if len(changes) == MOST_STEPS and not _will_reach(changes, enough, budget):
+        half = MOST_STEPS // 2
+        if (
+            len(changes) == MOST_STEPS
+            and work_left(changes[-half], changes[-1], enough, half) > budget
+        ):
             break
     return None
 
@@ -91,13 +96,6 @@ def _evaluate(
     return changes
 
 
-def _will_reach(changes: list[float], enough: float, steps: int) -> bool:
-    """Return whether so many more `steps` bring the change down to `enough`, at its latest rate."""
-    half = len(changes) // 2
-    rate = (changes[-1] / changes[-1 - half]) ** (1 / half)
-    return rate < 1 and changes[-1] * rate ** max(steps, 0) <= enough
-
-
 @adaptive
 def _write_switches(
     graph: Transitions, terms: Coefficients, policy: Ints, rows: _PolicyRows, low: int, high: int
@@ -110,7 +108,9 @@ def _write_switches(
         choice = graph.first_choice[graph.rule[state]] + policy[state]
         entry = rows.first[state]
         for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
-            rows.target[entry] = target_of(graph, terms, graph.first_slot[state], np.uint64(outcome))
+            rows.target[entry] = target_of(
+                graph, terms, graph.first_slot[state], np.uint64(outcome)
+            )
             rows.weight[entry] = terms.discount * terms.probability[outcome]
             entry += 1
         rows.policy[state] = policy[state]

@@ -30,6 +30,8 @@ WORTH_ROUGHNESS = 2000
 """Below this many states, a full evaluation costs less than the rounds that a rough one adds."""
 MOST_SETBACKS = 10
 """Rounding can make a loss look like a gain. After this many, the certificate judges the rest."""
+TOLL = 1 / 20
+"""The charge on a step, as a share of the goal."""
 EASING = 1e-9
 """A chance of stopping that floats can resolve, and that changes little of a sensible policy."""
 STEADY = 100
@@ -93,7 +95,7 @@ def toll(shape: Shape, goal: Margin) -> Margin:
     process = shape.process
     if process.stop_probability or process.most_choices == 1 or not process.reward_free.any():
         return Margin()
-    return goal.times(-1 / 4)
+    return goal.times(-TOLL)
 
 
 def optimise_policy(

@@ -18,6 +18,7 @@ from solvers.numerics.searches import (
 )
 from solvers.planning.process import Process
 from solvers.planning.process.payoffs import Payoffs, payoffs_of
+from solvers.planning.process.quotient import reordered
 from solvers.planning.process.rewrites import renumbered
 from solvers.planning.process.searches import links
 from solvers.support.numbers import Flags, Ints
@@ -26,6 +27,8 @@ SAMPLE = 501
 """How many states are looked at to estimate a share, to within a few per cent."""
 FEW = 0.1
 """Less than this share of the states is few."""
+GIANT = 0.25
+"""A component with this share of the states is as costly as the whole."""
 TANGLED = 0.3
 """The share of links that close a cycle: a half where moves can be undone, and in most protocols
 under a fifth. Past this, a sweep in depth-first order reads too many stale values."""
@@ -34,7 +37,7 @@ SMALL = 200
 SWEEPS_WHEN_SMALL = 8
 SWEEPS_BEFORE_ELIMINATION = 60
 SWEEPS_BEFORE_FACTORISATION = 600
-"""What policy iteration costs in sweeps: on few states, with few outcomes to a choice, with many."""
+"""Policy iteration's cost in sweeps: on few states, with few outcomes to a choice, with many."""
 
 
 @dataclass(eq=False)
@@ -53,7 +56,7 @@ class Shape:
 
     @cached_property
     def payoffs(self) -> Payoffs:
-        return payoffs_of(self.process)
+        return Payoffs() if self.is_acyclic else payoffs_of(self.process)
 
     @cached_property
     def is_acyclic(self) -> bool:
@@ -71,7 +74,7 @@ class Shape:
         """Whether the strong components are small, or have few links that close a cycle."""
         process = self.process
         components = self.components
-        if np.diff(components.first).max() < FEW * len(process):
+        if np.diff(components.first).max() < GIANT * len(process):
             return True
         rank = np.empty(len(process), np.int32)
         rank[components.order] = np.arange(len(process), dtype=np.int32)
@@ -102,7 +105,7 @@ class Shape:
     @property
     def has_goals(self) -> bool:
         """Whether there are prizes or terminal states, for sweeps to start from."""
-        return self.process.terminal.any() or self.prizes is not None
+        return bool(self.process.terminal.any()) or self.prizes is not None
 
     @cached_property
     def distance(self) -> Ints:
@@ -150,6 +153,18 @@ class Shape:
         shape.is_acyclic = self.is_acyclic
         shape.prizes = None if self.prizes is None else self.prizes[order]
         shape.distance = self.distance[order]
+        return shape, order
+
+    def in_component_order(self) -> tuple["Shape", Ints]:
+        """Return the shape of the process renumbered by `components`, and the old numbers."""
+        label, order, first = self.components
+        shape = Shape(reordered(self.process, order), self.always_finishes)
+        shape.components = StrongComponents(
+            label[order], np.arange(len(order), dtype=np.int32), first
+        )
+        shape.is_acyclic = self.is_acyclic
+        shape.decomposes = True
+        shape.payoffs = self.payoffs
         return shape, order
 
     @property

@@ -9,6 +9,7 @@ Every step is an ordinary backup, so the iteration cannot diverge.
 
 import numpy as np
 
+from solvers.numerics.convergence import work_left
 from solvers.numerics.vectors import Margin
 from solvers.planning.methods.components import solve_block, steps_in_a_call
 from solvers.planning.methods.shape import Shape
@@ -24,7 +25,10 @@ CORE_LAYERS = 40
 LARGEST_CORE = 1 / 8
 """The largest share of the states that is worth solving apart."""
 SWEEPS_PER_PASS = 60
-"""A pass that takes more work than this many sweeps may have its states in the wrong order."""
+"""A first pass that takes more than this many sweeps' work may have its states in the wrong order.
+A later one gets as much as all before it."""
+PASSES_PER_LOOK = 4
+"""The rate of progress is taken over this many passes, once as many again have gone by."""
 SETTLED = 1 / 4
 """A layer settles at this share of the goal, since the layers beyond will still move a little."""
 
@@ -38,18 +42,31 @@ def wavefront_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
     order = np.arange(len(process), dtype=np.int32)
     # Where time counts, a best action leads to greater values on the whole.
     values_give_order = process.stop_probability or shape.payoffs.cost > 0
-    sweeps = 0.0
-    while sweeps < shape.patience:
-        sweeps += 1 + _pass(shape, values, goal, order, layers) / len(process)
+    spent = [0.0]
+    residuals = [np.inf]
+    while spent[-1] < shape.patience:
+        budget = max(SWEEPS_PER_PASS, spent[-1]) * len(process)
+        spent.append(
+            spent[-1] + 1 + _pass(shape, values, goal, order, layers, budget) / len(process)
+        )
         residual = residual_of(process, values, goal)
         if residual.excess <= 1:
             return residual
+        residuals.append(residual.largest)
+        if len(spent) > 2 * PASSES_PER_LOOK:
+            target = residual.largest / residual.excess
+            work = spent[-1] - spent[-1 - PASSES_PER_LOOK]
+            left = work_left(residuals[-1 - PASSES_PER_LOOK], residual.largest, target, work)
+            if spent[-1] + left > 2 * shape.patience:
+                break
         if values_give_order:
             order = np.argsort(-values, kind="stable").astype(np.int32)
     return None
 
 
-def _pass(shape: Shape, values: Floats, goal: Margin, order: Ints, layers: Ints) -> int:
+def _pass(
+    shape: Shape, values: Floats, goal: Margin, order: Ints, layers: Ints, budget: float
+) -> int:
     """Move the window from the first of `layers` towards the last; return the backups made."""
     process = shape.process
     slide = _SLIDE.for_steps(steps_in_a_call(shape))
@@ -59,7 +76,7 @@ def _pass(shape: Shape, values: Floats, goal: Margin, order: Ints, layers: Ints)
     low, high, backups = slide(*given, 0, 0, *limits, int(core.sum()))
     if low <= 1 and core[-1] < LARGEST_CORE * len(process):
         solve_block(shape, order[: core[-1]], values, limits)
-    while low < len(layers) - 1 and backups < SWEEPS_PER_PASS * len(process):
+    while low < len(layers) - 1 and backups < budget:
         report("Sweeping", layers[low], len(process))
         low, high, more = slide(*given, low, high, *limits, min(STRETCH, len(process)))
         backups += more
@@ -84,11 +101,14 @@ def _slide(
     while low < len(layers) - 1 and backups < budget:
         high = min(high + 1, len(layers) - 1)
         backups += layers[high] - layers[low]
+        quiet = low
         for layer in range(low, high):
             states = order[layers[layer] : layers[layer + 1]]
             change = sweep_states(graph, terms, worth, values, states, relative)
-            if layer == low and change <= absolute:
-                low += 1
+            if layer == quiet and change <= absolute:
+                quiet += 1
+        # A quiet layer has settled only if the next, which it read stale, is quiet too.
+        low = quiet if quiet == len(layers) - 1 else max(low, quiet - 1)
     return low, high, backups
 
 

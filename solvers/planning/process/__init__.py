@@ -23,7 +23,6 @@ from solvers.support.errors import LimitError
 from solvers.support.jit import adaptive, sealed
 from solvers.support.numbers import Flags, Ints
 
-
 EXTRA_ROUNDINGS = 12
 """Beside one for each outcome: those of the model's own numbers, the discount and the reward."""
 LARGEST_SLIP_TABLE = 5_000_000

@@ -36,7 +36,9 @@ def residual_of(
 
     def run(low: int, high: int) -> tuple[float, float]:
         worth = process.scratch()
-        return _back_up(process.graph, process.terms, worth, values, *limits, out, policy, low, high)
+        return _back_up(
+            process.graph, process.terms, worth, values, *limits, out, policy, low, high
+        )
 
     largest, excess = np.max(in_blocks(run, 0, len(process), process.breadth), axis=0)
     return Residual(policy, float(largest), float(excess))
@@ -208,7 +210,10 @@ def solved_backup(
     for choice in range(first, last):
         ahead = moving = 0.0
         stays = False
-        outcomes = graph.first_outcome[np.uint64(choice)], graph.first_outcome[np.uint64(choice + 1)]
+        outcomes = (
+            graph.first_outcome[np.uint64(choice)],
+            graph.first_outcome[np.uint64(choice + 1)],
+        )
         for signed in range(outcomes[0], outcomes[1]):
             outcome = np.uint64(signed)
             target = target_of(graph, terms, row, outcome)

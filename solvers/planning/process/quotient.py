@@ -6,6 +6,7 @@ import numpy as np
 
 from solvers.numerics.vectors import Numbers
 from solvers.planning.process import Coefficients, Process, Transitions, transitions_of
+from solvers.planning.process.backups import target_of
 from solvers.support.jit import adaptive, sealed
 from solvers.support.numbers import Flags, Floats, Ints
 
@@ -28,21 +29,22 @@ def quotient(
     states: Ints,
     node: Ints,
     end: int,
-    allowed: Flags,
+    allowed: Flags | None = None,
     stopping: Flags | None = None,
     final: Numbers | None = None,
 ) -> tuple[Process, Ints]:
     """Return the process whose state `node[s]` has the `allowed` pairs of each s in `states`.
 
-    `states` must be in order of node. The last node is `end`, which is terminal: a move there
+    `states` must be in order of node. The last node is `end`, and a move there
     pays the `final` value of the old state that it reaches. A `stopping` pair pays the final
     value of its own state, and ends. Also return the old pair behind each new one.
     """
     graph = process.graph
-    rules = graph.rule[states]
-    choices = graph.first_choice[rules], graph.first_choice[rules + 1]
-    most_pairs = int((choices[1] - choices[0]).sum())
-    most_outcomes = int((graph.first_outcome[choices[1]] - graph.first_outcome[choices[0]]).sum())
+    if process.direct:  # Room that is not written to costs nothing.
+        most_pairs, most_outcomes = len(process.reward), len(process.probability)
+    else:
+        most_pairs = int(graph.first_pair[-1])
+        most_outcomes = int(np.diff(graph.first_outcome[graph.first_choice])[graph.rule].sum())
     copy = _Copy(
         choice_counts=np.zeros(end + 2, np.int64),
         first_outcome=np.zeros(most_pairs + 1, np.int64),
@@ -53,7 +55,8 @@ def quotient(
         slot=np.empty(most_outcomes, np.int32),
         probability=np.empty(most_outcomes, process.reward.dtype),
     )
-    stopping = np.zeros(len(allowed), bool) if stopping is None else stopping
+    allowed = np.zeros(0, bool) if allowed is None else allowed
+    stopping = np.zeros(0, bool) if stopping is None else stopping
     final = process.zeros() if final is None else final
     given = map(sealed, (process.reward_free, states.astype(np.int32), node, allowed, stopping))
     pairs = _copy_pairs(graph, process.terms, *given, final, end, copy)
@@ -64,7 +67,7 @@ def quotient(
     table = first_outcome[first_choice], copy.target[:outcomes], np.arange(end + 1, dtype=np.int32)
     sense = np.ones(end + 1, np.int8)
     if process.has_opponent:
-        sense[node[states]] = process.sense[rules]
+        sense[node[states]] = process.sense[graph.rule[states]]
     smaller = Process(
         graph=transitions_of(*table, first_choice, first_outcome, copy.slot[:outcomes]),
         sense=sense,
@@ -85,11 +88,18 @@ def restricted(process: Process, allowed: Flags) -> Process:
     return quotient(process, states, states, len(process), allowed)[0]
 
 
+def reordered(process: Process, order: Ints) -> Process:
+    """Return `process` with state `order[i]` as state i, and all its arrays in that order."""
+    rank = np.empty(len(order), np.int32)
+    rank[order] = np.arange(len(order), dtype=np.int32)
+    return quotient(process, order, rank, len(order) - 1)[0]
+
+
 def block_of(process: Process, states: Ints, values: Floats) -> Process:
     """Return the process on `states`, in that order, which pays `values` for leaving them."""
     node = np.full(len(process), len(states), np.int32)
     node[states] = np.arange(len(states), dtype=np.int32)
-    return quotient(process, states, node, len(states), process.pairs(), final=values)[0]
+    return quotient(process, states, node, len(states), final=values)[0]
 
 
 @adaptive
@@ -105,32 +115,39 @@ def _copy_pairs(
     end: int,
     copy: _Copy,
 ) -> int:
-    """Fill `copy`, and return the number of its pairs."""
+    """Fill `copy`, and return the number of its pairs. Empty flags allow all, and stop none."""
     pairs = outcomes = row_start = 0
     for state in states:
-        if not copy.choice_counts[node[state] + 1]:
+        place = np.uint32(node[state] + 1)
+        if not copy.choice_counts[place]:
             row_start = outcomes
-        row = graph.first_slot[state]
-        to_choice = graph.first_choice[graph.rule[state]] - graph.first_pair[state]
+        row = to_choice = 0
+        if not terms.direct:
+            row = graph.first_slot[state]
+            to_choice = graph.first_choice[graph.rule[state]] - graph.first_pair[state]
         for pair in range(graph.first_pair[state], graph.first_pair[state + 1]):
-            if not allowed[pair]:
+            if len(allowed) and not allowed[pair]:
                 continue
-            choice = pair + to_choice
-            reward = final[state] if stopping[pair] else terms.reward[choice]
-            is_free = reward == 0 if stopping[pair] else reward_free[choice]
-            for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
-                target = graph.neighbours[row + graph.slot[outcome]]
-                copy.target[outcomes] = end if stopping[pair] else node[target]
-                copy.slot[outcomes] = outcomes - row_start
-                copy.probability[outcomes] = terms.probability[outcome]
+            choice = np.uint64(pair + to_choice)
+            stops = len(stopping) > 0 and stopping[pair]
+            reward = final[state] if stops else terms.reward[choice]
+            is_free = reward == 0 if stops else reward_free[choice]
+            for signed in range(
+                graph.first_outcome[choice], graph.first_outcome[pair + to_choice + 1]
+            ):
+                probability = terms.probability[np.uint64(signed)]
+                target = target_of(graph, terms, row, np.uint64(signed))
+                copy.target[np.uint64(outcomes)] = end if stops else node[target]
+                copy.slot[np.uint64(outcomes)] = outcomes - row_start
+                copy.probability[np.uint64(outcomes)] = probability
                 outcomes += 1
                 if node[target] == end and final[target] != 0:
-                    reward += terms.discount * terms.probability[outcome] * final[target]
+                    reward += terms.discount * probability * final[target]
                     is_free = False
-            copy.origin[pairs] = pair
-            copy.reward[pairs] = reward
-            copy.reward_free[pairs] = is_free
-            copy.choice_counts[node[state] + 1] += 1
+            copy.origin[np.uint64(pairs)] = pair
+            copy.reward[np.uint64(pairs)] = reward
+            copy.reward_free[np.uint64(pairs)] = is_free
+            copy.choice_counts[place] += 1
             pairs += 1
-            copy.first_outcome[pairs] = outcomes
+            copy.first_outcome[np.uint64(pairs)] = outcomes
     return pairs

@@ -16,7 +16,7 @@ from solvers.support.jit import adaptive, helper, sealed
 from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.threads import stretches
 
-PRUNING_PASSES = 6
+PRUNING_PASSES = 12
 """Reversing the graph, to prune it from a work list, costs about as much as this many passes."""
 
 
@@ -50,7 +50,7 @@ def end_components(
     nowhere = np.zeros(len(process), bool)
     while inside.any():
         components = components or decompose(links(process, inside))
-        if not _confine(process, inside, components.label.copy(), nowhere, components.order):
+        if not _confine(process, inside, components.label.copy(), nowhere):
             return np.where(process.first_of(inside) >= 0, components.label, -1), inside
         components = None
     return process.no_policy(), inside
@@ -61,12 +61,11 @@ def almost_surely_reaching(
 ) -> tuple[Flags, Flags]:
     """Return the states that can be sure to reach `goals`, and the pairs that keep them so."""
     safe = process.pairs() if allowed is None else allowed.copy()
-    order = np.arange(len(process), dtype=np.int32)
     while True:
         reaches = distances(links(process, safe), goals) < UNREACHABLE
         if reaches.all():
             return reaches, safe
-        if not _confine(process, safe, reaches.astype(np.int32) - 1, goals, order):
+        if not _confine(process, safe, reaches.astype(np.int32) - 1, goals):
             return reaches, safe & process.by_pair(reaches)
 
 
@@ -112,14 +111,14 @@ def made_proper(process: Process, policy: Ints, spare: Ints | None = None) -> In
     return np.where(stuck, nearest_policy(process) if spare is None else spare, policy)
 
 
-def _confine(process: Process, allowed: Flags, label: Ints, goals: Flags, order: Ints) -> bool:
+def _confine(process: Process, allowed: Flags, label: Ints, goals: Flags) -> bool:
     """Forbid the pairs that can change `label`, and return whether there were any.
 
     A state that is then unable to move loses its label, unless it is one of `goals`.
     """
     given = process.graph, allowed, label, sealed(goals)
     before = np.count_nonzero(allowed)
-    waiting = order.copy()
+    waiting = np.arange(len(process), dtype=np.int32)[::-1].copy()  # Moves mostly lead on.
     for _ in range(PRUNING_PASSES):
         kept = _prune_in_turn(*given, waiting)
         if kept == len(waiting):

@@ -195,7 +195,7 @@ def test_a_far_goal_that_only_absorbs():
     back[-1] = count - 1
     P = [sparse.csr_array((np.ones(count), (places, to)), (count, count)) for to in (back, on)]
     R = np.where(places == count - 1, 0.0, -1.0)[:, None].repeat(2, axis=1)
-    assert (solvers.solve(solvers.from_arrays(P, R), discount=0.9).picks()[:-1] == 1).all()
+    assert (solvers.solve(solvers.from_arrays(P, R), discount=0.9).local_choices()[:-1] == 1).all()
 
 
 @every_planner
@@ -234,7 +234,7 @@ def test_where_dawdling_is_nearly_free(planner):
     graph = task.replace(rewards=rewards).expand()
     solution, P, R = planner(graph), *arrays(graph)
     backed = (R.T + [each @ solution.values for each in P]).max(axis=0)
-    assert backed == pytest.approx(solution.values, abs=1e-9)
+    assert backed == pytest.approx(solution.values, abs=solution.error_bound * 2)
     assert solvers.regret(graph, solution) <= 2e-6
 
 
@@ -269,7 +269,7 @@ def test_threads_do_not_change_the_result(monkeypatch):
     for threads in "1", "3":
         monkeypatch.setenv("NUMBA_NUM_THREADS", threads)
         results = solvers.solve(graph), solvers.policy_evaluation(graph), solvers.solve(irregular)
-        found.append([(each.values.tobytes(), each.picks().tobytes()) for each in results])
+        found.append([(each.values.tobytes(), each.local_choices().tobytes()) for each in results])
     assert found[0] == found[1]
 
 

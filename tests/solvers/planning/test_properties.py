@@ -10,10 +10,11 @@ import networkx as nx
 import pytest
 
 import solvers
-from solvers.numerics import linear as chains
-from solvers.planning import stopping, turns
-from solvers.planning.criteria import total as pipeline
-from solvers.planning.process import ties as choosing
+from solvers.numerics import linear
+from solvers.planning import turns
+from solvers.planning.criteria import stopping, total
+from solvers.planning.methods import shape
+from solvers.planning.process import ties
 from tests import reference
 
 ROUNDS = int(os.environ.get("PLANNING_ROUNDS", 25))
@@ -173,8 +174,9 @@ def graph_actions(graph, state):
 
 @pytest.mark.parametrize("rewards", REWARDS, ids=str)
 def test_the_methods_for_large_models_agree_with_fractions(rewards, monkeypatch):
-    limits = [(stopping, "SMALL"), (stopping, "MODEST"), (pipeline, "SMALL"), (chains, "DENSE")]
-    for module, limit in [*limits, (choosing, "LARGE"), (turns, "RESCUE")]:
+    limits = [(shape, "SMALL"), (total, "SMALL"), (stopping, "MODEST"), (linear, "DENSE")]
+    limits += [(ties, "LARGE"), (total, "LARGE"), (total, "LARGE_WITHOUT_CYCLES")]
+    for module, limit in [*limits, (turns, "LARGEST_RESCUE")]:
         monkeypatch.setattr(module, limit, 0)
     for random, model in models(f"large {rewards}", rewards=rewards, most=30):
         graph = reference.graph_of(model, random.choice([1, 1, *DISCOUNTS]))
