@@ -267,4 +267,3 @@ def chosen_by_players(model: Model, policy: Ints) -> Ints:
     return np.where(model.turn == CHANCE, np.int32(-1), policy)
 
 
-Valuation = ExtendedValues  # The old name, until solvers.markov has switched.

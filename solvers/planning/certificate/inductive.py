@@ -32,7 +32,7 @@ MOST_SWEEPS = 3000
 BONUS = 2
 """The bonus as a multiple of the residual."""
 LEAST_EXCESS = 1 / 20
-"""However small the residual, the bonus must be able to move a plateau within the sweeps allowed."""
+"""However small the residual, the bonus must move a plateau within the sweeps allowed."""
 HEAD_START = 30
 """The first width at the largest value, in bonuses."""
 LEAST_BONUS = 8

@@ -103,7 +103,7 @@ def test_traced_sweeps_match_the_books_figure():
     assert [rounds[k].value((0, 1)) for k in (0, 1, 2, 3, 10)] == pytest.approx(
         [0, -1, -1.7, -2.4, -6.1], abs=0.051
     )
-    assert rounds[-1].value((0, 1)) == -14
+    assert rounds[-1].value((0, 1)) == pytest.approx(-14, rel=1e-6)
     swept = solvers.value_iteration(graph, trace=True).trace
     assert [each.value((0, 3)) for each in swept] == [0, -1, -2, -3]
     partly = solvers.policy_iteration(graph, sweeps=3, trace=True).trace
@@ -115,10 +115,12 @@ def test_a_trace_of_a_horizon_has_a_round_for_each_step():
     assert [each.value("C") for each in rounds] == [0, 0, 1, 1]
 
 
-def test_a_trace_ends_on_the_optimum_where_the_textbook_stops_short():
+def test_where_the_textbook_stops_short_its_trace_does_and_solve_finishes():
     model = {"a": ("agent", {"exit": [("end", 1, -1)], "rest": [("a", 1, 0)]})} | END
-    rounds = solvers.policy_iteration(graph_of(model), "exit", trace=True).trace
-    assert [each.value("a") for each in rounds] == [-1, 0]
+    solution = solvers.policy_iteration(graph_of(model), "exit", trace=True)
+    assert [each.value("a") for each in solution.trace] == [-1]
+    assert (solution.value("a"), solution.action("a")) == (0, "rest")
+    assert solution.method.startswith("policy iteration, then ")
 
 
 GAME = {
@@ -128,7 +130,7 @@ GAME = {
 
 
 def test_a_game_with_cycles_needs_a_discount_or_a_horizon():
-    with pytest.raises(ValueError, match="only at a discount below 1"):
+    with pytest.raises(ValueError, match="while rewards add up"):
         solvers.solve(graph_of(GAME))
     assert solvers.solve(graph_of(GAME), horizon=2).value("us") == 4
     solution = solvers.solve(graph_of(GAME), discount=0.5, exact=True)

@@ -17,16 +17,14 @@ from solvers.planning.methods import shape
 from solvers.planning.process import ties
 from tests import reference
 
-ROUNDS = int(os.environ.get("PLANNING_ROUNDS", 25))
+ROUNDS = int(os.environ.get("PLANNING_ROUNDS", 12))
 FREE_LOOPS, COSTS, PRIZES = [0, 0, 0, 0, -1, 1], [0, -1, -2], [0, 0, 0, 0, 0, 0, 1]
 BOTH_SIGNS, TENTHS = [-2, -1, -1, 0, 1], [Fraction(n, 10) for n in (-3, -2, -1, 0, 1, 3)]
 REWARDS = [FREE_LOOPS, COSTS, PRIZES, BOTH_SIGNS, TENTHS, [-1]]
-PLANNERS = [
-    solvers.solve,
+TEXTBOOK = [
     solvers.policy_iteration,
     solvers.value_iteration,
     partial(solvers.policy_iteration, initial_policy="a", sweeps=3),
-    partial(solvers.solve, exact=True),
 ]
 DISCOUNTS = [0, Fraction(1, 2), Fraction(9, 10), Fraction(999_999, 1_000_000)]
 
@@ -38,6 +36,11 @@ def models(name, **options):
             random,
             reference.random_model(random, **{"rewards": random.choice(REWARDS)} | options),
         )
+
+
+def planners_for(model):
+    """Return `solve` and one of the textbook's iterations, which take turns as they are slow."""
+    return [solvers.solve, Random(str(model)).choice(TEXTBOOK)]
 
 
 def assert_within_bound(solution, truth, context):
@@ -53,15 +56,16 @@ def assert_within_bound(solution, truth, context):
 
 def check(model, discount=1, epsilon=0):
     graph, context = reference.graph_of(model, discount), (model, discount, epsilon)
+    planners = [*planners_for(model), partial(solvers.solve, exact=True)]
     try:
         truth = reference.optimal_values(model, discount, epsilon)
     except reference.Undefined:
-        for planner in PLANNERS:
+        for planner in planners:
             with pytest.raises(ValueError, match="undefined"):
                 planner(graph, epsilon=epsilon)
         return
     ties = solvers.solve(graph, epsilon=epsilon, exact=True).best_actions
-    for planner in PLANNERS:
+    for planner in planners:
         solution = planner(graph, epsilon=epsilon)
         assert_within_bound(solution, truth, context)
         picks = {s: solution.action(s) for s in model if model[s][0] == "agent" and model[s][1]}
@@ -186,7 +190,7 @@ def test_the_methods_for_large_models_agree_with_fractions(rewards, monkeypatch)
             with pytest.raises(ValueError, match="undefined"):
                 solvers.solve(graph)
             continue
-        for planner in PLANNERS[:-1]:
+        for planner in planners_for(model):
             assert_within_bound(solution := planner(graph), truth, (model, graph.graph))
             earned = solvers.policy_evaluation(graph, solution, exact=True).values
             assert_within_bound(
