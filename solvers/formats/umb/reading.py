@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from solvers.formats.assembly import EdgeList, assemble, discounted, started
 from solvers.formats.umb.archive import Archive
-from solvers.formats.umb.writing import NO_ACTION, PLAYERS, TOOL, Notes
+from solvers.formats.umb.writing import NO_ACTION, NOTES_HEADING, PLAYERS, TOOL, Notes
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, offsets
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError, listing, unknown
@@ -119,10 +119,12 @@ def _refuse_other_kinds(archive: Archive) -> None:
 
 def _notes(archive: Archive) -> Notes | None:
     """Return what `to_umb` noted, or None for the file of another tool."""
-    if archive.field(str, "file-data", "tool", default="") != TOOL:
+    tool = archive.field(str, "file-data", "tool", default="")
+    comment = archive.field(str, "model-data", "comment", default="")
+    if tool != TOOL and not comment.startswith(NOTES_HEADING):  # Another tool may pass them on.
         return None
     try:
-        notes = Notes(**json.loads(archive.field(str, "model-data", "comment")))
+        notes = Notes(**json.loads(comment.removeprefix(NOTES_HEADING)))
         listed = len(range(notes.hidden, archive.count("states")))
         is_sound = notes.hidden >= 0 and listed > 0
         is_sound &= notes.labels is None or list(map(type, notes.labels)) == [str] * listed

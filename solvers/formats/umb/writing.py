@@ -17,6 +17,7 @@ from solvers.formats.umb.archive import (
 from solvers.mdp.model import CHANCE, OPPONENT, TERMINAL, Model, offsets
 
 TOOL = "cayley"
+NOTES_HEADING = "Notes for cayley: "
 PLAYERS = ["agent", "opponent"]
 NO_ACTION = "step"
 """The name of the one choice where nobody chooses."""
@@ -58,7 +59,7 @@ def write_umb(model: Model, path: str | PathLike[str]) -> None:
                 name: {"alias": name, "applies-to": ["states"], "type": _BOOL} for name in labels
             },
         },
-        "model-data": {"comment": json.dumps(_notes(model)._asdict())},
+        "model-data": {"comment": NOTES_HEADING + json.dumps(_notes(model)._asdict())},
     }
     write_archive(path, index, files)
 
