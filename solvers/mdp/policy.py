@@ -288,7 +288,7 @@ def _class_mixture(model: Model, reader: PolicyReader, equivariant: bool, index:
     states, policy = model.states, reader.policy
     if isinstance(policy, Mapping):
         entries = _entries_of_class(policy, reader, index)
-    elif isinstance(policy, Result) and policy.states.reduced and not equivariant:
+    elif not equivariant and isinstance(policy, Result) and _is_reduced_alike(model, policy):
         entries = [(states.element(index), reader.entry_for(states.element(index)))]
     else:
         entries = [(member, reader.entry_for(member)) for member in states.members(index)]
@@ -304,6 +304,11 @@ def _class_mixture(model: Model, reader: PolicyReader, equivariant: bool, index:
         if equivariant or any(total != totals[0] for total in totals):
             raise _not_symmetric(model, index)
     return min(mixtures)
+
+
+def _is_reduced_alike(model: Model, result: Result) -> bool:
+    """Return whether `result` has as many classes, and so may be asked about just one member."""
+    return result.states.reduced and len(result.values) == model.listed
 
 
 def _entries_of_class(

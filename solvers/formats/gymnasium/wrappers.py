@@ -61,8 +61,12 @@ class Layers:
 
     @property
     def initial_distribution(self) -> Any:
-        """The start that the owner of the table gives with it, or None."""
-        return own_attribute(self.owner, "initial_state_distrib")
+        """The start given with the table, or else within it for as many states; or None."""
+        own = own_attribute(self.owner, "initial_state_distrib")
+        inner = own_attribute(self.core, "initial_state_distrib")
+        if own is None and inner is not None and len(inner) == len(self.owner.P):
+            return inner
+        return own
 
     @property
     def opaque_wrapper(self) -> str | None:

@@ -108,8 +108,8 @@ def test_reading_leaves_the_environment_and_the_global_generators_as_they_were()
 
 def test_the_outermost_table_counts():
     env = gymnasium.Wrapper(lake())
-    env.P = {0: {0: [(1.0, 0, 3.0, True)]}}
-    assert solvers.solve(env).value(0) == 3
+    env.P = {state: {0: [(1.0, 0, 3.0 + state, True)]} for state in range(16)}
+    assert solvers.solve(env).start_value == 3
 
 
 def test_done_ends_the_episode_whichever_state_it_names():
