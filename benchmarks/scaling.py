@@ -246,7 +246,7 @@ def to_csv(scale: int, folder: Path) -> Contest:
         with file.open("w", newline="") as sheet:
             elements = map(graph.element, graph)
             csv.writer(sheet).writerows(
-                zip(elements, solution.values, solution.picks(), strict=True)
+                zip(elements, solution.values, solution.policy, strict=True)
             )
 
     return lambda: solution.to_csv(file), "csv.writer on the elements", by_hand

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from solvers.learning.simulator import LONGEST_WAIT
 from solvers.mdp.model import AGENT, OPPONENT, TERMINAL
@@ -16,9 +15,13 @@ STALLED = -1
 
 
 class PlayTables(NamedTuple):
-    """A model as in `Model` and `Rules`, ready to draw from."""
+    """A model as in `Model` and `Rules`, ready to draw from.
+
+    The narrow arrays of indices are unsigned, which spares numba its test for a negative one.
+    """
 
     first_slot: Ints
+    width: int
     neighbours: Ints
     rule: Ints
     turn: Ints
@@ -33,8 +36,6 @@ class PlayTables(NamedTuple):
     """By outcome: the number of its reward's distribution, or `SURE`."""
     choice_of: Ints
     """By rule and action's number: a choice, or `CLOSED`."""
-    mask: NDArray[np.int8]
-    """By rule and action's number: what the agent is shown."""
     reply: Ints
     """By state: the place of the opponent's best reply among its choices."""
     starts: Ints
@@ -60,7 +61,6 @@ class StepResults(NamedTuple):
     reward: Floats
     terminated: Flags
     truncated: Flags
-    mask: NDArray[np.int8]
 
 
 @inline
@@ -108,6 +108,13 @@ def draw_outcome(tables: PlayTables, state: int, action: int, random: np.random.
         choice = draw_uniformly(tables.first_choice[rule], tables.first_choice[rule + 1], random)
     first_outcome = tables.first_outcome
     return draw(tables.cumulative, first_outcome[choice], first_outcome[choice + 1], random)
+
+
+@inline
+def neighbour(tables: PlayTables, state: int, slot: int) -> int:
+    """Return what a slot holds. Where all rows have one length, that saves a cache miss."""
+    first = state * tables.width if tables.width else tables.first_slot[state]
+    return int(tables.neighbours[first + slot])
 
 
 @inline
@@ -160,16 +167,11 @@ def _advance(
                 undrawn[rows, 0] = copy
                 undrawn[rows, 1] = tables.distribution[outcome]
                 rows += 1
-            state = tables.neighbours[tables.first_slot[state] + tables.slot[outcome]]
+            state = neighbour(tables, state, tables.slot[outcome])
         else:
             return STALLED, rows
         copies.state[copy] = state
         record(copies, results, copy, total, turn == TERMINAL)
-
-    for copy, state in enumerate(copies.state):
-        rule = tables.rule[state]
-        for action in range(tables.mask.shape[1]):
-            results.mask[copy, action] = tables.mask[rule, action]
     return len(moving), rows
 
 

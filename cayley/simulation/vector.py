@@ -70,9 +70,9 @@ class TaskVectorEnv(AnyVectorEnv):
         self.single_action_space = single_env.action_space
         self.observation_space = batch_space(single_env.observation_space, num_envs)
         self.action_space = batch_space(single_env.action_space, num_envs)
-        self._all = np.arange(num_envs)
+        self._all = np.arange(num_envs, dtype=np.uint32)
         self._copies = Copies(
-            state=np.zeros(num_envs, np.int64),
+            state=np.zeros(num_envs, np.uint32),
             steps_left=np.zeros(num_envs, np.int64),
             owed=np.zeros(num_envs),
             restarts=np.ones(num_envs, bool),
@@ -100,23 +100,22 @@ class TaskVectorEnv(AnyVectorEnv):
         tables = self._tables
         if "start" in options:
             start = self.single_env.graph.vertex(options["start"])
-            tables = tables._replace(starts=np.array([start], np.int32))
+            tables = tables._replace(starts=np.array([start], np.uint32))
         self._copies.restarts[moving] = True
         self._advance(tables, moving, np.zeros(self.num_envs, np.int64))
         self._has_begun = True
-        return self._observations(), self._info(self.action_masks().astype(np.int8))
+        return self._observations(), self._info()
 
     def step(self, actions: ArrayLike) -> tuple[Any, Floats, Flags, Flags, dict[str, Any]]:
         """Take an action in each copy."""
         if not self._has_begun:
             raise gymnasium.error.ResetNeeded("No episode is in play: call reset first.")
         results = self._advance(self._tables, self._all, self._checked(actions))
-        reward, terminated, truncated, mask = results
-        return self._observations(), reward, terminated, truncated, self._info(mask)
+        return self._observations(), *results, self._info()
 
     def action_masks(self) -> Flags:
         """Return for each copy whether each action is open."""
-        return self._tables.mask[self._tables.rule[self._copies.state]].astype(bool)
+        return self._masks().astype(bool)
 
     @cached_property
     def _tables(self) -> PlayTables:
@@ -144,7 +143,6 @@ class TaskVectorEnv(AnyVectorEnv):
             reward=np.zeros(self.num_envs),
             terminated=np.zeros(self.num_envs, bool),
             truncated=np.zeros(self.num_envs, bool),
-            mask=np.empty((self.num_envs, len(self.single_env.actions)), np.int8),
         )
         while len(moving):
             arguments = (
@@ -181,10 +179,22 @@ class TaskVectorEnv(AnyVectorEnv):
         observer = self.single_env.observer
         if isinstance(observer, VertexOneHotObserver):
             return observer.observe_all(self._copies.state)
-        return self._copies.state.copy()
+        return self._copies.state.astype(np.int64)
 
-    def _info(self, mask: Ints) -> dict[str, Any]:
-        return {"action_mask": mask, "_action_mask": np.ones(self.num_envs, bool)}
+    def _masks(self) -> Ints:
+        by_rule = self._mask_by_rule
+        if by_rule is None:
+            return np.ones((self.num_envs, len(self.single_env.actions)), np.int8)
+        return by_rule.take(self._tables.rule.take(self._copies.state), axis=0)
+
+    @cached_property
+    def _mask_by_rule(self) -> Ints | None:
+        """None where every action is always open."""
+        is_shown = (self._tables.choice_of != CLOSED) | (self._tables.turn != AGENT)[:, None]
+        return None if is_shown.all() else is_shown.astype(np.int8)
+
+    def _info(self) -> dict[str, Any]:
+        return {"action_mask": self._masks(), "_action_mask": np.ones(self.num_envs, bool)}
 
 
 def _play_tables(env: TaskEnv) -> PlayTables:
@@ -199,23 +209,21 @@ def _play_tables(env: TaskEnv) -> PlayTables:
     start_cumulative = np.zeros(0)
     if model.start_weights is not None:
         start_cumulative = np.cumsum(model.start_probabilities())
-    choice_of = _choices_by_action(env)
-    is_shown = (choice_of != CLOSED) | (rules.turn != AGENT)[:, None]
     return PlayTables(
         first_slot=model.first_slot,
-        neighbours=model.neighbours,
-        rule=model.rule,
+        width=model.width,
+        neighbours=model.neighbours.view(np.uint32),
+        rule=model.rule.view(np.uint32),
         turn=rules.turn,
         first_choice=rules.first_choice,
         first_outcome=rules.first_outcome,
-        slot=rules.slot,
+        slot=rules.slot.view(np.uint32),
         cumulative=_cumulative(rules.probability, rules.first_outcome),
         reward=np.where(distribution == SURE, rules.reward, 0),
         distribution=distribution,
-        choice_of=choice_of,
-        mask=is_shown.astype(np.int8),
+        choice_of=_choices_by_action(env),
         reply=reply,
-        starts=model.starts,
+        starts=model.starts.astype(np.uint32),
         start_cumulative=start_cumulative,
     )
 

@@ -225,3 +225,29 @@ def test_a_vectorized_reward_on_a_compiled_search_is_the_plain_one():
     whole = Reward(lambda x, action, y: x[:, 0] - 2 * y[:, 1] + (action == "F3"), vectorized=True)
     graphs = [gallery.pancake(7).replace(rewards=[each]).expand() for each in (plain, whole)]
     assert list(graphs[0].edges(data="reward")) == list(graphs[1].edges(data="reward"))
+
+
+@pytest.mark.parametrize("expanded", [True, False])
+def test_learners_draw_random_rewards_afresh(expanded):
+    task = bet({10: 0.25, 0: 0.75})
+    estimate = solvers.mc_prediction(task.expand() if expanded else task, episodes=10_000)
+    assert estimate.standard_error() == pytest.approx((18.75 / 10_000) ** 0.5, rel=0.1)
+    assert estimate.start_value == pytest.approx(1.5, abs=4 * estimate.standard_error())
+
+
+def test_probabilities_that_differ_in_every_state():
+    rng = np.random.default_rng(0)
+    chances = rng.dirichlet(np.ones(9), size=(9, 2))
+    pay = rng.normal(size=(9, 2, 9))
+
+    def actions(place):
+        words = [f"a^{target - place[0]}" for target in range(9)]
+        return {n: dict(zip(words, chances[place[0], n], strict=True)) for n in range(2)}
+
+    reward = Reward(lambda here, action, there: pay[here[0], action, there[0]])
+    task = Task(cayley.abelian({"a": 0}), actions=actions, rewards=[reward], discount=0.5)
+    values = np.zeros(9)
+    for _ in range(60):
+        values = (chances * (pay + 0.5 * values)).sum(axis=2).max(axis=1)
+    solution = solvers.solve(task.expand(), tolerance=1e-10)
+    assert [solution.value((place,)) for place in range(9)] == pytest.approx(values, abs=1e-8)
