@@ -55,11 +55,13 @@ def read_presentation(written: str, invertible: bool) -> tuple[tuple[str, ...], 
 def _lexicon(source: SourceText, outline: Outline, invertible: bool) -> Lexicon:
     """Return the names that the relations may use, those of the words defined on the way too."""
     aliases = dict(outline.aliases)
-    lexicon = Lexicon(outline.names, presentation=True, aliases=aliases)
     for name, span in outline.definitions:
-        aliases[name] = _Parser(source, span, outline.names, lexicon, invertible).whole_word()
-        lexicon = Lexicon(outline.names, presentation=True, aliases=aliases)
-    return lexicon
+        word = aliases.get(source.text[span.start : span.stop])
+        if word is None:
+            so_far = Lexicon(outline.names, presentation=True, aliases=aliases)
+            word = _Parser(source, span, outline.names, so_far, invertible).whole_word()
+        aliases[name] = word
+    return Lexicon(outline.names, presentation=True, aliases=aliases)
 
 
 class _Parser(Cursor):

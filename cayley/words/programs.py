@@ -83,6 +83,9 @@ class _Program:
         self.definitions: dict[str, range] = {}
 
     def read(self, statement: Statement) -> bool:
+        if statement.sign and self._match("[0-9]+", statement.value):
+            advice = f"Write the number itself wherever {statement.targets} stands."
+            self.source.fail(statement.start, "A parameter cannot be filled in", advice)
         if not self.names:
             is_start = self._read_free(statement) or self._read_magma_group(statement)
             return is_start or is_query(self.source.text, statement, set())
@@ -101,7 +104,7 @@ class _Program:
     def outline(self) -> Outline:
         if not self.names:
             self.source.fail(0, "Expected a generator's name", SHAPE)
-        if self.relations is None and len(self.lists) > 1:
+        if self.relations is None and (len(self.lists) > 1 or "" in self.lists):
             self.source.fail(len(self.source.text), "Expected the quotient by one of the lists")
         relations = self.relations
         if relations is None:  # A lone list can only be the relations.
@@ -190,6 +193,9 @@ class _Program:
 
     def _read_list(self, statement: Statement) -> bool:
         items = self._list(statement.value)
+        if items is not None and not statement.sign:  # Most likely a reply. It names nothing.
+            self.lists[""] = range(0)
+            return True
         if items is None or not statement.targets.isidentifier():
             return False
         if self._text(statement.value).startswith("(") and "," not in self._text(items):

@@ -39,6 +39,8 @@ _SIGNS = {
 """What `plain` would read as in a word, and means something else in a name."""
 _NUMBER = re.compile(r"(?:(?<=[(,])-)?\d+|∞|infinity|infty|inf(?!inite)|(?<![a-z])oo")
 _NO_MEANING = re.compile(r"(?<![a-z])(?:the|of)(?![a-z])|(?<!dihedral)groups?|[\s_(){},\-]")
+_ASSIGNED = re.compile(r"^\s*(?:gap>|sage:)?\s*\w+\s*:?=")
+"""What stands before the name in G := SymmetricGroup(4);"""
 _POWER = re.compile(r"(.+)\^\s*[{(]?\s*(\d+)\s*[})]?\s*")
 
 
@@ -68,6 +70,7 @@ def _factors(text: str) -> list[Factor] | None:
     """Return the direct factors that a name lists, or None if one of them is unknown."""
     if len(text) > LONGEST_NAME:
         return None
+    text = _ASSIGNED.sub("", text)
     text = unicodedata.normalize("NFD", text).replace("\u0303", "~")
     for sign, meaning in _SIGNS.items():
         text = re.sub(sign, meaning, text)

@@ -43,6 +43,7 @@ A4 = (((0, 2),), ((1, 3),), ((0, 1), (1, 1)) * 3)
             "f1 f2",
             "W := FreeGroup(2);\nH := W /\n  [W.1^2, W.2^3, (W.1*W.2)^3];\nn := Size(H);\n12",
         ),
+        ("f1 f2", "W := FreeGroup(2); R := [f1^2, f2^3, (f1*f2)^3];\n[ f1^2, f2^3 ]\nH := W/R;"),
         ("f1 f2", "W := FreeGroup(2);; Size(W / [W.1^2, W.2^3, (W.1*W.2)^3]);"),
         ("f1 f2", "W := FreeGroup(2); c := W.1*W.2; r := c^3; H := W / [W.1^2, W.2^3, r];"),
         (
@@ -82,6 +83,7 @@ def test_a_monoid_from_gap():
         ("F := FreeGroup(1); G := F / rels;", "Unknown generator"),
         ("F := FreeGroup(1); G := F / [F.1^4;", "Expected|cannot be read"),
         ("F := FreeGroup(1); R := [F.1^4]; S := [F.1^2];", "one of the lists"),
+        ("n := 4; F := FreeGroup(1); G := F / [F.1^n];", "wherever n stands"),
         ("F := FreeMonoid(1); G := F / [[F.1^4, F.1]];", r"cayley\.monoid"),
         ("F := FreeSemigroup(1); G := F / [[F.1^4, F.1]];", "semigroup"),
     ],

@@ -16,7 +16,7 @@ SPELLINGS = {
     "Q8": ["Q_8", "quaternion", "quaternion group", "QuaternionGroup(8)"],
     "Dic3": ["Dic_3", "dicyclic 3"],
     "F21": ["Frobenius 21", "C7:C3", "Z_7 ⋊ Z_3", r"C_7 \rtimes C_3", "F₂₁"],
-    "M11": ["M_{11}", "Mathieu 11", "MathieuGroup(11)"],
+    "M11": ["gap> G := MathieuGroup(11);;", "M_{11}", "Mathieu 11", "MathieuGroup(11)"],
     "SL(2,3)": ["SL2(3)", "SL_2(F_3)", "SL(2, GF(3))", "SL₂(𝔽₃)", r"\mathrm{SL}_2(\mathbb{F}_3)"],
     "PSL(2,7)": ["L2(7)", "PSL2(7)", "psl(2, 7)", "PSL(2, Z/7Z)"],
     "SL(2,Z)": ["SL2(Z)", "SL₂(ℤ)"],
