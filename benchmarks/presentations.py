@@ -1,46 +1,20 @@
-"""From a presentation to the finished graph, beside GAP, libsemigroups and SymPy.
+"""Deciding presentations: finite groups beside ACE and SymPy, and infinite ones beside KBMAG.
 
-The peers are timed on the coset table alone. One that is still running after `PATIENCE` is
-stopped and given that time, which understates the ratio.
+For a finite group our time runs from the text to the finished graph, and a peer's is for the coset
+table alone. For an infinite one both run from the text to a verified structure. The slower peers,
+GAP's own enumeration and libsemigroups, run with `--only GAP`.
 """
 
-import json
-import subprocess
-import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from statistics import geometric_mean
 
 import cayley
+from benchmarks import presentation_peers as peers
 from benchmarks.harness import Row, best_time, in_new_process
-from cayley.groups.presented.presentation import Presentation
+from cayley.limits import LIMITS
 from tests.known import cases
-
-PATIENCE = 6.0
-
-LIBSEMIGROUPS = """
-import datetime, json, sys, time
-import libsemigroups_pybind11 as library
-count, relators, subgroup, patience = json.load(sys.stdin)
-quiet = library.ReportGuard(False)
-# An involution gets one letter, as it gets one column from us.
-involutions = {word[0][0] for word in relators if len(word) == 1 and abs(word[0][1]) == 2}
-letters = [(2 * g, 2 * g + (g not in involutions)) for g in range(count)]
-used = sorted({letter for pair in letters for letter in pair})
-spell = lambda word: [used.index(letters[g][n < 0]) for g, n in word for _ in range(abs(n))]
-trivial = [[(g, n), (g, -n)] for g in range(count) if g not in involutions for n in (1, -1)]
-presentation = library.Presentation(list(range(len(used))))
-presentation.contains_empty_word(True)
-presentation.rules = [side for word in trivial + relators for side in (spell(word), [])]
-start = time.perf_counter()
-solver = library.ToddCoxeter(library.congruence_kind.onesided, presentation)
-for word in subgroup:
-    solver.add_generating_pair(spell(word), [])
-solver.run_for(datetime.timedelta(seconds=patience))
-print(time.perf_counter() - start, solver.number_of_classes() if solver.finished() else 0)
-"""
-
 
 def coxeter(*labels: int, branch: int | None = None) -> str:
     """Return the group of a path with these labels, and one more node joined to `branch`."""
@@ -81,76 +55,108 @@ LARGE: dict[str, tuple[str, Sequence[str]]] = {
 }
 SMALL = ["A5 = von Dyck (2,3,5)", "PSL(2,7)", "Coxeter B4", "L2(11)"]
 
+INFINITE = {case["name"]: case["text"] for case in cases("automatic")} | {
+    "knot 6_1": "<a, b | a b a^-1 b a^-1 b^-1 a b^-1 a = b a^-1 b a^-1 b^-1 a b^-1 a b>",
+    "Borromean rings": "<a, b, c | [a, [b^-1, c]], [b, [c^-1, a]]>",
+    "Picard group": "<a, l, t, u | a^2, l^2, (al)^2, (tl)^2, (ul)^2, (at)^3, (ual)^3, [t, u]>",
+}
+KBMAG_PATIENCE = 4.0
+KBMAG_NOTICEABLE = 0.1
+"""There is no target where KBMAG takes fewer seconds than this."""
+BALLS = {"figure-eight knot": 13, "braid B4": 11, "RAAG pentagon": 8, "Coxeter E9": 18}
+TYPOS = {
+    "a group": 'Task("<a, b | a^2, b^3, (ab)^7, [a, b]^9>").expand()',
+    "a ball": 'Task("<a, b | a^2, b^3, (ab)^7, (ababb)^9>").expand(radius=3)',
+    "a monoid": 'Task(monoid("<a, b | a^2, b^3, (ab)^7, (ababb)^9>")).expand()',
+}
+
 
 def ours(text: str, subgroup: Sequence[str]) -> int:
     return len(cayley.Task(cayley.presentation(text, subgroup)).expand())
 
 
-def timed_peer(command: list[str], given: str, patience: float) -> tuple[float, int]:
-    """Return the seconds and the index that a peer prints. The index is 0 if it was stopped."""
-    try:
-        printed = subprocess.check_output(command, input=given, text=True, timeout=patience + 3)
-    except subprocess.TimeoutExpired:
-        return patience, 0
-    seconds, index = printed.split()
-    return float(seconds), int(index)
+def decided(text: str) -> int | float | None:
+    return cayley.presentation(text).space(LIMITS.states, partial=True).size()
 
 
-def gap(group: Presentation) -> tuple[float, int]:
-    relators, subgroup = (
-        ", ".join("*".join(f"F.{g + 1}^{n}" for g, n in word) for word in words)
-        for words in (group.relators, group.subgroup)
-    )
-    program = f"""F := FreeGroup({len(group.alphabet.names)});;
-        relators := [{relators}];; subgroup := [{subgroup}];; start := NanosecondsSinceEpoch();;
-        table := CosetTableFromGensAndRels(GeneratorsOfGroup(F), relators, subgroup : max := 10^8);;
-        Print(NanosecondsSinceEpoch() - start, "e-9 ", Length(table[1]));"""
-    return timed_peer(["gap", "-q", "-A", "-o", "4g"], program, PATIENCE)
+def mean_of(rows: list[Row], target: float) -> Row:
+    seconds = geometric_mean([row.seconds for row in rows])
+    peer_seconds = geometric_mean([row.peer_seconds for row in rows])
+    return Row("geometric mean of the above", seconds, "the same", peer_seconds, target=target)
 
 
-def libsemigroups(group: Presentation, patience: float) -> tuple[float, int]:
-    given = json.dumps([len(group.alphabet.names), group.relators, group.subgroup, patience])
-    return timed_peer([sys.executable, "-c", LIBSEMIGROUPS], given, patience)
+def beside_ace(name: str) -> Row:
+    seconds, index = best_time(partial(ours, *LARGE[name]))
+    peer_seconds, found = peers.ace(cayley.presentation(*LARGE[name]))
+    assert found in (index, 0), (name, index, found)
+    peer = "ACE" if found else "ACE, stopped"
+    return Row(f"{name}, {index:,} states", seconds, peer, peer_seconds, target=0.5)
 
 
-def sympy(group: Presentation) -> tuple[float, int]:
-    from sympy.combinatorics.fp_groups import FpGroup
+def beside_gap(name: str) -> Row:
+    seconds, index = best_time(partial(ours, *LARGE[name]))
+    group = cayley.presentation(*LARGE[name])
+    answers = {"GAP": peers.gap(group)}
+    # Only the faster peer counts, so the second need not run for longer than the first.
+    answers["libsemigroups"] = peers.libsemigroups(group, 1.1 * answers["GAP"][0])
+    assert {found for _, found in answers.values()} <= {index, 0}, (name, index, answers)
+    peer = min(answers, key=answers.__getitem__)
+    peer_seconds, finished = answers[peer]
+    peer += "" if finished else ", stopped"
+    return Row(f"{name}, {index:,} states", seconds, peer, peer_seconds, target=1)
 
-    peer = FpGroup(group.alphabet.free_group, list(map(group.alphabet.to_sympy, group.relators)))
-    seconds, table = best_time(partial(peer.coset_enumeration, []), repeats=1)
-    return seconds, table.n - sum(coset != own for coset, own in enumerate(table.p))
+
+def beside_sympy(name: str) -> Row:
+    seconds, index = best_time(partial(ours, *known(name)))
+    peer_seconds, found = peers.sympy(cayley.presentation(*known(name)))
+    assert found == index, name
+    return Row(f"{name}, {index:,} states", seconds, "SymPy", peer_seconds, target=4)
+
+
+def beside_kbmag(name: str) -> Row:
+    seconds, size = best_time(partial(decided, INFINITE[name]), budget=0.5)
+    assert size == float("inf"), name
+    peer_seconds, found = peers.kbmag(cayley.presentation(INFINITE[name]), KBMAG_PATIENCE)
+    target = 0.5 if peer_seconds > KBMAG_NOTICEABLE else None
+    return Row(name, seconds, "KBMAG" if found else "KBMAG, stopped", peer_seconds, target)
+
+
+def ball(name: str) -> Row:
+    task = cayley.Task(INFINITE[name])
+    task.expand(radius=8 if BALLS[name] > 8 else 5)
+    seconds, graph = best_time(partial(task.expand, radius=BALLS[name]), repeats=2)
+    return Row(f"ball of radius {BALLS[name]} in {name}, {len(graph):,} states", seconds)
+
+
+def refusal(name: str) -> Row:
+    program = f"""from cayley import Task, monoid
+from solvers import LimitError
+try:
+    {TYPOS[name]}
+except LimitError:
+    print("refused")"""
+    seconds, megabytes, printed = in_new_process(program)
+    assert printed == "refused", name
+    work = f"refusing a typo in {name}, in a new process"
+    return Row(work, seconds, "the limit", 20, 1, megabytes, 2000)
 
 
 def run(only: str) -> Iterator[Row]:
     for name in "J1 over C3", "dihedral", "torus":
         ours(*LARGE[name])
-    rows = []
-    for name, definition in LARGE.items():
-        if only not in name:
-            continue
-        seconds, index = best_time(partial(ours, *definition))
-        group = cayley.presentation(*definition)
-        answers = {"GAP": gap(group)}
-        # Only the faster peer counts, so the second need not run for longer than the first.
-        answers["libsemigroups"] = libsemigroups(group, 1.1 * answers["GAP"][0])
-        assert {found for _, found in answers.values()} <= {index, 0}, (name, index, answers)
-        peer = min(answers, key=lambda peer: answers[peer][0])
-        peer_seconds, finished = answers[peer]
-        peer += "" if finished else ", stopped"
-        rows.append(Row(f"{name}, {index:,} states", seconds, peer, peer_seconds, target=1))
-        yield rows[-1]
-    if not only:
-        mean = geometric_mean([row.seconds for row in rows])
-        peers = geometric_mean([row.peer_seconds for row in rows])
-        yield Row("geometric mean of the above", mean, "the faster", peers, target=4)
-    for name in filter(lambda name: only in name, SMALL):
-        seconds, index = best_time(partial(ours, *known(name)))
-        peer_seconds, peer_index = sympy(cayley.presentation(*known(name)))
-        assert index == peer_index, name
-        yield Row(f"{name}, {index:,} states", seconds, "SymPy", peer_seconds, target=4)
-    if only in (name := "refusing an infinite group, in a new process"):
-        program = """import cayley, contextlib
-with contextlib.suppress(RuntimeError):
-    cayley.Task("<a, b | a^2, b^3, (ab)^7, [a, b]^9>").expand()"""
-        seconds, megabytes, _ = in_new_process(program)
-        yield Row(name, seconds, "the limit", 20, 1, megabytes, 2000)
+    decided(INFINITE["figure-eight knot"])
+    parts = [
+        ("ACE", beside_ace, LARGE, 1),
+        ("KBMAG", beside_kbmag, INFINITE, 1),
+        ("SymPy", beside_sympy, SMALL, None),
+        ("ball", ball, BALLS, None),
+        ("refusing", refusal, TYPOS if only else ["a ball"], None),
+        *[("GAP", beside_gap, LARGE, 4)] * (only == "GAP"),
+    ]
+    for part, measure, names, mean_target in parts:
+        rows = []
+        for name in (name for name in names if only in f"{part} {name}"):
+            rows.append(measure(name))
+            yield rows[-1]
+        if mean_target and len(rows) == len(names):
+            yield mean_of(rows, mean_target)
