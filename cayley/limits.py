@@ -30,7 +30,7 @@ class Limits:
     # Deciding a presentation. With all of these spent, a typo is still refused within 20 seconds.
     relation_letters: int = 10_000_000
     """The letters of the relations when written out, unless the generators plainly commute."""
-    enumeration_work: int = 1_500_000_000
+    enumeration_work: int = 3_000_000_000
     """The steps of each of the two coset enumerations that run side by side."""
     enumeration_bytes: int = 1_200_000_000
     """The memory for their tables, or for that of a monoid."""

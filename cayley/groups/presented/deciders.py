@@ -14,6 +14,7 @@ from cayley.groups.presented.abelian.smith import abelian_quotient_size, is_plai
 from cayley.groups.presented.abelian.space import commuting_group, commuting_monoid
 from cayley.groups.presented.automatic.search import ShortlexSearch
 from cayley.groups.presented.braid.dynnikov import braid_group
+from cayley.groups.presented.braid.garside import finite_type_artin_group
 from cayley.groups.presented.coxeter.space import coxeter_group, unlistable_coxeter_group
 from cayley.groups.presented.enumeration.search import CosetSearch
 from cayley.groups.presented.monoids.cyclic import cyclic_monoid
@@ -41,19 +42,29 @@ Turns = list[tuple[type[Resumable], float]]
 ALL = math.inf
 """As a share: as much as `max_states` allows."""
 
-GROUP_RECOGNISERS = [commuting_group, free_product, unlistable_coxeter_group, braid_group]
+GROUP_RECOGNISERS = [
+    commuting_group,
+    free_product,
+    unlistable_coxeter_group,
+    braid_group,
+    finite_type_artin_group,
+]
 
 WHOLE_GROUP: Turns = [
-    (CosetSearch, 1 / 3),
-    (OrderingSearch, 1 / 10),
-    (ShortlexSearch, 1 / 5),
+    (CosetSearch, 1 / 6),
+    (ShortlexSearch, 1 / 100),
+    (CosetSearch, 1 / 2),
+    (ShortlexSearch, 1 / 10),
+    (OrderingSearch, 1 / 20),
     (CosetSearch, ALL),
+    (ShortlexSearch, 1 / 3),
+    (OrderingSearch, 1 / 4),
 ]
 """For a task that visits every state. Rules are looked for mostly to prove that it cannot."""
 
 PART_OF_GROUP: Turns = [
-    (CosetSearch, 1 / 60),
-    (ShortlexSearch, 1 / 100),
+    (CosetSearch, 1 / 100),
+    (ShortlexSearch, 1 / 50),
     (CosetSearch, 1 / 20),
     (OrderingSearch, 1 / 40),
     (ShortlexSearch, 1 / 3),

@@ -54,8 +54,8 @@ class ArtinDiagram:
             left.difference_update(parts[-1])
         return parts
 
-    def signs(self) -> list[int] | None:
-        """Return 1 or −1 for each generator, so that no pair of these powers is opposed."""
+    def signs(self) -> list[int]:
+        """Return powers ±1 of the generators of which no two are opposed, or nothing."""
         signs = [0] * len(self.labels)
         for generator in (g for part in self.components() for g in part):
             wanted = {
@@ -63,7 +63,7 @@ class ArtinDiagram:
                 for other in self.neighbours(generator)
             } - {0}
             if len(wanted) > 1:
-                return None
+                return []
             signs[generator] = max(wanted, default=1)
         return signs
 
@@ -104,7 +104,7 @@ def read_diagram(problem: WordProblem) -> ArtinDiagram | None:
     """Return the diagram of a group's relators, or None if they are plainly of another kind."""
     if max(problem.lengths, default=0) > 2 * LONGEST_RULE:
         return None
-    involutions = _involutions(problem.relators)
+    involutions = _involutions(problem)
     labels = np.eye(problem.generators, dtype=np.int64)
     opposed = set()
     others = []
@@ -129,6 +129,14 @@ def read_diagram(problem: WordProblem) -> ArtinDiagram | None:
     return ArtinDiagram(labels, involutions, frozenset(opposed), tuple(sorted(others, key=length)))
 
 
+def read_artin_diagram(problem: WordProblem) -> ArtinDiagram | None:
+    """Return the diagram if no generator is an involution, and no subgroup is asked for."""
+    if problem.involutions or problem.subgroup:
+        return None
+    diagram = read_diagram(problem)
+    return diagram if diagram and not diagram.involutions and diagram.signs() else None
+
+
 def _core(word: Word, involutions: frozenset[int]) -> Word:
     """Return a relator cyclically reduced, given that some generators square to 1."""
     while True:
@@ -138,12 +146,12 @@ def _core(word: Word, involutions: frozenset[int]) -> Word:
         word = core
 
 
-def _involutions(relators: Iterable[Word]) -> frozenset[int]:
+def _involutions(problem: WordProblem) -> frozenset[int]:
     """Return the generators that square to 1, outright or as conjugates of those that do."""
-    involutions: frozenset[int] = frozenset()
-    while True:
+    involutions = problem.involutions
+    while len(involutions) < problem.generators:
         found = set(involutions)
-        for relator in relators:
+        for relator in problem.relators:
             core = _core(relator, involutions)
             if len(core) == 1 and abs(core[0][1]) == 2:
                 found.add(core[0][0])
@@ -151,8 +159,9 @@ def _involutions(relators: Iterable[Word]) -> frozenset[int]:
             if edge and edge[2] % 2 and found.intersection(edge[:2]):
                 found.update(edge[:2])
         if found == involutions:
-            return involutions
+            break
         involutions = frozenset(found)
+    return involutions
 
 
 def _edge(relator: Word, involutions: frozenset[int]) -> tuple[int, int, int, bool] | None:

@@ -1,33 +1,32 @@
-"""Braid groups and their direct products, by Dynnikov's coordinates.
+"""Braid groups, and the Artin groups that lie inside them, by Dynnikov's coordinates.
 
 A braid moves some curves round the punctures of a disc. Two integers for each strand count where
 the curves cross a fixed triangulation, and only the trivial braid leaves them as they were
 (Dehornoy, "Efficient solutions to the braid isotopy problem", 2008).
 """
 
+import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cayley.groups.base import State
-from cayley.groups.presented.diagrams import ArtinDiagram, read_diagram
+from cayley.groups.presented.braid.embedding import Crossing, braid_images
+from cayley.groups.presented.diagrams import read_artin_diagram
 from cayley.groups.presented.problem import Budget, WordProblem
 from cayley.groups.presented.spaces.forms import too_long
 from cayley.groups.presented.spaces.words import WordSpace
 from cayley.limits import LIMITS
 from cayley.orbits.machines import STEPS, Fields, at
 from cayley.orbits.packing import Codec, Packable, lay_out
-from cayley.orbits.query import reachable
 from cayley.words import Alphabet
 from cayley.words.syllables import Word, inverse, length, product
 from solvers.support.jit import helper
 from solvers.support.numbers import Ints
 
-_BRAID_LABEL = 3
 _FIELD_BITS = (8, 10, 12, 16, 21, 32, 58)
 """Widths that fill a key well. The last leaves room for the sums in `_cross`."""
 _BITS_PER_CROSSING = 0.7
@@ -35,44 +34,25 @@ _BITS_PER_CROSSING = 0.7
 _FIRST_BITS = 16
 """The widest fields that a search starts with, since walls may keep it near the origin."""
 
-Crossing = tuple[int, int]
-"""The first of two neighbouring strands, and 1 or −1 for which passes over."""
-
 
 def braid_group(problem: WordProblem, budget: Budget) -> "BraidSpace | None":
-    """Decide a group whose diagram is made of paths with label 3."""
-    diagram = read_diagram(problem)
-    if diagram is None or diagram.involutions or problem.subgroup:
+    """Decide an Artin group whose generators can be given as braids."""
+    diagram = read_artin_diagram(problem)
+    images = braid_images(diagram) if diagram else None
+    if not diagram or not images:
         return None
-    if not ((diagram.labels > 0) & (diagram.labels <= _BRAID_LABEL)).all():
-        return None
-    paths = [_as_path(diagram, part) for part in diagram.components()]
-    signs = diagram.signs()
-    if not all(paths) or not signs:
-        return None
-    space = BraidSpace(problem.alphabet, paths, signs)
+    space = BraidSpace(problem.alphabet, images)
     return space if diagram.holds_in(space) else None
 
 
-def _as_path(diagram: ArtinDiagram, part: list[int]) -> list[int]:
-    """Return a connected part from one end to the other, or nothing if it is no path."""
-    valency = {generator: len(diagram.neighbours(generator)) for generator in part}
-    end = min(part, key=valency.__getitem__)
-    if valency[end] > 1 or max(valency.values()) > 2:
-        return []
-    return reachable([end], diagram.neighbours)
-
-
 class BraidSpace(WordSpace, Packable):
-    """A state is the tuple (a₁, b₁, a₂, b₂, …). Each path has strands of its own."""
+    """A state is the tuple (a₁, b₁, a₂, b₂, …). `images` has each generator's crossings."""
 
-    def __init__(self, alphabet: Alphabet, paths: list[list[int]], signs: list[int]) -> None:
+    def __init__(self, alphabet: Alphabet, images: list[list[Crossing]]) -> None:
         self.alphabet = alphabet
-        self._paths = paths
-        self._signs = signs
-        strands = [generator for path in paths for generator in [*path, None]]
-        self._strand = {generator: strand for strand, generator in enumerate(strands)}
-        self.origin = (0, 1) * len(strands)
+        self._images = images
+        strands = 2 + max(strand for image in images for strand, _ in image)
+        self.origin = (0, 1) * strands
 
     def mover(self, word: Word) -> Callable[[State], State]:
         return partial(_braided, self._crossings(word))
@@ -86,40 +66,32 @@ class BraidSpace(WordSpace, Packable):
     def _crossings(self, word: Word) -> list[Crossing]:
         if length(word) > LIMITS.move_letters:
             raise too_long()
-        crossings = []
+        crossings: list[Crossing] = []
         for generator, exponent in word:
-            sign = self._signs[generator] if exponent > 0 else -self._signs[generator]
-            crossings += [(self._strand[generator], sign)] * abs(exponent)
+            image = self._images[generator]
+            crossings += list(image if exponent > 0 else inverse(tuple(image))) * abs(exponent)
         return crossings
 
-    def any_word(self, state: State) -> Word:
+    def any_word(self, state: State) -> Word | None:
         """Untangle the curves by sliding one puncture at a time past its neighbours.
 
         Some slide always shortens them (Jugé, "The relaxation normal form of braids is regular").
         """
+        if any(len(image) > 1 for image in self._images):
+            return None  # A slide need not lie in the subgroup.
+        letters = {strand: (g, sign) for g, ((strand, sign),) in enumerate(self._images)}
         undoing = []
         while state != self.origin:
-            slide, state = min(self._slides(state), key=lambda pair: _axis_crossings(pair[1]))
-            undoing.append(slide)
-        return inverse(product(undoing))
-
-    def _slides(self, state: State) -> Iterator[tuple[Word, State]]:
-        routes = [path[i:] for path in self._paths for i in range(len(path))]
-        routes += [path[i::-1] for path in self._paths for i in range(len(path))]
-        for route in routes:
-            for sign in (1, -1):
-                slide: Word = ()
-                slid = state
-                for generator in route:
-                    slide += ((generator, sign * self._signs[generator]),)
-                    slid = _braided([(self._strand[generator], sign)], slid)
-                    yield slide, slid
+            slides = _slides(state, letters.keys())
+            slide, state = min(slides, key=lambda pair: _axis_crossings(pair[1]))
+            undoing += [(letters[strand][0], letters[strand][1] * sign) for strand, sign in slide]
+        return inverse(product([tuple(undoing)]))
 
     def packings(
         self, moves: Sequence[Word], roots: Sequence[State], depth: int
     ) -> Iterator[tuple[Codec, Any]]:
         crossings = list(map(self._crossings, moves))
-        first_of_move = np.array([0, *accumulate(map(len, crossings))], dtype=np.int64)
+        first_of_move = np.array([0, *itertools.accumulate(map(len, crossings))], dtype=np.int64)
         flat = np.array([each for move in crossings for each in move], np.int64).reshape(-1, 2)
         reach = depth * max(map(len, crossings))
         needed = min(2 + _BITS_PER_CROSSING * reach, _FIRST_BITS)
@@ -141,9 +113,22 @@ def _braided(crossings: list[Crossing], state: State) -> State:
     return tuple(coordinates)
 
 
+def _slides(state: State, strands: Collection[int]) -> Iterator[tuple[list[Crossing], State]]:
+    """Yield each run of like crossings of these strands, to the left or right, with its result."""
+    for first, direction, sign in itertools.product(strands, (1, -1), (1, -1)):
+        slide: list[Crossing] = []
+        slid = state
+        strand = first
+        while strand in strands:
+            slide = [*slide, (strand, sign)]
+            slid = _braided([(strand, sign)], slid)
+            yield slide, slid
+            strand += direction
+
+
 def _axis_crossings(state: State) -> int:
     """Return, up to a constant, how often the curves cross the line through the punctures."""
-    steps = pairwise([0, *state[::2], 0])
+    steps = itertools.pairwise([0, *state[::2], 0])
     return sum(abs(after - before) for before, after in steps) + sum(map(abs, state[1::2]))
 
 

@@ -38,6 +38,9 @@ _NARROW_FROM = 1 << 20
 """From this many cells, half the memory is worth compiling the kernel for 32 bits as well."""
 _COMPACT_BELOW, _COMPACT_FULL_BELOW = 3 / 8, 7 / 8
 """A table is compacted if less than this part is live: while it may grow, and once it may not."""
+_CACHE_BYTES = 16_000_000
+_SCANNING_COST, _DEDUCING_COST = 2, 3
+"""In a larger table than that, steps wait for memory: the more so as deductions jump about."""
 _BLOCK_ROWS = 8192
 """Compacting takes this many rows at a time, so as to need no second table."""
 
@@ -113,6 +116,13 @@ class CosetEnumeration:
     @property
     def live(self) -> int:
         return int(self.state[k.LIVE])
+
+    @property
+    def step_cost(self) -> int:
+        """How many steps in a small table take as long as one step now."""
+        if self.state[k.END] * self.table.itemsize < _CACHE_BYTES:
+            return 1
+        return _DEDUCING_COST if self.state[k.DEDUCE] else _SCANNING_COST
 
     def load(self, table: Ints) -> None:
         """Start from a complete table, by coset and column."""

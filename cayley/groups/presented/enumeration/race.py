@@ -76,7 +76,7 @@ class _Lane:
             return None
         before = self.current.work
         found = self.current.run(before + work)
-        self.work += self.current.work - before
+        self.work += (self.current.work - before) * self.current.step_cost
         self.live = self.current.live
         return found
 
@@ -89,20 +89,21 @@ class Race:
         every = plans(spelling)
         self.lanes = [_Lane(spelling, every[i::2], memory // 2) for i in (0, 1)]
         self.found: CosetAction | None = None
+        self._rounds = 0
 
     def run(self, work: int) -> CosetAction | None:
         """Go on until each lane has done this much in all, and return the action if it is found."""
         self._drive(min(work, _HEAD_START), self.lanes[0])
-        while not self.found and self._done() < work:
-            until = self._done() + min(self._done() + _FIRST_ROUND, _LONGEST_ROUND)
-            threaded(partial(self._drive, min(until, work)), self.lanes)
+        while not self.found and (lanes := [lane for lane in self.lanes if lane.work < work]):
+            threaded(partial(self._drive, work), lanes)
             report("Enumerating cosets", max(lane.live for lane in self.lanes))
         return self.found
 
-    def _done(self) -> float:
-        return min(lane.work for lane in self.lanes)
-
-    def _drive(self, until: float, lane: _Lane) -> None:
-        while not self.found and lane.work < until:
+    def _drive(self, work: int, lane: _Lane) -> None:
+        """Run a lane for a round. That ends early if the other's does, so that no thread idles."""
+        until = min(work, lane.work + min(lane.work + _FIRST_ROUND, _LONGEST_ROUND))
+        rounds = self._rounds
+        while not self.found and lane.work < until and self._rounds == rounds:
             if found := lane.step(_STRETCH):
                 self.found = found
+        self._rounds += 1

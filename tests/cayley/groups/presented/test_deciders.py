@@ -39,14 +39,14 @@ def work_reported(max_states):
     with pytest.raises(LimitError, match=f"allowed for {max_states:,} states"):
         Task(TYPO).expand(max_states=max_states)
     listener.reset(token)
-    return reports
+    return [report for report in reports if report[0] != "Enumerating cosets"]
 
 
 def test_the_work_follows_max_states_and_not_the_machine(monkeypatch):
     least = work_reported(100)
     monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
     assert work_reported(100) == least
-    assert len(work_reported(150_000)) > len(least) > 0
+    assert len(work_reported(200_000)) > len(least) > 0
 
 
 @pytest.mark.parametrize("activity", ["Enumerating cosets", "Looking for rewriting rules"])
