@@ -16,6 +16,7 @@ from benchmarks.harness import Row, best_time, in_new_process
 from cayley.limits import LIMITS
 from tests.known import cases
 
+
 def coxeter(*labels: int, branch: int | None = None) -> str:
     """Return the group of a path with these labels, and one more node joined to `branch`."""
     rank = len(labels) + 1 + (branch is not None)

@@ -96,7 +96,7 @@ MONOID: Turns = [
     (OrderingSearch, ALL),
 ]
 
-_TWIN_SHARE = 1 / 5
+_TWIN_SHARE = 1 / 10
 """The share of its limit that `ShortlexSearch` has when the problem is decided already."""
 
 

@@ -3,12 +3,14 @@
 The multipliers relate only words that are truly equal after the multiplication, and the acceptor
 takes every least word. If the multipliers also permute the accepted words and every relator acts
 trivially, then the group acts on those words, and so no two of them are equal (Epstein and others,
-Word Processing in Groups, chapters 5 and 6).
+Word Processing in Groups, chapters 5 and 6). For cosets, the subgroup must also fix the origin.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from cayley.groups.presented.automatic.kernels import LETTER, Transducer
+import numpy as np
+
+from cayley.groups.presented.automatic.kernels import LETTER, READ, WRITE, Transducer
 from cayley.groups.presented.automatic.transducers import (
     Workshop,
     are_equal,
@@ -29,11 +31,21 @@ class AxiomCheck:
         self._known: dict[Letters, Transducer] = {}
 
     def holds(self, relators: Sequence[Sequence[int]]) -> bool:
-        """Return whether each letter's inverse undoes it, and each relator acts trivially."""
-        for letter in range(1, len(self._inverse)):
-            if not are_equal(self._of((letter, self._inverse[letter])), self._of(())):
+        """Return whether 1 changes no word, inverses undo, and each relator acts trivially."""
+        identity = self._of(()).labels
+        if not np.array_equal(identity >> READ, identity >> WRITE & LETTER):
+            return False
+        for letter, inverse in enumerate(self._inverse):
+            if 0 < inverse < letter and not are_equal(self._of((letter,)), self._of_letter(letter)):
                 return False
-        # Letters may now change sides, and short words cost least.
+        for letter in self._independent_letters(relators):
+            undone = (letter, self._inverse[letter])
+            if not are_equal(self._of(undone), self._of(())):
+                return False
+            is_involution = are_equal(self._of(undone[:1]), self._of(undone[1:]))
+            if not is_involution and not are_equal(self._of(undone[::-1]), self._of(())):
+                return False
+        # Each relator is split in two, since short words cost least.
         for relator in sorted(relators, key=len):
             middle = len(relator) // 2
             one = self._of(tuple(relator[:middle]))
@@ -41,6 +53,18 @@ class AxiomCheck:
             if not are_equal(one, other):
                 return False
         return True
+
+    def _independent_letters(self, relators: Sequence[Sequence[int]]) -> Iterator[int]:
+        """Yield enough generators that, if they are permutations, the relators make all so."""
+        unknown = {letter for letter, inverse in enumerate(self._inverse) if letter < inverse}
+        words = [[min(x, self._inverse[x]) for x in relator] for relator in relators]
+        while unknown:
+            left_over = ([x for x in word if x in unknown] for word in words)
+            implied = {letters[0] for letters in left_over if len(letters) == 1}
+            if not implied:
+                implied = {min(unknown)}
+                yield from implied
+            unknown -= implied
 
     def _inverted(self, word: Sequence[int]) -> Letters:
         return tuple(self._inverse[letter] for letter in reversed(word))
@@ -52,10 +76,11 @@ class AxiomCheck:
         return self._known[word]
 
     def _build(self, word: Letters) -> Transducer:
-        if len(word) <= 1:
+        inverted = self._inverted(word)
+        if len(word) <= 1 and word <= inverted:
             return self._of_letter(sum(word))
-        if self._inverted(word) in self._known:
-            return self._workshop.canonical(transposed(self._known[self._inverted(word)]))
+        if len(word) == 1 or inverted in self._known:
+            return self._workshop.canonical(transposed(self._of(inverted)))
         cut = max(range(1, len(word)), key=lambda cut: self._merit(word[:cut], word[cut:]))
         return self._workshop.composite(self._of(word[:cut]), self._of(word[cut:]))
 

@@ -1,7 +1,8 @@
 """Word differences: the elements u⁻¹v met as two words are read in step, a letter from each.
 
 A difference is kept as a word that the rules found so far cannot reduce. Two words may thus stand
-for one element, but every step that is recorded is true in the group.
+for one element, but every step that is recorded is true in the group. Words for cosets start
+with the subgroup's letter. If Hu = Hv, the differences start from the element uv⁻¹ of H, not 1.
 """
 
 from typing import NamedTuple
@@ -23,7 +24,9 @@ _MOST_STEPS = 30_000_000
 _LONGEST = 200
 """The most letters in a difference."""
 
-REDUCED = 1
+_GREATER, _LESS, _ENDED, _EQUAL, _COMPARISONS = range(5)
+"""How what the reducer has written compares with what it has read, in the alphabet's order."""
+REDUCED = _LESS
 """The state in which the reducer has written a smaller word than it read."""
 
 
@@ -33,6 +36,8 @@ class DifferenceTable(NamedTuple):
     words: SequenceTable
     steps: Ints
     """By difference d and letters a and b: the number of a⁻¹db plus 1, or 0 if it is not known."""
+    in_subgroup: Ints
+    """By difference: whether it is known to lie in the subgroup."""
     inverse: Ints
     word: Ints
     nodes: Ints
@@ -51,32 +56,47 @@ def _spell_step(table: DifferenceTable, index: RuleIndex, difference: int, a: in
     return reduce_word(index, word, size + (b != 0), table.nodes)[0]
 
 
+@helper
+def _step(table: DifferenceTable, index: RuleIndex, difference: int, a: int, b: int) -> int:
+    """Return the number of a⁻¹db, adding it if it is new, or `ABSENT` if there is no room."""
+    if not table.steps[difference, a, b]:
+        length = _spell_step(table, index, difference, a, b)
+        if length > _LONGEST:
+            return ABSENT
+        table.steps[difference, a, b] = number(table.words, table.word, length) + 1
+    return int(table.steps[difference, a, b] - 1)
+
+
+@helper
+def _letters_at(pairs: RuleIndex, pair: int, place: int, is_swapped: int) -> tuple[int, int]:
+    size = left_size(pairs, pair)
+    start, other_size = right_side(pairs, pair)
+    a = pairs.items[start - size + place] if place < size else 0
+    b = pairs.items[start + place] if place < other_size else 0
+    return (b, a) if is_swapped else (a, b)
+
+
 @Tiered
 def _add_pairs(table: DifferenceTable, index: RuleIndex, pairs: RuleIndex, ends: Ints) -> bool:
     """Add the differences of pairs (u, v), which are stored as rules, and those of (v, u).
 
-    `ends` has by pair the difference u⁻¹v and its inverse. Return whether there was room.
+    `ends` has by pair the last difference and its inverse. They are worked out from there
+    backwards, since for cosets the first is not known. Return whether there was room.
     """
+    inverse = table.inverse
     for turn in range(2 * len(ends)):
         pair, is_swapped = divmod(turn, 2)
-        size = left_size(pairs, pair)
-        start, other_size = right_side(pairs, pair)
-        longer = max(size, other_size)
-        difference = 0
-        for i in range(longer):
-            a = pairs.items[start - size + i] if i < size else 0
-            b = pairs.items[start + i] if i < other_size else 0
-            if is_swapped:
-                a, b = b, a
-            if i == longer - 1:
-                table.steps[difference, a, b] = ends[pair, is_swapped] + 1
-            elif not table.steps[difference, a, b]:
-                length = _spell_step(table, index, difference, a, b)
-                after = number(table.words, table.word, length)
-                if after == ABSENT or length > _LONGEST:
-                    return False
-                table.steps[difference, a, b] = after + 1
-            difference = table.steps[difference, a, b] - 1
+        after = ends[pair, is_swapped]
+        for place in range(max(left_size(pairs, pair), right_side(pairs, pair)[1]) - 1, -1, -1):
+            a, b = _letters_at(pairs, pair, place, is_swapped)
+            if a and not inverse[a]:
+                table.in_subgroup[after] = True
+                break
+            before = _step(table, index, after, inverse[a], inverse[b]) if place else 0
+            if before == ABSENT:
+                return False
+            table.steps[before, a, b] = after + 1
+            after = before
     return True
 
 
@@ -103,14 +123,19 @@ class WordDifferences:
         sequences.number(words, words.items, 0)
         steps = np.zeros((room, width, width), dtype=np.int32)
         buffers = np.zeros((2, _LONGEST + 3), dtype=np.int32)
-        self._table = DifferenceTable(words, steps, np.array(inverse, dtype=np.int32), *buffers)
+        in_subgroup = np.zeros(room, dtype=np.bool_)
+        inverses = np.array(inverse, dtype=np.int32)
+        self._table = DifferenceTable(words, steps, in_subgroup, inverses, *buffers)
+        self.subgroup_letter = 0 if inverse[-1] else width - 1
+        in_subgroup[0] = bool(self.subgroup_letter)
 
         self.of_letter = np.zeros(width, dtype=np.int32)
-        """By letter: the difference that it equals. Padding is the identity."""
-        for letter in range(1, width):
+        """By letter: the difference that it equals. Those with no inverse count as the identity."""
+        for letter in filter(None, inverse):
             length = _spell_step(self._table, index, 0, 0, letter)
             self.of_letter[letter] = sequences.number(words, self._table.word.tolist(), length)
-        self._letters = np.flatnonzero(index.follow[0] >= 0)
+        irreducible = [x for x in sorted(set(inverse)) if index.follow[0, x] >= 0]
+        self._letters = np.array(irreducible, dtype=np.int64)
         self.add(index.items, index.starts, [0] * (len(index.starts) - 1))
 
     def __len__(self) -> int:
@@ -126,14 +151,21 @@ class WordDifferences:
     def close(self) -> int:
         """Find every step between the differences, and return about how much work that took."""
         _close.compiled(self._table, self.index, self._letters)
+        # Whatever the rules call these differences, a word must equal itself, and u times x be ux.
+        plain = self._letters[1:]
+        self._table.steps[0, plain, plain] = 1
+        self._table.steps[0, 0, plain] = self.of_letter[plain] + 1
         letters = len(sequences.contents(self._table.words)[0]) + 2 * len(self)
         return 2 * letters * len(self._letters) ** 2
 
-    def _edges(self) -> tuple[Ints, Ints, Ints, Ints]:
-        """Return for each step its difference, its two letters and the difference after it."""
+    def _edges(self) -> Ints:
+        """Return four rows: each step's difference, its two letters and the difference after."""
         steps = self._table.steps[: len(self)]
         before, a, b = np.nonzero(steps)
-        return before, a, b, steps[before, a, b] - 1
+        edges = np.array([before, a, b, steps[before, a, b] - 1])
+        inside = np.flatnonzero(self._table.in_subgroup)
+        opening = np.broadcast_arrays(0, self.subgroup_letter, self.subgroup_letter, inside)
+        return np.hstack([edges, opening])
 
     def machine(self) -> Transducer:
         """Return the transducer that reads u and writes v. It ends with tag x + 1 if ux is v."""
@@ -150,8 +182,8 @@ class WordDifferences:
     def reducer(self) -> Transducer:
         """Return the transducer that reads u and writes an equal word that is less than u.
 
-        State 3d + s has difference d. What has been written is in the alphabet's order after what
-        has been read (s = 0), or before it (1), or it has ended (2). State 0 copies letters.
+        A state is a difference and a comparison. State 0 copies letters until u begins. Every
+        state that is not ended comes with `_GREATER` too, which makes for fewer subsets.
         """
         before, a, b, after = self._edges()
         labels = a << READ | b << WRITE
@@ -159,20 +191,25 @@ class WordDifferences:
         goes_on = (a > 0) & (b > 0)
         # A least reducible word is at most two letters longer than its reduction.
         ends = (a > 0) & (b == 0) & np.isin(after, self.of_letter)
-        ended = np.where(after == 0, REDUCED, 3 * after + 2)
         kinds = [
-            (goes_on & is_first & (a == b), 0 * before, 0 * after),
-            (goes_on & is_first & (b < a), 0 * before, 3 * after + 1),
-            (goes_on & ~is_first, 3 * before + 1, 3 * after + 1),
-            (goes_on & (after > 0), 3 * before, 3 * after),
-            (ends, 3 * before, ended),
-            (ends & ~is_first & (after == 0), 3 * before + 2, ended),
+            (goes_on & ((after > 0) | (is_first & (a == b))), _GREATER, _GREATER),
+            (goes_on & is_first & (b < a), _GREATER, _LESS),
+            (goes_on & ~is_first, _LESS, _LESS),
+            (ends & (after > 0), _GREATER, _ENDED),
+            (ends & (after == 0), _GREATER, REDUCED),
+            (ends & (after == 0), _ENDED, REDUCED),
+            # Words for one coset may agree for a while although their difference is not 1.
+            (goes_on & is_first & (a == b) & (after > 0), _GREATER, _EQUAL),
+            (goes_on & (a == b), _EQUAL, _EQUAL),
+            (goes_on & (b < a), _EQUAL, _LESS),
         ]
+        tails = [_COMPARISONS * before[chosen] + old for chosen, old, _ in kinds]
+        targets = [_COMPARISONS * after[chosen] + new for chosen, _, new in kinds]
         machine = from_edges(
-            3 * len(self),
-            np.concatenate([[REDUCED], *(tails[chosen] for chosen, tails, _ in kinds)]),
+            _COMPARISONS * len(self),
+            np.concatenate([[REDUCED], *tails]),
             np.concatenate([[0], *(labels[chosen] for chosen, _, _ in kinds)]),
-            np.concatenate([[REDUCED], *(targets[chosen] for chosen, _, targets in kinds)]),
+            np.concatenate([[REDUCED], *targets]),
         )
         return trimmed(machine)
 

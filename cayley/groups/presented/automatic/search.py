@@ -11,7 +11,12 @@ from cayley.groups.presented.automatic.axioms import AxiomCheck
 from cayley.groups.presented.automatic.differences import WordDifferences
 from cayley.groups.presented.automatic.kernels import LETTER
 from cayley.groups.presented.automatic.space import AutomaticSpace
-from cayley.groups.presented.automatic.structure import AutomaticStructure, build_structure
+from cayley.groups.presented.automatic.structure import (
+    AutomaticStructure,
+    Product,
+    add_products,
+    build_structure,
+)
 from cayley.groups.presented.automatic.transducers import OutOfWork, Workshop
 from cayley.groups.presented.problem import Budget, WordProblem, as_text, cyclically_reduced
 from cayley.groups.presented.rewriting.orderings import generator_orders
@@ -80,8 +85,7 @@ class _ShortlexAttempt:
         completion = ShortlexCompletion(self.problem.equations(), self.letters)
         workshop = Workshop(completion.codes.width, self._memory)
         watch = _DifferenceWatch(completion, workshop)
-        is_group = self.problem.alphabet.invertible and not self.problem.subgroup
-        has_automata = is_group and completion.codes.width < LETTER
+        has_automata = self.problem.alphabet.invertible and completion.codes.width < LETTER
         while not completion.is_over:
             report("Looking for rewriting rules", len(completion))
             if not completion.advance((self._until - workshop.work) // _COMPLETION_COST):
@@ -108,8 +112,11 @@ class _ShortlexAttempt:
                 break
             except OutOfWork:
                 yield None
-        if holds:
-            yield AutomaticSpace(self.problem, self.letters, structure)
+        if not holds:
+            return
+        space = AutomaticSpace(self.problem, self.letters, structure)
+        if all(space.mover(word)(space.origin) == space.origin for word in self.problem.subgroup):
+            yield space
 
 
 class _DifferenceWatch:
@@ -121,6 +128,7 @@ class _DifferenceWatch:
         self._rules = 0
         self._differences = 0
         self._next_attempt = 0
+        self._products: list[Product] = []
 
     def structure(self) -> AutomaticStructure | None:
         """Return an acceptor and multipliers, if steady differences give them cheaply."""
@@ -138,4 +146,8 @@ class _DifferenceWatch:
         self._next_attempt = 2 * completion.work
         allowed = max(_BUILDING_SHARE * _COMPLETION_COST * completion.work, _LEAST_BUILDING)
         workshop.until = min(workshop.until, workshop.work + allowed)
-        return build_structure(differences, workshop)
+        # What an attempt learned before it ran out of work is of use to the next.
+        add_products(differences, self._products)
+        structure = build_structure(differences, workshop, self._products)
+        self._products = []
+        return structure

@@ -1,4 +1,4 @@
-"""A group whose states are its least words, multiplied by an automatic structure."""
+"""A group or coset space whose states are least words, multiplied by an automatic structure."""
 
 import math
 from collections.abc import Callable
@@ -10,11 +10,13 @@ import numpy as np
 from cayley.groups.presented.automatic.kernels import LETTER, WRITE
 from cayley.groups.presented.automatic.structure import AutomaticStructure, diagonal_states
 from cayley.groups.presented.automatic.transducers import first_reading, reversed_edges
-from cayley.groups.presented.problem import WordProblem
+from cayley.groups.presented.problem import WordProblem, as_text
 from cayley.groups.presented.spaces.counting import count_by_length, count_words
-from cayley.groups.presented.spaces.forms import NormalFormSpace
+from cayley.groups.presented.spaces.forms import NormalFormSpace, too_long
 from cayley.groups.presented.spaces.stepping import FormWorkspace, stepper
+from cayley.limits import LIMITS
 from cayley.orbits.machines import STEPS, at
+from cayley.words.syllables import Word, length
 from solvers.support.jit import Tiered, helper
 from solvers.support.numbers import Ints
 
@@ -38,7 +40,8 @@ class AutomaticSpace(NormalFormSpace):
 
     def __init__(self, problem: WordProblem, letters: str, structure: AutomaticStructure) -> None:
         super().__init__(problem, letters)
-        self.acceptor = structure.acceptor
+        self._acceptor = structure.acceptor[:, 1:]
+        self._start = self._acceptor.item(0, -1) if self.origin else 0
         self._subsets = structure.subsets
         owners = np.repeat(np.arange(len(self._subsets)), np.diff(structure.first_member))
         backwards = reversed_edges(structure.multiplier)
@@ -59,6 +62,14 @@ class AutomaticSpace(NormalFormSpace):
         changed = self.codes.decode(word[kept:size].tolist())
         return form[:kept] + changed, len(changed)
 
+    def effect(self, word: Word) -> str:
+        if not self.origin:
+            return super().effect(word)
+        # A structure for cosets does not multiply in the group itself.
+        if length(word) > LIMITS.move_letters:
+            raise too_long()
+        return as_text(word)
+
     def machine(self, workspace: Callable[[Ints], FormWorkspace]) -> "MultiplierMachine":
         return MultiplierMachine(workspace(self._subsets), self._multiplier)
 
@@ -67,12 +78,12 @@ class AutomaticSpace(NormalFormSpace):
 
     @cached_property
     def _size(self) -> int | float:
-        return count_words(self.acceptor)
+        return count_words(self._acceptor, self._start)
 
     def sphere_sizes(self, radius: int | None) -> list[int] | None:
         if radius is None and self.size() == math.inf:
             return None
-        return count_by_length(self.acceptor, radius)
+        return count_by_length(self._acceptor, radius, self._start)
 
 
 class MultiplierMachine(NamedTuple):

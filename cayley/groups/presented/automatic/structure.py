@@ -5,6 +5,9 @@ multiplier for x takes pairs (u, v) of accepted words that the differences show 
 """
 
 from dataclasses import dataclass
+from itertools import takewhile
+from operator import eq
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +28,7 @@ from cayley.groups.presented.automatic.transducers import (
 from cayley.groups.presented.rewriting.index import flatten
 from solvers.support.numbers import Ints
 
-_MOST_CORRECTIONS = 400
+_MOST_CORRECTIONS = 200
 """How many products that the multiplier lacks are added at a time. Most share their differences."""
 _CORRECTION_WORK = 10_000
 """What Python's part of one correction costs, in steps of a kernel."""
@@ -38,7 +41,7 @@ class AutomaticStructure:
     """An acceptor, and a multiplier that has a product for each accepted word and each letter."""
 
     acceptor: Ints
-    """By state and letter: the next state, or −1."""
+    """By state and letter: the next state, or −1. Letter 0 has 0 where a word may end."""
     multiplier: Transducer
     """It reads u, writes v, and ends with tag x + 1 if ux is v."""
     subsets: Ints
@@ -50,8 +53,33 @@ class AutomaticStructure:
     it has yet to write. It is −1 where the product is missing."""
 
 
-def build_structure(differences: WordDifferences, workshop: Workshop) -> AutomaticStructure | None:
-    """Add differences until no product is missing. Return None if they do not settle."""
+class Product(NamedTuple):
+    """An accepted word times a letter is another accepted word."""
+
+    word: list[int]
+    letter: int
+    result: list[int]
+
+
+def add_products(differences: WordDifferences, products: list[Product]) -> None:
+    """Add the differences that a multiplier needs for these products."""
+    pairs = []
+    for word, _, result in products:
+        # In a group the differences are 1 for as long as the words agree.
+        same = 0
+        if not differences.subgroup_letter:
+            same = len(list(takewhile(bool, map(eq, word, result))))
+        pairs.append((word[same:], result[same:]))
+    differences.add(*flatten(pairs), [letter for _, letter, _ in products])
+
+
+def build_structure(
+    differences: WordDifferences, workshop: Workshop, added: list[Product]
+) -> AutomaticStructure | None:
+    """Add differences until no product is missing. Return None if they do not settle.
+
+    The products that were missing go into `added`, so that they outlast `OutOfWork`.
+    """
     acceptor = None
     most = _RUNAWAY * len(differences)
     while len(differences) <= most:
@@ -62,15 +90,20 @@ def build_structure(differences: WordDifferences, workshop: Workshop) -> Automat
             multiplier = workshop.restricted(machine, acceptor)
         # The acceptor is costly, so the old one serves unless it is now seen to be wrong.
         if acceptor is None or _equates_two_words(multiplier):
-            acceptor = _acceptor(reducer, workshop)
+            acceptor = _acceptor(reducer, differences.subgroup_letter, workshop)
             multiplier = workshop.restricted(machine, acceptor)
+        if differences.subgroup_letter:
+            multiplier, _ = workshop.deterministic(multiplier)
         structure = _with_subsets(acceptor, workshop.minimal(multiplier), workshop)
         missing = _missing_products(structure)
         if not missing:
             return structure
         workshop.charge(_CORRECTION_WORK * len(missing))
-        pairs = [(word, reduce_by_differences(reducer, [*word, x])) for word, x in missing]
-        differences.add(*flatten(pairs), [x for _, x in missing])
+        products = [
+            Product(word, x, reduce_by_differences(reducer, [*word, x])) for word, x in missing
+        ]
+        add_products(differences, products)
+        added += products
     return None
 
 
@@ -78,6 +111,7 @@ def diagonal_states(multiplier: Transducer) -> Ints:
     """Return by state whether what has been written there is equal to what has been read."""
     is_diagonal = np.zeros(state_count(multiplier), dtype=np.bool_)
     is_diagonal[sources(multiplier)[multiplier.labels == 1]] = True
+    is_diagonal[0] = True
     return is_diagonal
 
 
@@ -91,9 +125,16 @@ def _reading(machine: Transducer) -> Transducer:
     return machine._replace(labels=machine.labels >> READ << READ)
 
 
-def _acceptor(reducer: Transducer, workshop: Workshop) -> Ints:
+def _acceptor(reducer: Transducer, subgroup_letter: int, workshop: Workshop) -> Ints:
     subsets, _ = workshop.deterministic(_reading(reducer), forbidden=REDUCED)
-    return as_table(workshop.minimal(subsets), workshop.width)
+    table = as_table(workshop.minimal(subsets), workshop.width)
+    if subgroup_letter:  # It comes first and nowhere else, so it gets a state of its own.
+        table = np.vstack([np.full_like(table[:1], -1), table + (table >= 0)])
+        start = table[1, subgroup_letter]
+        table[:, subgroup_letter] = -1
+        table[0, subgroup_letter] = start
+    table[bool(subgroup_letter) :, 0] = 0
+    return table
 
 
 def _with_subsets(acceptor: Ints, multiplier: Transducer, workshop: Workshop) -> AutomaticStructure:
@@ -120,7 +161,8 @@ def _with_subsets(acceptor: Ints, multiplier: Transducer, workshop: Workshop) ->
 
 def _missing_products(structure: AutomaticStructure) -> list[tuple[list[int], int]]:
     """Return some accepted words, each with a letter for which the multiplier has no product."""
-    absent = np.argwhere(structure.endings < 0)
+    is_accepted = structure.endings[:, :1] >= 0
+    absent = np.argwhere(is_accepted & (structure.endings < 0))
     # The first edge into each subset is the last letter of the least word that leads there.
     cells = np.flatnonzero(structure.subsets > 0)[::-1]
     entry = np.zeros(len(structure.subsets), dtype=np.int64)

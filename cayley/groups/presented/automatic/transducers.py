@@ -121,10 +121,14 @@ class Workshop:
             raise OutOfWork
 
     def restricted(self, machine: Transducer, acceptor: Ints) -> Transducer:
-        """Return a transducer for those pairs of `machine` whose words are both accepted."""
+        """Return a transducer for those pairs of `machine` whose words are both accepted.
+
+        A word may end in the states of `acceptor` that have 0 for letter 0.
+        """
         ended = len(acceptor)
         padded = np.vstack([acceptor, np.full_like(acceptor[:1], -1)])
-        padded[:, 0] = ended
+        padded[:-1, 0][acceptor[:, 0] == 0] = ended
+        padded[ended, 0] = ended
         triple = np.zeros(3, dtype=np.int32)
         return trimmed(self._build(kernels.restrict.compiled, machine, padded, triple))
 

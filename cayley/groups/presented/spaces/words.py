@@ -49,7 +49,7 @@ class WordSpace(Space):
             return ()
         tree = self._tree or self._widen()
         while (vertex := tree.vertex(state)) is None:
-            if sum(tree.growth) > LIMITS.cheap_python_states:
+            if sum(tree.growth) > LIMITS.cheap_states:
                 word = self.any_word(state)
                 if word is not None and self._twin:
                     return self._twin.word(self._twin.mover(word)(self._twin.origin))

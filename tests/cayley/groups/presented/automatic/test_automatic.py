@@ -76,7 +76,7 @@ def test_the_axioms_refuse_a_structure_that_lacks_a_relator():
     inverses = completion.codes.inverses()
     workshop = Workshop(completion.codes.width, 10**8)
     workshop.until = 10**9
-    structure = build_structure(WordDifferences(completion.index, inverses), workshop)
+    structure = build_structure(WordDifferences(completion.index, inverses), workshop, [])
     check = AxiomCheck(structure.multiplier, inverses, workshop)
     a, b, b_inverse = 1, 3, 4
     assert check.holds([[a, a], [b] * 3, [a, b] * 7])
@@ -88,6 +88,36 @@ def test_a_late_collapse_is_not_mistaken_for_an_infinite_group(power, order):
     """Short rules are those of the triangle group. The orders are Coxeter's, for (2, 3, 7; n)."""
     problem = presentation(f"<a, b | a^2, b^3, (ab)^7, [a, b]^{power}>").problem
     assert ShortlexSearch(problem, Budget(STATES)).run(1).size() == order
+
+
+def test_cosets_of_a_meridian_are_the_rows_of_rileys_matrices():
+    one, w, zero = np.eye(2, dtype=int), np.array([[0, -1], [1, -1]]), np.zeros((2, 2), dtype=int)
+    riley = cayley.matrices(
+        {"a": np.block([[one, one], [zero, one]]), "b": np.block([[one, zero], [-w, one]])}
+    )
+    space = space_of(FIGURE_EIGHT, "a")
+    assert isinstance(space, AutomaticSpace)
+
+    def coset(word):
+        """Powers of a add whole multiples of the last two rows to the first two."""
+        top, bottom = np.array(riley.mover(word)(riley.origin)).reshape(2, -1)
+        place = np.flatnonzero(bottom)[0]
+        return (*bottom, *(top - top[place] // bottom[place] * bottom))
+
+    ball = plain_ball(space, 5)
+    words = [word + letter for word in ball.values() for letter in space.alphabet.letters()]
+    pairs = {(space.mover(word)(space.origin), coset(word)) for word in words}
+    assert len(pairs) == len(dict(pairs)) == len({image for _, image in pairs})
+    assert Task(presentation(FIGURE_EIGHT, "a")).expand(radius=6).growth() == space.sphere_sizes(6)
+    assert sum(space.sphere_sizes(6)) == len(pairs)
+
+
+def test_cosets_of_a_parabolic_subgroup_agree_with_the_exchange_condition():
+    source = "<a, b, c | a^2, b^2, c^2, (ab)^2, (bc)^3, (ac)^7>"
+    by_roots = space_of(source, ["a", "c"])
+    by_rules = ShortlexSearch(presentation(source, ["ac", "c"]).problem, Budget(STATES)).run(1)
+    assert list(plain_ball(by_rules, 20)) == list(plain_ball(by_roots, 20))
+    assert by_rules.sphere_sizes(100) == by_roots.sphere_sizes(100)
 
 
 def test_moves_of_several_letters_agree_in_both_searches():

@@ -92,7 +92,9 @@ def test_garsides_forms_agree_with_the_coordinates(rank, labels):
     forms = finite_type_artin_group(problem, Budget(STATES))
     coordinates = braid_group(problem, Budget(STATES))
     radius = 8 - rank
-    assert list(plain_ball(forms, radius).values()) == list(plain_ball(coordinates, radius).values())
+    assert list(plain_ball(forms, radius).values()) == list(
+        plain_ball(coordinates, radius).values()
+    )
     word = random_word(forms, random.Random(0), 100)
     assert coordinates.effect(forms.any_word(forms.effect(word))) == coordinates.effect(word)
 
