@@ -8,6 +8,7 @@ with the subgroup's letter. If Hu = Hv, the differences start from the element u
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cayley.groups.presented import sequences
 from cayley.groups.presented.automatic.kernels import LETTER, READ, WRITE, Transducer
@@ -36,7 +37,7 @@ class DifferenceTable(NamedTuple):
     words: SequenceTable
     steps: Ints
     """By difference d and letters a and b: the number of a⁻¹db plus 1, or 0 if it is not known."""
-    in_subgroup: Ints
+    in_subgroup: NDArray[np.bool_]
     """By difference: whether it is known to lie in the subgroup."""
     inverse: Ints
     word: Ints

@@ -13,7 +13,7 @@ from cayley.groups.presented.automatic.kernels import LETTER
 from cayley.groups.presented.automatic.space import AutomaticSpace
 from cayley.groups.presented.automatic.structure import (
     AutomaticStructure,
-    Product,
+    WordProduct,
     add_products,
     build_structure,
 )
@@ -128,7 +128,7 @@ class _DifferenceWatch:
         self._rules = 0
         self._differences = 0
         self._next_attempt = 0
-        self._products: list[Product] = []
+        self._products: list[WordProduct] = []
 
     def structure(self) -> AutomaticStructure | None:
         """Return an acceptor and multipliers, if steady differences give them cheaply."""

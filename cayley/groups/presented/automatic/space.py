@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cayley.groups.presented.automatic.kernels import LETTER, WRITE
 from cayley.groups.presented.automatic.structure import AutomaticStructure, diagonal_states
@@ -32,7 +33,7 @@ class BackwardMultiplier(NamedTuple):
     """By state and letter read: the first edge that leads there."""
     tails: Ints
     written: Ints
-    is_diagonal: Ints
+    is_diagonal: NDArray[np.bool_]
 
 
 class AutomaticSpace(NormalFormSpace):

@@ -10,6 +10,7 @@ from operator import eq
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cayley.groups.presented import sequences
 from cayley.groups.presented.automatic.differences import (
@@ -53,7 +54,7 @@ class AutomaticStructure:
     it has yet to write. It is −1 where the product is missing."""
 
 
-class Product(NamedTuple):
+class WordProduct(NamedTuple):
     """An accepted word times a letter is another accepted word."""
 
     word: list[int]
@@ -61,7 +62,7 @@ class Product(NamedTuple):
     result: list[int]
 
 
-def add_products(differences: WordDifferences, products: list[Product]) -> None:
+def add_products(differences: WordDifferences, products: list[WordProduct]) -> None:
     """Add the differences that a multiplier needs for these products."""
     pairs = []
     for word, _, result in products:
@@ -74,7 +75,7 @@ def add_products(differences: WordDifferences, products: list[Product]) -> None:
 
 
 def build_structure(
-    differences: WordDifferences, workshop: Workshop, added: list[Product]
+    differences: WordDifferences, workshop: Workshop, added: list[WordProduct]
 ) -> AutomaticStructure | None:
     """Add differences until no product is missing. Return None if they do not settle.
 
@@ -100,14 +101,14 @@ def build_structure(
             return structure
         workshop.charge(_CORRECTION_WORK * len(missing))
         products = [
-            Product(word, x, reduce_by_differences(reducer, [*word, x])) for word, x in missing
+            WordProduct(word, x, reduce_by_differences(reducer, [*word, x])) for word, x in missing
         ]
         add_products(differences, products)
         added += products
     return None
 
 
-def diagonal_states(multiplier: Transducer) -> Ints:
+def diagonal_states(multiplier: Transducer) -> NDArray[np.bool_]:
     """Return by state whether what has been written there is equal to what has been read."""
     is_diagonal = np.zeros(state_count(multiplier), dtype=np.bool_)
     is_diagonal[sources(multiplier)[multiplier.labels == 1]] = True

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cayley.groups.presented import sequences
 from cayley.groups.presented.automatic import kernels
@@ -49,7 +50,7 @@ def _from_sorted(states: int, tails: Ints, labels: Ints, targets: Ints) -> Trans
     return Transducer(first, labels.astype(np.int32), targets.astype(np.int32))
 
 
-def with_edges(machine: Transducer, chosen: Ints) -> Transducer:
+def with_edges(machine: Transducer, chosen: NDArray[np.bool_]) -> Transducer:
     """Return a transducer with just the edges that a mask chooses."""
     tails = sources(machine)[chosen]
     return _from_sorted(

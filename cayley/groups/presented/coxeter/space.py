@@ -61,7 +61,7 @@ class ExchangeSpace(NormalFormSpace):
         super().__init__(problem, "".join(dict.fromkeys(letters)))
 
     def extend(self, form: str, letters: str) -> tuple[str, int]:
-        table = memoryview(self._table)
+        table = self._table.data
         steps = 0
         for code in self.codes.encode(letters.translate(self._involutions)):
             place, change, stopped = _exchange(table, self.codes.view(form), len(form), code)

@@ -12,7 +12,7 @@ from cayley.groups.presented.enumeration.spelling import Spelling
 from solvers.support.numbers import Ints
 
 
-class Strategy(NamedTuple):
+class CosetStrategy(NamedTuple):
     """How an enumeration chooses what to do next."""
 
     look_ahead_at: int = k.ROW
@@ -22,9 +22,9 @@ class Strategy(NamedTuple):
     fills_rows_first: bool = False
 
 
-HLT = Strategy(look_ahead_at=2_000)
-FELSCH = Strategy(deduces=True, fills_rows_first=True)
-HLT_WITH_DEDUCTIONS = Strategy(deduces=True)
+HLT = CosetStrategy(look_ahead_at=2_000)
+FELSCH = CosetStrategy(deduces=True, fills_rows_first=True)
+HLT_WITH_DEDUCTIONS = CosetStrategy(deduces=True)
 
 _DEDUCTIONS = 1 << 16
 """Room on the stack of new edges. Any that are dropped are made up for by the final scan."""
@@ -74,19 +74,19 @@ class CosetAction(NamedTuple):
         return table.reshape(len(table), -1).T
 
 
-class Plan(NamedTuple):
+class CosetPlan(NamedTuple):
     """One enumeration to try."""
 
     subgroup: Sequence[str]
     twisted: bool
     """Whether the subgroup is cyclic, and the result is to be the action on the whole group."""
-    strategy: Strategy
+    strategy: CosetStrategy
 
 
 class CosetEnumeration:
     """Follows one plan within so many bytes. It can be stopped and resumed."""
 
-    def __init__(self, spelling: Spelling, plan: Plan, memory: int) -> None:
+    def __init__(self, spelling: Spelling, plan: CosetPlan, memory: int) -> None:
         self.words = spelling.traced(plan.subgroup, plan.twisted, plan.strategy.deduces)
         self.width = len(spelling.inverse) + 1
         self.large_cell = np.dtype(np.int32 if plan.subgroup and not plan.twisted else np.int64)
@@ -214,7 +214,7 @@ class CosetEnumeration:
 def collapse(whole: CosetAction, spelling: Spelling) -> CosetAction | None:
     """Return the action on the subgroup's cosets, given the action on the whole group."""
     # The relators close already, so only the subgroup's generators are left to trace.
-    plan = Plan(spelling.subgroup, False, HLT)
+    plan = CosetPlan(spelling.subgroup, False, HLT)
     run = CosetEnumeration(replace(spelling, relators=[]), plan, memory=np.int32().itemsize * k.ROW)
     run.load(whole.table())
     found = None

@@ -17,7 +17,7 @@ from cayley.groups.presented.enumeration.cosets import (
     HLT_WITH_DEDUCTIONS,
     CosetAction,
     CosetEnumeration,
-    Plan,
+    CosetPlan,
 )
 from cayley.groups.presented.enumeration.spelling import Spelling, root
 from solvers.support.progress import report
@@ -33,11 +33,11 @@ _HIGH_ORDER = 7
 """A word whose order seems to be this or more is as good a choice as a product of generators."""
 
 
-def plans(spelling: Spelling) -> list[Plan]:
+def plans(spelling: Spelling) -> list[CosetPlan]:
     """Return the enumerations to try, the likeliest first."""
     if spelling.subgroup:
         strategies = [HLT, FELSCH, HLT_WITH_DEDUCTIONS]
-        return [Plan(spelling.subgroup, False, strategy) for strategy in strategies]
+        return [CosetPlan(spelling.subgroup, False, strategy) for strategy in strategies]
     generators = spelling.generators
     # A word that is raised to a high power is likely to have a high order.
     powers = [(len(word) // len(root(word)), root(word)) for word in spelling.relators]
@@ -50,18 +50,18 @@ def plans(spelling: Spelling) -> list[Plan]:
     if len(generators) > 2 and has_powers and order < _HIGH_ORDER:
         first_word = "".join(generators)
     return [
-        Plan([first_word], True, HLT),
-        Plan([word], True, FELSCH),
-        Plan([generators[-1]], True, HLT_WITH_DEDUCTIONS),
-        Plan([], False, FELSCH),
-        Plan([], False, HLT),
+        CosetPlan([first_word], True, HLT),
+        CosetPlan([word], True, FELSCH),
+        CosetPlan([generators[-1]], True, HLT_WITH_DEDUCTIONS),
+        CosetPlan([], False, FELSCH),
+        CosetPlan([], False, HLT),
     ]
 
 
 class _Lane:
     """Follows each of some plans until it runs out of memory."""
 
-    def __init__(self, spelling: Spelling, plans: Sequence[Plan], memory: int) -> None:
+    def __init__(self, spelling: Spelling, plans: Sequence[CosetPlan], memory: int) -> None:
         self.waiting = (CosetEnumeration(spelling, plan, memory) for plan in plans)
         self.current: CosetEnumeration | None = None
         self.work = 0.0

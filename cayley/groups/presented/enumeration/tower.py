@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cayley.groups.permutation.arithmetic import invert
-from cayley.groups.presented.enumeration.cosets import HLT, CosetAction, CosetEnumeration, Plan
+from cayley.groups.presented.enumeration.cosets import HLT, CosetAction, CosetEnumeration, CosetPlan
 from cayley.groups.presented.enumeration.race import plans
 from cayley.groups.presented.enumeration.spelling import Spelling
 from solvers.support.numbers import Ints
@@ -45,7 +45,9 @@ def from_subgroup(spelling: Spelling, most: int) -> CosetAction | None:
         rest = [letter for letter in spelling.generators if letter not in dropped]
         if set(rest) <= set(spelling.subgroup):
             return None
-        outer = CosetEnumeration(spelling, Plan(rest, False, HLT), _TABLE_BYTES).run(2 * _GLANCE)
+        outer = CosetEnumeration(spelling, CosetPlan(rest, False, HLT), _TABLE_BYTES).run(
+            2 * _GLANCE
+        )
         if not outer or len(outer.targets) * letters > _MOST_LETTERS:
             continue
         kept = [x for x in range(len(spelling.inverse)) if chr(x) not in dropped]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import cayley
 from cayley import Task, presentation
 from cayley.groups.presented.enumeration import tower
-from cayley.groups.presented.enumeration.cosets import HLT, CosetEnumeration, Plan, collapse
+from cayley.groups.presented.enumeration.cosets import HLT, CosetEnumeration, CosetPlan, collapse
 from cayley.groups.presented.enumeration.race import plans
 from cayley.groups.presented.enumeration.spelling import spell_out
 from cayley.orbits.search import compiled
@@ -99,7 +99,9 @@ def test_a_tower_is_right_or_gives_up():
         labels = path(rng.choice([3, 4]), 3, rng.choice([2, 3]))
         source = f"{coxeter(4, labels)[:-1]}, ({extra})^{rng.choice([2, 3, 4, 12])}>"
         spelling = spell_out(presentation(source, ["s0"] * (trial % 2)).problem)
-        plain = CosetEnumeration(spelling, Plan(spelling.subgroup, False, HLT), 10**8).run(10**9)
+        plain = CosetEnumeration(spelling, CosetPlan(spelling.subgroup, False, HLT), 10**8).run(
+            10**9
+        )
         if built := tower.from_subgroup(spelling, STATES):
             assert built.size() == plain.size()
         outcomes.append(built is None)
