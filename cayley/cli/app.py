@@ -6,6 +6,7 @@ import typer
 
 from cayley.cli.draw import draw
 from cayley.cli.evaluate import evaluate
+from cayley.cli.export import export
 from cayley.cli.gallery import gallery
 from cayley.cli.info import info
 from cayley.cli.learn import learn
@@ -44,5 +45,5 @@ def shared(version: Version = False) -> None:
     pass
 
 
-for command in solve, evaluate, learn, draw, info, walk, play, gallery:
+for command in solve, evaluate, learn, draw, info, walk, play, export, gallery:
     app.command()(command)

@@ -2,50 +2,103 @@
 
 import inspect
 import json
+import os
 import re
-import tomllib
-from contextlib import suppress
+from collections.abc import Callable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import cayley
+import solvers
+from cayley.cli.settings import read_settings
+from cayley.task import Task
+from cayley.tasks.specification import KEYWORDS
 from solvers.support.errors import InputError, unknown
+from solvers.support.numbers import whole
 
-BOUNDS = ("radius", "max_states")
-WORDY = ("actions", "start", "terminal", "blocked", "subgroup")
-"""The keys whose values are words or states, even where they look like numbers."""
-OPTIONS = ("episodes", "seed", "epsilon", "horizon", "tolerance", "method", "policy", "max_steps")
+BOUNDS = {"radius": 0, "max_states": 1}
+"""The settings that go to `Task.expand`, each with its least value."""
+OPTIONS = (
+    "criterion",
+    "effort",
+    "episodes",
+    "epsilon",
+    "horizon",
+    "max_steps",
+    "method",
+    "policy",
+    "seed",
+    "tolerance",
+)
+"""The options that are most often typed as if they were settings."""
+NEAR_A_TASK = 0.7
+"""Text this like a gallery name is taken for a slip in typing it, and not for a group."""
 
 
-def choose_task(source: str, settings: list[str]) -> "tuple[cayley.Task, dict[str, Any]]":
+def choose_model(source: str, settings: list[str]) -> "solvers.Model | None":
+    """Return the model in a UMB file, or None if TASK is something else."""
+    if Path(source).suffix.lower() != ".umb":
+        return None
+    keywords = read_settings(settings)
+    _, *known = inspect.signature(solvers.from_umb).parameters
+    for key in sorted(keywords.keys() - set(known)):
+        raise unknown("key", key, known, "the command")
+    return solvers.from_umb(source, **keywords)
+
+
+def choose_task(source: str, settings: list[str]) -> tuple[Task, dict[str, Any]]:
     """Return the task, and the bounds to expand it within."""
-    from cayley.task import Task
-    from cayley.tasks.specification import KEYWORDS
-
-    changes = _read_settings(settings)
-    bounds = {key: changes.pop(key) for key in BOUNDS if key in changes}
-    name = source.lower().replace("_", "-")
-    own: list[str] = []
-    if Path(source).suffix.lower() in (".toml", ".py"):
-        make: Any = lambda: cayley.load(source)  # noqa: E731
-    elif name in cayley.gallery.TASKS:
-        make = cayley.gallery.TASKS[name]
-        own = list(inspect.signature(make).parameters)
-    elif re.fullmatch(r"[\w./\\~ -]*", source):
-        if Path(source).is_file():
-            raise InputError(f"{source}: a task file's name ends in .toml or .py.")
-        raise InputError(
-            f"{unknown('task', source, cayley.gallery.TASKS)}\nA task is a gallery name, a .toml "
-            "or .py file, or a presentation in quotes, such as '<a, b | a^2, b^3, (ab)^5>'."
-        )
-    else:
-        make, own = lambda subgroup=(): Task(cayley.presentation(source, subgroup)), ["subgroup"]
-    for key in changes.keys() - {*own, *KEYWORDS}:
+    changes = read_settings(settings)
+    bounds = {}
+    for key, least in BOUNDS.items():
+        if (given := changes.pop(key, None)) is not None:
+            bounds[key] = whole(given, key, least)
+    make = _maker(source)
+    parameters = list(inspect.signature(make).parameters)
+    for key in sorted(changes.keys() - {*parameters, *KEYWORDS}):
         if key in OPTIONS:
             raise InputError(f"{key} is an option, not a key: write --{key.replace('_', '-')}.")
-        raise unknown("key", key, dict.fromkeys([*own, *KEYWORDS, *BOUNDS]), "the command")
-    task = make(**{key: changes.pop(key) for key in own if key in changes})
+        raise unknown("key", key, dict.fromkeys([*parameters, *KEYWORDS, *BOUNDS]), "the command")
+    task = make(**{key: changes.pop(key) for key in parameters if key in changes})
     return task.replace(**changes) if changes else task, bounds
+
+
+def _maker(source: str) -> Callable[..., Task]:
+    """Return the function that makes the task from its own parameters."""
+    from cayley.puzzle_files import SUFFIXES
+
+    suffix = Path(source).suffix.lower()
+    if suffix in (".toml", ".py"):
+        return lambda: cayley.load(source)
+    if suffix in SUFFIXES:
+        return lambda moves=None, metric=None: cayley.load(source, moves=moves, metric=metric)
+    if make := cayley.gallery.TASKS.get(source.lower().replace("_", "-")):
+        return make
+    if re.fullmatch(r"[\w./\\~ -]*", source):
+        _check_name(source)
+    return lambda subgroup=None: Task(cayley.group(source, subgroup))
+
+
+def _check_name(source: str) -> None:
+    """Raise if bare text is not a group's name, and seems to be meant as something else."""
+    from cayley.groups.named import is_name
+    from cayley.puzzle_files import SUFFIXES
+
+    if is_name(source):
+        return
+    if Path(source).suffix or os.path.isfile(source):
+        suffixes = ", ".join([".toml", ".py", *SUFFIXES])
+        raise InputError(f"{source}: a task file's name ends in one of {suffixes}.")
+    if get_close_matches(source.lower(), cayley.gallery.TASKS, cutoff=NEAR_A_TASK):
+        raise unknown("task", source, cayley.gallery.TASKS)
+    try:
+        cayley.group(source)
+    except InputError as error:
+        raise InputError(
+            f"{error}\nA task is a name from `cayley gallery`, a group's name, a file, or a"
+            " presentation in quotes, such as '<a, b | a^2, b^3, (ab)^5>'."
+        ) from None
 
 
 def choose_policy(text: str) -> Any:
@@ -56,45 +109,5 @@ def choose_policy(text: str) -> Any:
         policy = json.loads(Path(text).read_bytes())
     except ValueError as error:
         raise InputError(f"{text} is not JSON: {error}.") from None
-    # What `solve --json` printed, or else a policy by itself.
-    return policy["policy"] if {"policy", "values"} <= set(policy) else policy
-
-
-def _read_settings(settings: list[str]) -> dict[str, Any]:
-    found = {}
-    for setting in settings:
-        key, equals, text = (part.strip() for part in setting.partition("="))
-        key = key.replace("-", "_")
-        if not (key and equals and text):
-            raise InputError(
-                f"Expected key=value, not {setting!r}. Put quotes round anything with spaces."
-            )
-        if key in found:
-            raise InputError(f"{key} is set twice.")
-        found[key] = _read_value(key, text)
-    return found
-
-
-def _read_value(key: str, text: str) -> Any:
-    """Return the value that `text` has in TOML, or else the text, which needs no quotes here."""
-    if key not in WORDY and text.lower() in ("true", "false", "none"):
-        return {"true": True, "false": False, "none": None}[text.lower()]
-    if key not in WORDY or re.search(r"^\[\s*['{\]]|^['{]|\"", text):
-        with suppress(ValueError, RecursionError):
-            return tomllib.loads(f"value = {text}")["value"]
-    if key not in WORDY:
-        return text
-    if re.fullmatch(r"\[\s*[^\W\d][^\[\]]*,[^\[\]]*\]", text):
-        # A shell takes the quotes out of ["a", "b"], and leaves a commutator.
-        raise InputError(
-            f"{key}={text} has two readings. Write {key}={text[1:-1]} for a list, "
-            f"or '{key}=({text})' for the commutator."
-        )
-    parts, depth = [""], 0
-    for sign in text:
-        depth += (sign in "([{") - (sign in ")]}")
-        if sign == "," and not depth:
-            parts.append("")
-        else:
-            parts[-1] += sign
-    return [part.strip() for part in parts] if len(parts) > 1 else text
+    is_whole_answer = isinstance(policy, dict) and {"policy", "values"} <= policy.keys()
+    return policy["policy"] if is_whole_answer else policy

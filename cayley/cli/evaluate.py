@@ -1,11 +1,11 @@
-"""`cayley evaluate`."""
-
-from typing import Any
+"""`cayley evaluate`: the values of a given policy."""
 
 import solvers
-from cayley.cli import choosing, results
+from cayley.cli import results
+from cayley.cli.choosing import choose_policy
 from cayley.cli.job import running
 from cayley.cli.options import (
+    Criterion,
     Csv,
     Every,
     Exact,
@@ -30,15 +30,19 @@ def evaluate(
     policy: Policy = "uniform",
     exact: Exact = False,
     symmetry: Symmetry = False,
+    criterion: Criterion = "total",
     horizon: Horizon = None,
     tolerance: Tolerance = 1e-6,
 ) -> None:
     """Find the values of a given policy."""
     with running(task, settings, as_json) as job:
-        given = choosing.choose_policy(policy)
-        options: Any = {"exact": exact, "horizon": horizon, "tolerance": tolerance}
-
-        def planner(graph: Any) -> Any:
-            return solvers.policy_evaluation(graph, given, **options)
-
-        results.plan(job, planner, symmetry, every, None, png, csv)
+        job.need_rewards()
+        given = choose_policy(policy)
+        picture = job.picture(png)
+        sheet = job.draft(csv)
+        model, graph = job.model(symmetry)
+        solution = solvers.policy_evaluation(
+            model, given, criterion=criterion, exact=exact, horizon=horizon, tolerance=tolerance
+        )
+        results.report_solution(job, solution, graph, every)
+        results.deliver(job, graph, solution, None, picture, sheet)

@@ -1,29 +1,26 @@
-"""`cayley gallery`."""
+"""`cayley gallery`: the ready-made tasks."""
 
 import json
+from inspect import signature
 from typing import Any
 
 import cayley
-from cayley.cli.options import (
-    Json,
-)
+from cayley.cli.options import Json
+from cayley.cli.terminal import table
 
 
 def gallery(as_json: Json = False) -> None:
     """List the ready-made tasks and their parameters."""
-    from inspect import signature
-
-    from cayley.cli.terminal import table
-
-    tasks: Any = {
-        name: {
-            "summary": (make.__doc__ or "").split("\n")[0],
-            "parameters": {key: p.default for key, p in signature(make).parameters.items()},
-        }
-        for name, make in cayley.gallery.TASKS.items()
-    }
-    rows = [
-        (name, " ".join(f"{k}={v}" for k, v in each["parameters"].items()), each["summary"])
-        for name, each in tasks.items()
-    ]
+    tasks: dict[str, Any] = {}
+    rows = []
+    for name, make in cayley.gallery.TASKS.items():
+        summary = (make.__doc__ or "").partition("\n")[0]
+        defaults = {key: each.default for key, each in signature(make).parameters.items()}
+        tasks[name] = {"summary": summary, "parameters": defaults}
+        settings = " ".join(_setting(key, default) for key, default in defaults.items())
+        rows.append((name, settings, summary))
     print(json.dumps(tasks) if as_json else table(["task", "parameters", ""], rows))
+
+
+def _setting(key: str, default: object) -> str:
+    return f"{key}=…" if "\n" in str(default) else f"{key}={default}"

@@ -3,29 +3,34 @@
 import json
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import cayley
-from cayley.cli.choosing import choose_task
+from cayley.cli.choosing import choose_model, choose_task
 from cayley.cli.terminal import count, progress_bars
-from solvers.mdp.states import Classes
-from solvers.support.errors import InputError, LimitError
+from cayley.pictures.files import GRAPH_FORMATS, format_of
+from solvers.support.errors import InputError
 from solvers.support.files import replacing
 
 if TYPE_CHECKING:
     from cayley.graph.cayley_graph import CayleyGraph
+    from cayley.routes.counting import Census
     from cayley.task import Task
+    from solvers import ModelLike
 
 
 class Entries(list[str]):
     """A large JSON object, kept as stretches of text, which take far less room than a dict."""
 
     def add(self, entries: dict[str, Any]) -> None:
-        if entries:
-            self.append(", " * bool(self) + _dumps(entries)[1:-1])
+        if not entries:
+            return
+        if self:
+            self.append(", ")
+        self.append(_dumps(entries)[1:-1])
 
 
 class Job:
@@ -35,14 +40,41 @@ class Job:
         bars = files.enter_context(ExitStack())
         bars.enter_context(progress_bars())
         self.end_progress = bars.close
-        self.task, self.bounds = choose_task(source, settings)
-        self.as_json, self._files = as_json, files
+        self.source = source
+        self.bounds: dict[str, Any] = {}
+        """The keywords of `Task.expand` that the user set."""
+        self.given_model = choose_model(source, settings)
+        """The model, where a file holds one in place of a task."""
+        if self.given_model is None:
+            self._task, self.bounds = choose_task(source, settings)
+        self.as_json = as_json
+        self._files = files
         self.lines: list[str] = []
         self.fields: dict[str, Any] = {}
         self.written: list[Path] = []
 
+    @property
+    def task(self) -> "Task":
+        if self.given_model is not None:
+            raise InputError(
+                f"{self.source} holds a model with no group. Use solve, evaluate or export."
+            )
+        return self._task
+
+    def model(self, symmetry: bool) -> "tuple[ModelLike, CayleyGraph | None]":
+        """Return what to solve and, if that is a graph, the graph."""
+        if self.given_model is None or symmetry:
+            graph = self.graph(symmetry)
+            return graph, graph
+        states = self.given_model.listed
+        actions = len(self.given_model.actions)
+        self.say(f"{count(states, 'state')}, {count(actions, 'action')}", states=states)
+        return self.given_model, None
+
     def say(self, text: str = "", **fields: Any) -> None:
-        self.lines += [text] if text else []
+        """Add a line to the text, or fields to the JSON object, or both."""
+        if text:
+            self.lines.append(text)
         self.fields |= fields
 
     def draft(self, path: Path | None) -> Path | None:
@@ -54,33 +86,42 @@ class Job:
         self.written.append(path)
         return self._files.enter_context(replacing(path))
 
-    def picture(self, path: Path | None) -> Path | None:
-        if path is not None and path.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise InputError(f"Cannot write {path}: a picture's name ends in .png, .svg or .pdf.")
+    def picture(self, path: Path | None, formats: Sequence[str] = GRAPH_FORMATS) -> Path | None:
+        """Return the draft of a picture, whose name is checked before any long work."""
+        if path is not None:
+            format_of(path, formats)
         return self.draft(path)
 
     def need_rewards(self) -> None:
-        if not (self.task.step_reward or self.task.rewards):
+        if self.given_model is None and not (self.task.step_reward or self.task.rewards):
             raise InputError(
                 "The task has no rewards, so every policy is worth 0. "
                 "To reach the identity in the fewest moves, add: terminal=e step_reward=-1"
             )
 
     def expand(self, symmetry: bool = False, task: "Task | None" = None) -> "CayleyGraph":
-        try:
-            return (task or self.task).expand(**self.bounds, symmetry=symmetry)
-        except LimitError as error:
-            if symmetry or "infinitely" in str(error):
-                raise
-            raise LimitError(f"{error}\nIf the task is symmetric, --symmetry may do.") from None
+        """Return the graph of the task, or of this variant of it."""
+        return (task or self.task).expand(**self.bounds, symmetry=symmetry)
+
+    def census(self) -> "Census":
+        """Return what counts the task's states without its graph."""
+        from cayley.routes.counting import Census
+
+        return Census(self.task, None, self.bounds.get("max_states"))
+
+    def may_fit(self, size: float | None) -> bool:
+        """Return whether a graph of this size, which may not be known, is worth expanding."""
+        limit: int = self.bounds.get("max_states", self.task.state_limit)
+        return (size or 0) <= limit
 
     def graph(self, symmetry: bool, task: "Task | None" = None) -> "CayleyGraph":
         """Return the graph of the task, or of this variant of it, and report its size."""
         graph = self.expand(symmetry, task)
-        states, size = graph.model.states, count(len(graph), "state")
-        if isinstance(states, Classes):
-            size = f"{count(states.total, 'state')}, reduced by symmetry to {len(graph):,}"
-            self.say(full_states=states.total)
+        size = count(len(graph), "state")
+        if graph.model.states.reduced:
+            total = sum(graph.model.class_sizes.tolist())
+            size = f"{count(total, 'state')}, reduced by symmetry to {len(graph):,}"
+            self.say(full_states=total)
         elif symmetry:
             size += " (no symmetry was found)"
         cut = f" within radius {graph.graph['radius']}" if graph.cut_short else ""
@@ -107,9 +148,15 @@ def running(source: str, settings: list[str] | None, as_json: bool) -> Iterator[
 
 
 def _pieces(fields: dict[str, Any]) -> Iterator[str]:
+    yield "{"
     for place, (key, value) in enumerate(fields.items()):
-        yield f"{', ' if place else '{'}{_dumps(key)}: "
-        yield from ["{", *value, "}"] if isinstance(value, Entries) else [_dumps(value)]
+        if place:
+            yield ", "
+        yield f"{_dumps(key)}: "
+        if isinstance(value, Entries):
+            yield from ("{", *value, "}")
+        else:
+            yield _dumps(value)
     yield "}\n"
 
 
@@ -120,5 +167,7 @@ def _dumps(value: Any) -> str:
 def plain(value: Any) -> Any:
     """Return a value as JSON can hold it: unknown is null; fractions and infinities are text."""
     if isinstance(value, float):
-        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+        if math.isnan(value):
+            return None
+        return value if math.isfinite(value) else str(value)
     return value if isinstance(value, int | str | None) else str(value)

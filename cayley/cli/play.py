@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import random
+import sys
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import numpy as np
 
 import solvers
 from cayley.cli.job import Job, plain, running
@@ -19,12 +22,17 @@ from cayley.cli.options import (
 )
 from cayley.cli.terminal import count, show, table
 from cayley.groups.base import State
+from cayley.tasks.dynamics import Transition
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT
+from solvers.mdp.rewards import RewardDistribution
 from solvers.support.errors import InputError, LimitError, unknown
-from solvers.support.numbers import fraction
+from solvers.support.numbers import Number, fraction
 
 if TYPE_CHECKING:
     from cayley.graph.cayley_graph import CayleyGraph
+
+VERDICTS = {-1: "You win.", 0: "A draw.", 1: "You lose."}
+"""By the sign of the agent's total."""
 
 
 def play(
@@ -41,7 +49,8 @@ def play(
 ) -> None:
     """Play against the solved policy, or step through a task."""
     with running(task, settings, as_json) as job:
-        picture, episode = job.picture(png), Episode(job, side, seed)
+        picture = job.picture(png)
+        episode = Episode(job, side, seed)
         if picture:
             job.draw(picture, episode.graph or job.expand(), episode.solution)
         job.end_progress()
@@ -52,47 +61,75 @@ class Episode:
     """A person makes the agent's choices, or else the choices of all its rivals."""
 
     def __init__(self, job: Job, side: str | None, seed: int | None) -> None:
-        self.job, self.random = job, random.Random(seed)
+        self.job = job
+        self.random = random.Random(seed)
         self.graph: CayleyGraph | None = None
         self.solution: solvers.Result | None = None
         with suppress(LimitError):  # A task too large to solve can still be stepped through.
             self.graph = job.graph(False)
-        task, graph = job.task, self.graph
-        self.dynamics = task.dynamics() if graph is None else graph.dynamics
-        if graph is not None and not graph.cut_short and (task.rewards or task.step_reward):
-            self.solution = solvers.solve(graph)
-        menus = filter(None, graph.menus) if graph and self.solution else ()
-        rivals = any(menu.turn != AGENT and len(menu.actions) > 1 for menu in menus)
-        if side == "opponent" and not rivals:
+        self.dynamics = job.task.dynamics() if self.graph is None else self.graph.dynamics
+        has_rival = False
+        pays = job.task.rewards or job.task.step_reward
+        if pays and self.graph is not None and not self.graph.cut_short:
+            self.solution = solvers.solve(self.graph)
+            menus = filter(None, self.graph.menus)
+            has_rival = any(menu.turn != AGENT and len(menu.actions) > 1 for menu in menus)
+        if side == "opponent" and not has_rival:
             raise InputError("There is no solved game here in which an opponent has a choice.")
-        self.is_agent = side == "agent" or not rivals
+        self.is_agent = side == "agent" or not has_rival
 
     def play(self, start: str | None) -> None:
+        """Play until the episode ends or the person stops, and report the total."""
         state = self._start() if start is None else self.dynamics.resolve(start, "--from")
-        dynamics, total, moves = self.dynamics, Fraction(0), []
+        total = Fraction(0)
+        actions = []
         print(f"You play {'the agent' if self.is_agent else 'against the solved policy'}.")
-        while choices := dynamics.choices(state):
-            turn = dynamics.menu(state).turn
-            yours = turn == AGENT if self.is_agent else turn != AGENT and len(choices) > 1
-            action = self._ask(state, choices) if yours else self._choose(state, turn, choices)
+        while choices := self.dynamics.transitions(state):
+            who, action = self._decide(state, choices)
             if action is None:
                 break
-            outcomes = choices[action]
-            move, _, state, reward = self.random.choices(outcomes, [p for _, p, *_ in outcomes])[0]
-            who = "You" if yours else "Chance" if turn == CHANCE else "The policy"
-            made = f" → {show(dynamics.moves[move].name)}" if len(outcomes) > 1 else ""
-            print(f"{who}: {show(action)}{made}" + f", reward {float(reward):g}" * bool(reward))
+            state, reward = self._take(who, action, choices[action])
             total += fraction(reward)
-            moves.append(action)
+            actions.append(action)
         else:
             print(f"\n{self._render(state)}")
-        verdict = "You win. " if total < 0 else "You lose. " if total > 0 else "A draw. "
-        self.job.lines = []
+        self._report(actions, total, finished=not choices)
+
+    def _decide(self, state: State, choices: Mapping[Hashable, Any]) -> tuple[str, Hashable | None]:
+        """Return who moves here, and their action."""
+        turn = self.dynamics.menu(state).turn
+        rival_chooses = turn != AGENT and len(choices) > 1
+        if turn == AGENT if self.is_agent else rival_chooses:
+            return "You", self._ask(state, choices)
+        return "Chance" if turn == CHANCE else "The policy", self._choose(state, turn, choices)
+
+    def _take(self, who: str, action: Hashable, outcomes: list[Transition]) -> tuple[State, Number]:
+        """Draw an outcome and announce it. Return the next state and the reward."""
+        chances = [float(outcome.probability) for outcome in outcomes]
+        move, _, after, reward = self.random.choices(outcomes, chances)[0]
+        if isinstance(reward, RewardDistribution):
+            rng = np.random.default_rng(self.random.randrange(sys.maxsize))
+            reward = float(reward.draw(rng, 1)[0])
+        line = f"{who}: {show(action)}"
+        if len(outcomes) > 1:
+            line += f" → {show(self.dynamics.moves[move].name)}"
+        if reward:
+            line += f", reward {float(reward):g}"
+        print(line)
+        return after, reward
+
+    def _report(self, actions: list[Hashable], total: Fraction, finished: bool) -> None:
+        sentences = [
+            f"{'Finished' if finished else 'Stopped'} after {count(len(actions), 'move')}."
+        ]
+        if finished and not self.is_agent:
+            sentences.append(VERDICTS[(total > 0) - (total < 0)])
+        sentences.append(f"The agent's total is {float(total):g}.")
+        self.job.lines.clear()
         self.job.say(
-            f"{'Stopped' if choices else 'Finished'} after {count(len(moves), 'move')}. "
-            f"{'' if choices or self.is_agent else verdict}The agent's total is {float(total):g}.",
-            finished=not choices,
-            actions=[*map(plain, moves)],
+            " ".join(sentences),
+            finished=finished,
+            actions=[*map(plain, actions)],
             total_reward=float(total),
             states=self.job.fields.get("states"),
         )
@@ -122,7 +159,8 @@ class Episode:
     def _ask(self, state: State, choices: Mapping[Hashable, Any]) -> Hashable | None:
         """Return the person's action, or None if they stop."""
         print(f"\n{self._render(state)}\n")
-        names, best = {str(action): action for action in choices}, None
+        names = {str(action): action for action in choices}
+        best = None
         if self.solution and self.is_agent:
             best = self.solution.action_at(self._vertex(state))
             values = self.solution.action_values_at(self._vertex(state))

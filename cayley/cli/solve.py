@@ -1,11 +1,17 @@
-"""`cayley solve`."""
+"""`cayley solve`: the best policy on the whole graph, or a route from one state."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Literal
 
+import cayley
 import solvers
 from cayley.cli import results
-from cayley.cli.job import running
+from cayley.cli.job import Job, plain, running
 from cayley.cli.options import (
+    Criterion,
     Csv,
     Epsilon,
     Every,
@@ -20,8 +26,13 @@ from cayley.cli.options import (
     Tolerance,
     option,
 )
+from cayley.cli.terminal import show
+from cayley.pictures.files import FILM_FORMATS
+from solvers.support.errors import InputError, LimitError
 
 Planner = Literal["auto", "policy-iteration", "value-iteration"]
+Effort = Annotated[float | None, option("--effort", "Search, with this much work (1).", "N")]
+Optimal = Annotated[bool, option("--optimal", "Search until the route is proved best.")]
 
 
 def solve(
@@ -30,18 +41,99 @@ def solve(
     as_json: Json = False,
     png: Png = None,
     csv: Csv = None,
+    gif: Annotated[Path | None, option("--gif", "Animate the planner's rounds.", "FILE")] = None,
     every: Every = False,
-    route: From = None,
+    start: From = None,
     exact: Exact = False,
     symmetry: Symmetry = False,
     method: Annotated[Planner, option("--method", "The planner.")] = "auto",
+    criterion: Criterion = "total",
     epsilon: Epsilon = None,
     horizon: Horizon = None,
     tolerance: Tolerance = 1e-6,
+    effort: Effort = None,
+    optimal: Optimal = False,
 ) -> None:
-    """Find the best policy and its values."""
+    """Find the best policy and its values or, in a group too large to list, a route."""
     with running(task, settings, as_json) as job:
-        planner = getattr(solvers, "solve" if method == "auto" else method.replace("-", "_"))
-        options = {"exact": exact, "horizon": horizon, "tolerance": tolerance}
-        options["epsilon"] = epsilon or 0
-        results.plan(job, lambda graph: planner(graph, **options), symmetry, every, route, png, csv)
+        job.need_rewards()
+        if method != "auto" and criterion != "total":
+            raise InputError(f"--method {method} maximises the total. Leave out --method.")
+        picture = job.picture(png)
+        film = job.picture(gif, FILM_FORMATS)
+        sheet = job.draft(csv)
+        for_the_graph = {
+            "--csv": csv,
+            "--gif": gif,
+            "--all": every,
+            "--exact": exact,
+            "--symmetry": symmetry,
+            "--method": method != "auto",
+            "--criterion": criterion != "total",
+            "--epsilon": epsilon,
+            "--horizon": horizon is not None,
+            "radius": "radius" in job.bounds,
+        }
+        needs_graph = [name for name, given in for_the_graph.items() if given]
+        if effort is not None or optimal:
+            if needs_graph:
+                raise InputError(f"{needs_graph[0]} does not go with --effort or --optimal.")
+            _search(job, start, picture, 1 if effort is None else effort, optimal)
+            return
+        found = job.model(symmetry) if needs_graph else _model_unless_searched(job, start)
+        if found is None:
+            _search(job, start, picture, 1, False)
+            return
+        model, graph = found
+        if graph is not None and start is not None:
+            graph.vertex(start)  # A slip in typing should not wait for the solution.
+        planners: dict[str, Callable[..., solvers.Solution]] = {
+            "auto": partial(solvers.solve, criterion=criterion),
+            "policy-iteration": solvers.policy_iteration,
+            "value-iteration": solvers.value_iteration,
+        }
+        solution = planners[method](
+            model,
+            exact=exact,
+            horizon=horizon,
+            tolerance=tolerance,
+            epsilon=epsilon or 0,
+            trace=film is not None,
+        )
+        if film:
+            cayley.animate(graph or job.expand(), solution, path=film)
+        results.report_solution(job, solution, graph, every)
+        results.deliver(job, graph, solution, start, picture, sheet)
+
+
+def _model_unless_searched(
+    job: Job, start: str | None
+) -> "tuple[solvers.ModelLike, cayley.CayleyGraph | None] | None":
+    """Return what to solve, or None if it is over the limit and there is a state to search from."""
+    if job.given_model is not None or (job.task.terminal is None and job.task.discount == 1):
+        return job.model(symmetry=False)
+    if start is None and job.task.covers_the_group and job.task.terminal is not None:
+        return job.model(symmetry=False)  # It starts anywhere.
+    census = job.census()
+    if start is None and len(census.dynamics.starts or ()) != 1:
+        return job.model(symmetry=False)
+    with suppress(LimitError):
+        if job.may_fit(census.known_size):
+            return job.model(symmetry=False)
+    return None
+
+
+def _search(
+    job: Job, start: str | None, picture: Path | None, effort: float, optimal: bool
+) -> None:
+    route = job.task.search(start, effort=effort, optimal=optimal)
+    results.report_path(job, "the start" if start is None else start, route.value, route.actions)
+    if route.optimal:
+        job.say("This is proved optimal.")
+    else:
+        job.say(
+            f"The best policy earns at most {show(route.bound)}; more --effort narrows the gap."
+        )
+    job.say(method="search", bound=plain(route.bound), optimal=route.optimal)
+    if picture:
+        cayley.draw(route, path=picture)

@@ -15,6 +15,21 @@ from solvers.support.progress import listener
 
 PATIENCE = 0.5
 """Seconds of work before a progress bar appears."""
+SPELLINGS = {
+    "task.search(state)": "`cayley solve TASK --from STATE`",
+    "task.growth()": "`cayley info TASK --growth`",
+    "task.growth(radius=…)": "`cayley info TASK radius=…`",
+    "solvers.learn(task)": "`cayley learn TASK`",
+    "solvers.learn": "`cayley learn`",
+    "exact=True": "--exact",
+    "optimal=True": "--optimal",
+    "symmetry=True": "--symmetry",
+    'criterion="average"': "--criterion average",
+    "aise effort": "aise --effort",
+}
+"""The advice in a message is in Python's terms. These are the command line's."""
+WIDEST_COLUMN = 120
+"""One very long entry should not push all the others apart."""
 
 
 def printable(text: str) -> str:
@@ -32,7 +47,8 @@ def show(entry: Any) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """Return a number with its noun, such as "1 state" or "5,040 states"."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def table(head: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -42,7 +58,7 @@ def table(head: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     for title, *entries in zip(head, *rows, strict=True):
         texts = [title, *map(show, entries)]
         numeric = any(isinstance(entry, int | float | Fraction) for entry in entries)
-        width = min(max(map(len, texts)), 120)
+        width = min(max(map(len, texts)), WIDEST_COLUMN)
         columns.append([text.rjust(width) if numeric else text.ljust(width) for text in texts])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
@@ -50,9 +66,12 @@ def table(head: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
 def describe(error: Exception) -> str:
     """Return what went wrong, and where if that is in the user's own code."""
     if isinstance(error, InputError | LimitError):
-        return str(error)
+        message = str(error)
+        for in_python, typed in SPELLINGS.items():
+            message = message.replace(in_python, typed)
+        return message
     if isinstance(error, MemoryError):
-        return "The memory ran out. Try a smaller task, a radius or --symmetry."
+        return "The memory ran out. Try a smaller task, or a radius."
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
     scripts = {Path(word) for word in sys.argv[1:] if word.lower().endswith(".py")}
@@ -64,7 +83,8 @@ def describe(error: Exception) -> str:
 @contextmanager
 def progress_bars() -> Iterator[None]:
     """Show the progress of long work, if standard error is a terminal."""
-    started, stack = time.monotonic(), ExitStack()
+    started = time.monotonic()
+    stack = ExitStack()
     bars: Any = None
     current = ""
 
@@ -76,11 +96,13 @@ def progress_bars() -> Iterator[None]:
         if activity != current:
             for old in bars.task_ids:
                 bars.remove_task(old)
-            bars.add_task(current := activity, total=total)
+            bars.add_task(activity, total=total)
+            current = activity
         bars.update(bars.task_ids[0], completed=done, total=total)
 
     with stack:
-        stack.callback(listener.reset, listener.set(tell if sys.stderr.isatty() else None))
+        if sys.stderr.isatty():
+            stack.callback(listener.reset, listener.set(tell))
         yield
 
 

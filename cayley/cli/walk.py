@@ -1,7 +1,7 @@
 """`cayley walk`: how long a random walk takes to arrive, and to mix."""
 
 import math
-from pathlib import Path
+from contextlib import suppress
 from typing import Annotated, Any
 
 import cayley
@@ -9,9 +9,11 @@ import solvers
 from cayley.cli import choosing
 from cayley.cli.job import Job, plain, running
 from cayley.cli.options import Every, Exact, Json, Png, Policy, Settings, Source, Symmetry, option
-from cayley.cli.results import report_values
+from cayley.cli.results import by_label, report_values
 from cayley.cli.terminal import count, show, table
+from cayley.pictures.files import FIGURE_FORMATS
 from solvers.support.errors import InputError, LimitError
+from solvers.support.numbers import Floats
 
 MOST_STEPS_SHOWN = 20
 
@@ -27,58 +29,62 @@ def walk(
     symmetry: Symmetry = False,
     distance: Annotated[float, option("--distance", "How near counts as mixed.")] = 0.25,
     steps: Annotated[int | None, option("--steps", "How far to follow the curve.")] = None,
+    gap: Annotated[bool, option("--gap", "Find the spectral gap too.")] = False,
 ) -> None:
     """Give a random walk's hitting and mixing times."""
     with running(task, settings, as_json) as job:
-        picture, given = job.picture(png), choosing.choose_policy(policy)
-        report_hitting(job, given, exact, symmetry, every)
-        report_mixing(job, given, distance, steps, symmetry, picture)
+        picture = job.picture(png, FIGURE_FORMATS)
+        given = choosing.choose_policy(policy)
+        task = job.task
+        if task.terminal is None:
+            to_origin = task.replace(terminal=task.group.alphabet.spell(()), rewards=())
+            _report_hitting(job, job.graph(symmetry, to_origin), given, "the origin", exact, every)
+            graph = None
+        else:
+            graph = job.graph(symmetry)
+            _report_hitting(job, graph, given, "a terminal state", exact, every)
+        job.say(total_variation=None, mixing_time=None, period=None, spectral_gap=None)
+        try:
+            chain = solvers.random_walk(graph or job.expand(symmetry), given)
+            curve = chain.total_variation(steps)
+        except (InputError, LimitError) as error:
+            if picture:
+                raise
+            job.say(f"No mixing time. {error}")
+            return
+        _report_mixing(job, chain, curve, distance)
+        if gap:
+            value = chain.spectral_gap()
+            job.say(f"Spectral gap: {show(value)}", spectral_gap=value)
+        if picture:
+            cayley.plot_mixing(curve, distance=distance, path=picture)
 
 
-def report_hitting(job: Job, policy: Any, exact: bool, symmetry: bool, every: bool) -> None:
-    """Report the expected steps to a terminal state or, where there is none, to the origin."""
-    task = job.task
-    goal = "the origin" if task.terminal is None else "a terminal state"
-    if task.terminal is None:
-        task = task.replace(terminal=task.group.alphabet.spell(()), rewards=())
-    graph = job.graph(symmetry, task)
+def _report_hitting(
+    job: Job, graph: "cayley.CayleyGraph", policy: Any, goal: str, exact: bool, every: bool
+) -> None:
+    """Report the expected steps to a terminal state."""
     times = solvers.hitting_times(graph, policy, exact=exact)
-    report_values(job, times, graph, every, "steps")
+    if job.as_json:
+        job.say(hitting_times=by_label(times, graph, with_policy=False)["values"])
+    else:
+        report_values(job, times, graph, every, "steps")
     start = "the start" if len(graph.dynamics.starts or ()) == 1 else "a random start"
     job.say(
         f"Expected steps from {start} to {goal}: {show(times.start_value)}",
         hitting_time=plain(times.start_value),
-        hitting_times=job.fields.pop("values", None),
     )
-    job.fields.pop("policy", None)
 
 
-def report_mixing(
-    job: Job, policy: Any, distance: float, steps: int | None, symmetry: bool, draft: Path | None
-) -> None:
-    """Report the distance from equilibrium by step, for the walk that nothing stops."""
-    task, time = job.task, None
+def _report_mixing(job: Job, chain: "solvers.RandomWalk", curve: Floats, distance: float) -> None:
+    """Report the distance from equilibrium by step, and when it is small."""
+    shown = range(0, len(curve), math.ceil(len(curve) / MOST_STEPS_SHOWN))
+    rows = [(step, float(curve[step])) for step in shown]
+    job.say(f"\n{table(['step', 'total variation'], rows)}\n", total_variation=curve.tolist())
     try:
-        if task.terminal is not None:
-            bounded = task.blocked is not None or task.dynamics().space.size() != math.inf
-            if task.searches_in_python or not bounded:
-                raise InputError("This task cannot be walked without its terminal states.")
-        start = None if task.start == "any" else task.start
-        graph = job.expand(symmetry, task.replace(terminal=None, rewards=(), start=start))
-        curve = solvers.total_variation(graph, policy, steps=steps)
+        time = chain.mixing_time(distance)
+        job.say(f"Mixing time: {count(time, 'step')}, to within {show(distance)}", mixing_time=time)
     except (InputError, LimitError) as error:
-        if draft:
-            raise
-        job.say(f"No mixing time. {error}", total_variation=None, mixing_time=None, period=None)
-        return
-    shown = range(0, len(curve), -(-len(curve) // MOST_STEPS_SHOWN))
-    job.say(f"\n{table(['step', 'total variation'], ((t, float(curve[t])) for t in shown))}\n")
-    try:
-        time = solvers.mixing_time(graph, policy, distance=distance)
-        verdict = f"Mixing time: {count(time, 'step')}, to within {show(distance)}"
-    except (InputError, LimitError) as error:
-        verdict = f"No mixing time. {error}"
-    period = solvers.period(graph, policy)
-    job.say(verdict, total_variation=curve.tolist(), mixing_time=time, period=period)
-    if draft:
-        cayley.plot_mixing(curve, distance=distance, path=draft)
+        job.say(f"No mixing time. {error}")
+    with suppress(InputError):  # A reduced graph may not tell.
+        job.say(period=chain.period())

@@ -15,8 +15,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cayley.groups.permutation.arithmetic import invert
 from cayley.groups.permutation.arrangements import coset_ranks
-from cayley.groups.permutation.chain import StabiliserChain, invert
+from cayley.groups.permutation.chain import StabiliserChain
 from cayley.orbits.machines import CosetRanks, at
 from solvers.support.jit import helper, kernel
 from solvers.support.jit.intrinsics import count_ones, trailing_zeros

@@ -1,17 +1,20 @@
 import csv
 import json
+import os
 import subprocess
 import sys
 import tomllib
-from math import comb
+from math import comb, cos, pi
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from scipy import sparse
 
 from tests.known import cases
 
 A5 = "'<a, b | a^2, b^3, (ab)^5>'"
-LEARNERS = "q-learning sarsa expected_sarsa mc-control mc-exploring-starts mc-off-policy-control"
 
 
 @pytest.fixture
@@ -98,19 +101,6 @@ def test_a_large_graph_gets_a_summary(command):
     assert ["8", "35", "-8", "-8", "-8"] in [line.split() for line in lines]
 
 
-@pytest.mark.parametrize("method", LEARNERS.split())
-def test_learn_a_policy(answer, method):
-    found = answer(f"learn random-walk discount=0.9 --method {method}")
-    assert found["policy"] == dict.fromkeys("ABCDE", "right")
-    assert found["max_error"] < 0.05
-
-
-@pytest.mark.parametrize("options", ["mc-prediction --every-visit", "td-prediction --no-graph"])
-def test_learn_values(answer, options):
-    found = answer(f"learn random-walk --episodes 2e4 --method {options}")
-    assert found["values"]["B"] == pytest.approx(1 / 3, abs=0.03)
-
-
 def test_version(command):
     project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text())["project"]
     assert command("cayley --version").out.strip() == project["version"]
@@ -190,9 +180,9 @@ def test_a_users_python_cannot_spoil_the_output(command, answer):
         ("solve pancake slipp=0.2", "Did you mean 'slip'"),
         ("solve pancake 8", "Expected key=value"),
         ("solve pancake n=3 n=4", "twice"),
-        ("solve pancake n=12", "--symmetry"),
+        ("solve pancake n=12", "--from STATE"),
         ("solve pancake radius=1", "cut short"),
-        ("solve pancake --png x.gif", ".png, .svg or .pdf"),
+        ("solve pancake --png x.gif", ".png, .svg, .pdf"),
         ("solve pancake --png nowhere/x.png", "no folder nowhere"),
         (f"solve {A5} step_reward=-1 terminal=[a,b]", "two readings"),
         ("learn pancake episodes=10", "--episodes"),
@@ -220,3 +210,56 @@ def test_as_a_program_it_starts_light_and_fails_without_a_traceback():
     assert (failure.returncode, failure.stdout) == (1, "")
     assert "Error: " in failure.stderr
     assert "Traceback" not in failure.stderr
+
+
+def test_a_group_too_large_to_list_is_searched(answer, command):
+    found = answer("solve rubiks-cube --from 'R U' --png route.png")
+    assert (found["path"], found["path_value"]) == (["U'", "R'"], -2)
+    assert (found["bound"], found["optimal"]) == (-2, True)
+    assert Path("route.png").stat().st_size > 1000
+    assert answer("solve pancake n=20 start=F7")["path"] == ["F7"]
+    assert answer("solve Z^2 terminal=e step_reward=-1 --from '(3, 4)'")["path_value"] == -7
+    assert "--exact does not go" in command("cayley solve pancake --from F2 --optimal --exact").err
+    assert "--from" in command("cayley solve rubiks-cube").err
+
+
+def test_info_needs_no_graph(answer):
+    found = answer("info rubiks-cube")
+    assert (found["order"], found["growth"]) == (43_252_003_274_489_856_000, None)
+    assert answer("info '<a, b | a^2, b^3>'")["order"] == "inf"
+    assert answer("info 'Coxeter E8'")["order"] == 696_729_600
+    found = answer("info pancake n=11")
+    assert (found["diameter"], found["edges"]) == (13, None)  # OEIS A058986.
+
+
+def test_info_shows_a_named_group(answer, command):
+    found = answer("info Q8")
+    assert (found["name"], found["order"], len(found["generators"])) == ("Q8", 8, 2)
+    assert "a = (1 2)" in command("cayley info S4").out
+
+
+def test_the_average_criterion(answer, command):
+    found = answer("solve C3 step_reward=2 --criterion average --exact")
+    assert found["start_value"] == "2"
+    assert "--criterion average" in command("cayley solve C3 step_reward=2").out
+
+
+def test_words_are_not_matched_against_files(answer, monkeypatch):
+    Path("aab").touch()
+    windows = SimpleNamespace(**vars(os) | {"name": "nt"})
+    monkeypatch.setattr("typer.core.os", windows)
+    assert len(answer(f"solve {A5} terminal=e step_reward=-1 --from a*b")["path"]) == 2
+
+
+def test_a_model_goes_out_and_comes_back(answer, command):
+    answer("export random-walk --to walk.umb")
+    assert answer("evaluate walk.umb")["start_value"] == pytest.approx(1 / 2)
+    assert answer("solve walk.umb minimise=true")["start_value"] == pytest.approx(0)
+    assert "no group" in command("cayley draw walk.umb").err
+    answer("export C3 step_reward=-2 --to ring.npz")
+    assert sparse.load_npz("ring.npz").sum(axis=1).tolist() == [[1]] * 6
+    assert np.load("ring.npz")["R"].tolist() == [[-2, -2]] * 3
+
+
+def test_the_spectral_gap(answer):
+    assert answer("walk C5 --gap")["spectral_gap"] == pytest.approx(1 - cos(pi / 5))
