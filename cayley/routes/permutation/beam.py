@@ -139,14 +139,18 @@ class BeamSearch:
         """A beam has stalled once its best score has stood for this many moves."""
         self.stepper = Stepper(pieces, pieces.images)
         self.target = Target(pieces)
-        self.goal_parities = [pieces.parities(goal) for goal in pieces.puzzle.goals]
-        self.undoing = np.full(len(pieces.images), -1)
-        """For each move, the move that undoes it, or −1."""
         numbers = {key: move for move, key in enumerate(row_keys(pieces.images))}
-        self.undoing[:] = [numbers.get(key, -1) for key in row_keys(pieces.preimages)]
+        self.undoing = np.array([numbers.get(key, -1) for key in row_keys(pieces.preimages)])
+        """For each move, the move that undoes it, or −1."""
 
     def descend(
-        self, start: Ints, guide: Guide, width: int, most_levels: float, thrift: float = 0
+        self,
+        start: Ints,
+        guide: Guide,
+        width: int,
+        most_levels: float,
+        thrift: float,
+        activity: str,
     ) -> Descent:
         """Search from an arrangement. `thrift` weighs the cost so far against the guide's score."""
         beam = Beam(self, start, guide, width, thrift)
@@ -164,7 +168,7 @@ class BeamSearch:
                 record = beam.scores.min()
                 record_level = level
             refuge = min(refuge, beam.best_with_goal_parities())
-            report("Beam search, moves deep", level)
+            report(activity, level)
             beam.advance()
         _, level, row = refuge
         return Descent(beam.route_to(level, row), False, len(beam.history))
@@ -279,7 +283,7 @@ class Beam:
 
     def best_with_goal_parities(self) -> tuple[float, int, int]:
         """Return the score, level and row of the best state that even permutations could solve."""
-        rows = np.flatnonzero(np.isin(self.parities, self.search.goal_parities))
+        rows = np.flatnonzero(np.isin(self.parities, self.search.pieces.goal_parities))
         if not len(rows):
             return math.inf, 0, 0
         row = int(rows[self.scores.take(rows).argmin()])

@@ -53,7 +53,7 @@ class Bonds:
         self.counts = np.array([len(pairs) for pairs in made])
         """How many bonds each move breaks. It makes as many."""
         self.changes = np.full((len(made), max(self.counts), 4), puzzle.size, dtype=np.uint32)
-        """For each move, rows of two places whose bond it breaks and two whose stickers it joins."""
+        """For each move, rows of two places whose bond it breaks, and two that it joins."""
         for move, count in enumerate(self.counts):
             self.changes[move, :count] = np.hstack([broken[move], made[move]])
         rates = [
@@ -104,7 +104,7 @@ class Bonds:
         by_use = np.argsort(moved.sum(axis=0), kind="stable")
         cycles = [np.bincount(orbit_numbers(move[None])).max() for move in moves]
         longest = moves[np.argmax(cycles)]
-        for place in dict.fromkeys([by_use[-1], by_use[len(by_use) // 2], longest.argmax()]):
+        for place in dict.fromkeys([*by_use[-2:], by_use[len(by_use) // 2], longest.argmax()]):
             differences = (moved != moved[:, [place]]).sum(axis=0)
             partners = np.argsort(differences, kind="stable")[:PARTNERS].tolist()
             for partner in sorted({*partners, int(longest[place])} - {place}):
@@ -118,7 +118,8 @@ class Bonds:
                         yield codes
 
     def _pruned(self, codes: Ints) -> Ints:
-        """Return the bonds, or if it is better those that the worst move leaves whole."""
+        """Return the bonds less those that most moves break, and the worst move's if it helps."""
+        codes = codes[self._breaks(codes).mean(axis=0) <= 1 / 2]
         breaks = self._breaks(codes)
         worst = (breaks.sum(axis=1) / self.puzzle.costs).argmax()
         return max(codes, codes[~breaks[worst]], key=self._merit)

@@ -12,7 +12,12 @@ from cayley.routes.permutation.beam import BeamSearch, Descent, Guide
 from cayley.routes.permutation.bounds import Bonds, Travel
 from cayley.routes.permutation.deepening import Deepening
 from cayley.routes.permutation.finishing import Finisher
-from cayley.routes.permutation.guides import distance_guide, fitted_guides, gap_guide
+from cayley.routes.permutation.guides import (
+    distance_guide,
+    fitted_guides,
+    gap_guide,
+    quickly_fitted_guide,
+)
 from cayley.routes.permutation.keeping import Keeper, kept
 from cayley.routes.permutation.membership import Membership
 from cayley.routes.permutation.pieces import Pieces
@@ -26,8 +31,8 @@ GLANCE_WORK = 4e6
 """The steps spent on a proof before any beam: about a twentieth of a second."""
 PROOF_WORK = 6e9
 """The steps spent on a proof that was asked for: about half a minute on two cores."""
-SCOUT_WORK = 4e7
-"""The look-ups of a first beam, which needs no fitted tables."""
+SCOUT_WORK = 3e7
+"""The look-ups of a first beam, which waits for no large tables."""
 SHALLOW = 0.7
 """A route shorter than this share of a random position's is not worth waiting for tables."""
 BEAM_WORK = 6e8
@@ -44,6 +49,8 @@ DETOUR = 40
 """A beam is given up at this many times the depth."""
 WIDEST = 1 << 29
 """The most bytes of scores and states in one level of a beam."""
+MOST_STATES = 1 << 28
+"""The most states in all levels of a beam. Each keeps four bytes to trace its route by."""
 NEARLY_OPTIMAL = 1.15
 """A guide whose routes are within this factor of the lower bound leaves nothing to fit."""
 HOPELESS = 1.5
@@ -93,14 +100,14 @@ class DeepSearch(Keeper):
             return known
         route = []
         if self.plan is not None:
-            route = self._descend(start, self.plan, effort).route
+            route = self._descend(start, self.plan, effort, known.activity("Beam search")).route
         return known.narrowed(self.finisher.finish(start, route))
 
     def shortest_route(self, start: Ints, known: Bracket, effort: float) -> Bracket:
         """Return what is known after looking for a proof of the least cost."""
         known = self._glance(start, known, effort)
         known = self._scout(start, known, effort, 2 * self.depth)
-        return self.deepening.narrow(start, known, PROOF_WORK * effort)
+        return self._deepen(start, known, PROOF_WORK * effort)
 
     def _bound(self, arrangements: Ints) -> Floats:
         bounds = np.maximum(self.bonds.bound(arrangements), self.travel.bound(arrangements))
@@ -108,40 +115,48 @@ class DeepSearch(Keeper):
 
     def _glance(self, start: Ints, known: Bracket, effort: float) -> Bracket:
         known = known.narrowed(Bracket(float(self._bound(start))))
-        return self.deepening.narrow(start, known, GLANCE_WORK * effort)
+        return self._deepen(start, known, GLANCE_WORK * effort)
+
+    def _deepen(self, start: Ints, known: Bracket, work: float) -> Bracket:
+        return self.deepening.narrow(start, known, work, self.pieces.cost_parity(start))
 
     def _scout(self, start: Ints, known: Bracket, effort: float, levels: float) -> Bracket:
-        """Try narrow beams, with the guides that need no fitting, for so many moves."""
+        """Try narrow beams, with the guides that are quick to make, for so many moves."""
         if known.is_closed or known.lower > levels * self.puzzle.costs.max():
             return known
-        for guide in self._plain_guides():
+        for guide in self._quick_guides():
             width = self._width(guide, SCOUT_WORK * effort, self.depth)
-            descent = self.beam.descend(start, guide, width, levels, THRIFTS[0])
+            activity = known.activity("Looking for a short route")
+            descent = self.beam.descend(start, guide, width, levels, THRIFTS[0], activity)
             if descent.arrived:
                 known = known.narrowed(self.finisher.finish(start, descent.route))
             if known.upper <= NEARLY_OPTIMAL * known.lower:
                 break
         return known
 
-    def _descend(self, start: Ints, plan: Plan, effort: float) -> Descent:
+    def _descend(self, start: Ints, plan: Plan, effort: float, activity: str) -> Descent:
         width = self._width(plan.guide, plan.work * effort, plan.levels)
-        return self.beam.descend(start, plan.guide, width, DETOUR * self.depth, plan.thrift)
+        most_levels = DETOUR * self.depth
+        return self.beam.descend(start, plan.guide, width, most_levels, plan.thrift, activity)
 
     def _width(self, guide: Guide, work: float, levels: float) -> int:
         """Return the width of a beam that takes about this many look-ups."""
         state_bytes = 4 * self.beam.stepper.lanes + self.pieces.homes[0].nbytes
         upkeep = state_bytes  # Choosing, hashing and making a state take about a look-up a byte.
-        return min(math.ceil(work / (levels * (guide.work + upkeep))), WIDEST // state_bytes)
+        states = min(work / (guide.work + upkeep), MOST_STATES)
+        return min(math.ceil(states / levels), WIDEST // state_bytes)
 
-    def _plain_guides(self) -> Iterator[Guide]:
+    def _quick_guides(self) -> Iterator[Guide]:
         if self.gap_guide is not None:
             yield self.gap_guide
         if self.distance_guide is not None:
             yield self.distance_guide
+        if self.quickly_fitted_guide is not None:
+            yield self.quickly_fitted_guide
 
     @kept
     def deepening(self) -> Deepening:
-        return Deepening(self.puzzle, self.pieces.slots, self.words, self.bonds)
+        return Deepening(self.puzzle, self.words, self.bonds)
 
     @kept
     def beam(self) -> BeamSearch:
@@ -157,6 +172,10 @@ class DeepSearch(Keeper):
         return distance_guide(self.pieces)
 
     @kept
+    def quickly_fitted_guide(self) -> Guide | None:
+        return quickly_fitted_guide(self.pieces, self.depth)
+
+    @kept
     def plan(self) -> Plan | None:
         """The plan that finds the cheapest routes from random positions, for the same work."""
         starts = self._random_positions()
@@ -164,7 +183,7 @@ class DeepSearch(Keeper):
         work = BEAM_WORK * min(max(len(self.pieces) * self.depth / CUBE_SIZE, 1), MOST_CUBES)
         is_even = self.puzzle.costs.max() == self.puzzle.cheapest
         best = None
-        for guide in chain(self._plain_guides(), fitted_guides(self.pieces, self.depth)):
+        for guide in chain(self._quick_guides(), fitted_guides(self.pieces, self.depth)):
             for thrift in THRIFTS[:1] if is_even else THRIFTS:
                 plan = Plan(guide, thrift, work, self.depth, math.inf)
                 plan = self._tried(plan, starts, math.inf if best is None else best.cost)
@@ -179,7 +198,7 @@ class DeepSearch(Keeper):
         costs: list[float] = []
         levels = []
         for start in starts:
-            descent = self._descend(start, plan, TRIAL_SHARE)
+            descent = self._descend(start, plan, TRIAL_SHARE, "Trying guides")
             costs.append(self.finisher.estimate(start, descent.route))
             levels.append(max(descent.levels, 1))
             if len(costs) > 1 and min(costs) > HOPELESS * rival_cost:

@@ -31,13 +31,11 @@ ROUND = 1 << 23
 """The look-ups between two returns to Python, where Ctrl-C is heard."""
 STATES_PER_WEIGHT = 200
 """More states than this for each weight shorten no routes."""
-MOST_LOOKUPS = 1.2e9
-"""The work of one fit: under ten seconds."""
 STEP_SIZE = 1.0
 """How far the sum moves at the first step. AdaGrad and a linear decay then shrink it."""
 
 
-def fit(tables: PatternTables, horizon: int) -> Floats:
+def fit(tables: PatternTables, horizon: int, most_lookups: float) -> Floats:
     """Return a value for each entry, from walks of `horizon` moves, whose ends are worth 1."""
     pieces = tables.pieces
     puzzle = pieces.puzzle
@@ -50,7 +48,7 @@ def fit(tables: PatternTables, horizon: int) -> Floats:
     rng = np.random.default_rng(0)
     lookups = len(tables.lookups)
     walks = 1 + ROUND // (horizon * lookups)
-    rounds = math.ceil(min(STATES_PER_WEIGHT * len(distinct) * lookups, MOST_LOOKUPS) / ROUND)
+    rounds = math.ceil(min(STATES_PER_WEIGHT * len(distinct) * lookups, most_lookups) / ROUND)
     for done in range(rounds):
         report("Fitting tables", done, rounds)
         starts = pieces.homes[rng.integers(len(pieces.homes), size=walks)]

@@ -17,12 +17,16 @@ from cayley.routes.permutation.pieces import Pieces
 from cayley.routes.permutation.scoring import TableGuide
 from solvers.support.numbers import Ints
 
-__all__ = ["distance_guide", "fitted_guides", "gap_guide"]
+__all__ = ["distance_guide", "fitted_guides", "gap_guide", "quickly_fitted_guide"]
 
 DISTANCE_LOOKUPS = 1_600
 """The most pairs whose distances are added up: all those of 57 pieces."""
 FITTED_LOOKUPS_PER_PIECE = 9
 """More tables tell more, but no more than the wider beam that their time would buy."""
+FITTING_WORK = 1.1e9
+"""The most look-ups in one fit: under ten seconds."""
+QUICK_FITTING_WORK = 6e7
+"""The same for a position that may be shallow, and must not be kept waiting."""
 TABLE_BYTES = 1 << 27
 """The most memory for one guide's tables."""
 COARSEST_COST = 4
@@ -40,7 +44,7 @@ def gap_guide(pieces: Pieces, bonds: Bonds) -> Guide | None:
 
 
 def distance_guide(pieces: Pieces) -> Guide | None:
-    """Return the guide that adds up the distances of pairs of pieces, if any of their tables fit."""
+    """Return the guide that adds up the distances of pairs of pieces, if any tables fit."""
     patterns = choose_patterns(pieces, 2, DISTANCE_LOOKUPS, TABLE_BYTES)
     if not patterns:
         return None
@@ -54,19 +58,27 @@ def distance_guide(pieces: Pieces) -> Guide | None:
     return TableGuide(tables, tables.distances(costs), pairs_per_piece)
 
 
+def quickly_fitted_guide(pieces: Pieces, depth: int) -> Guide | None:
+    """Return a guide of fitted tables that is ready in about a second, if any tables fit."""
+    return next(_fitted(pieces, 2, depth, QUICK_FITTING_WORK), None)
+
+
 def fitted_guides(pieces: Pieces, depth: int) -> Iterator[Guide]:
     """Yield guides of fitted tables, for a puzzle whose random positions are about this deep."""
     for arity in (3, 2):
-        lookups = FITTED_LOOKUPS_PER_PIECE * len(pieces)
-        patterns = choose_patterns(pieces, arity, lookups, TABLE_BYTES)
-        if not np.isin(pieces.colours[:-1], patterns).all():
-            continue
-        tables = PatternTables(pieces, patterns)
-        fitted = fit(tables, depth)
-        distances = tables.distances(_coarse_costs(pieces))
-        typical_sum = max(int(distances.sum()), 1) / len(distances) * len(tables.lookups)
-        for blend in BLENDS:
-            yield TableGuide(tables, fitted + blend / typical_sum * distances, 1 / depth)
+        yield from _fitted(pieces, arity, depth, FITTING_WORK)
+
+
+def _fitted(pieces: Pieces, arity: int, depth: int, work: float) -> Iterator[Guide]:
+    patterns = choose_patterns(pieces, arity, FITTED_LOOKUPS_PER_PIECE * len(pieces), TABLE_BYTES)
+    if not np.isin(pieces.colours[:-1], patterns).all():
+        return
+    tables = PatternTables(pieces, patterns)
+    fitted = fit(tables, depth, work)
+    distances = tables.distances(_coarse_costs(pieces))
+    typical_sum = max(int(distances.sum()), 1) / len(distances) * len(tables.lookups)
+    for blend in BLENDS:
+        yield TableGuide(tables, fitted + blend / typical_sum * distances, 1 / depth)
 
 
 def _coarse_costs(pieces: Pieces) -> Ints:

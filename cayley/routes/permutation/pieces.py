@@ -127,6 +127,21 @@ class Pieces:
         return bits
 
     @cached_property
+    def goal_parities(self) -> Ints:
+        """The `parities` that some goal has."""
+        return np.unique([self.parities(goal) for goal in self.puzzle.goals])
+
+    def cost_parity(self, arrangement: Ints) -> int | None:
+        """Return whether all routes have an odd cost, if some orbit's parity follows the cost."""
+        differences = self.goal_parities ^ self.parities(arrangement)
+        for bit in range(PARITY_BITS):
+            follows_cost = ((self.move_parities >> bit) % 2 == self.puzzle.costs % 2).all()
+            flips = (differences >> bit) % 2
+            if follows_cost and flips.min() == flips.max():
+                return int(flips[0])
+        return None
+
+    @cached_property
     def move_parities(self) -> Ints:
         """The bits of `parities` that each move flips."""
         goal = self.puzzle.goals[0]

@@ -86,6 +86,10 @@ class Bracket(NamedTuple):
         """Whether the least cost is known."""
         return self.lower >= self.upper
 
+    def activity(self, work: str) -> str:
+        """Return the name of some work for reports of progress, with the best length so far."""
+        return work if self.route is None else f"{work} (best so far: {len(self.route)} moves)"
+
     def narrowed(self, other: "Bracket") -> "Bracket":
         """Return the higher of the lower bounds with the cheaper of the routes."""
         cheaper = other if other.upper < self.upper else self

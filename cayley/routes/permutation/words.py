@@ -54,7 +54,7 @@ class ShortWords:
         self.follow = np.where(self.follow < 0, -1, suffixes[self.follow]).astype(np.int32)
 
     def _lengthen(self, suffixes: Ints) -> Ints:
-        """Add a move to each longest word, given its longest proper suffix. Return the new ones'."""
+        """Add a move to each longest word. Takes and returns the longest proper suffixes."""
         first = len(self.follow)
         follow = self.follow[suffixes] if first else np.zeros((1, len(self._moves)), np.int32)
         rows, moves = np.nonzero(follow >= 0)

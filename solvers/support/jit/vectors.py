@@ -4,12 +4,15 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from solvers.support.jit.intrinsics import _address
 
 LANES = 16
 """How many bytes are added at once: the narrowest vector register in common use."""
+TERMS = 16
+"""How many products are summed at once."""
 
 _BYTES, _SHORTS, _INTS = (ir.VectorType(ir.IntType(bits), LANES) for bits in (8, 16, 32))
 
@@ -31,6 +34,28 @@ def _add_bytes(_: Any, sums: Any, first: Any, table: Any, rows: Any) -> Any:
     return types.void(sums, types.int64, table, types.UniTuple(types.int64, len(rows))), generate
 
 
+def _dot(_: Any, keys: Any, first_key: Any, values: Any, first_value: Any, count: Any) -> Any:
+    """Return the sum of `count` 64-bit keys times 32-bit values. TERMS must divide `count`."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        longs, ints = (ir.VectorType(ir.IntType(bits), TERMS) for bits in (64, 32))
+        key_vectors = _address(context, builder, keys, arguments[:2], longs.as_pointer())
+        value_vectors = _address(context, builder, values, arguments[2:], ints.as_pointer())
+        sums = cgutils.alloca_once_value(builder, longs([0] * TERMS))
+        vectors = builder.udiv(arguments[4], arguments[4].type(TERMS))
+        with cgutils.for_range(builder, vectors) as loop:
+            key = builder.load(builder.gep(key_vectors, [loop.index]), align=8)
+            value = builder.load(builder.gep(value_vectors, [loop.index]), align=4)
+            product = builder.mul(key, builder.zext(value, longs))
+            builder.store(builder.add(builder.load(sums), product), sums)
+        kind = ir.FunctionType(ir.IntType(64), [longs])
+        name = f"llvm.vector.reduce.add.v{TERMS}i64"
+        add_up = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(add_up, [builder.load(sums)])
+
+    return types.int64(keys, types.int64, values, types.int64, types.int64), generate
+
+
 def _set_bits(_: Any, words: Any, place: Any, bits: Any) -> Any:
     """Do words[place] |= bits, on 64-bit words that other threads are writing too."""
 
@@ -42,4 +67,4 @@ def _set_bits(_: Any, words: Any, place: Any, bits: Any) -> Any:
     return types.void(words, types.int64, types.int64), generate
 
 
-add_bytes, set_bits = map(intrinsic, (_add_bytes, _set_bits))
+add_bytes, dot, set_bits = map(intrinsic, (_add_bytes, _dot, _set_bits))
