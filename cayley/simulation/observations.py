@@ -119,10 +119,10 @@ def element_space(dynamics: Dynamics, examples: Sequence[State]) -> spaces.Space
         sizes = space.orders
     if sizes and 0 < min(sizes) <= max(sizes) < LARGEST_DISCRETE:
         return spaces.Tuple([spaces.Discrete(size) for size in sizes])
-    return Elements(dynamics, examples)
+    return ElementSpace(dynamics, examples)
 
 
-class Elements(spaces.Space[Any]):
+class ElementSpace(spaces.Space[Any]):
     """The elements of a group, as they stand. `sample` draws from a few near the start."""
 
     def __init__(self, dynamics: Dynamics, examples: Sequence[State]) -> None:
@@ -146,7 +146,7 @@ class Elements(spaces.Space[Any]):
             return False
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Elements) and self.examples == other.examples
+        return isinstance(other, ElementSpace) and self.examples == other.examples
 
     def __repr__(self) -> str:
-        return f"Elements({', '.join(self.dynamics.space.alphabet.names)})"
+        return f"ElementSpace({', '.join(self.dynamics.space.alphabet.names)})"

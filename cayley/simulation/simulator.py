@@ -36,7 +36,7 @@ REPEAT_EVERY = 61
 one in so many: a prime, so that no cycle of moves hides an edge."""
 
 
-class _Edge(NamedTuple):
+class _SimulatorSlot(NamedTuple):
     """What one slot of a simulator's menu does."""
 
     move: int
@@ -122,7 +122,7 @@ class TaskSimulator(Simulator, CloudPickled):
     def _converted(self, menu: Menu) -> SimulatorMenu:
         """Return the learners' form of a menu, in which the slot decides the reward too."""
         rewards = self.dynamics.rewards
-        edges = Numbering[_Edge]()
+        edges = Numbering[_SimulatorSlot]()
         chances = []
         for action, slots, row in zip(menu.actions, menu.slots, menu.probabilities(), strict=True):
             by_action = rewards.naming_action(action)
@@ -131,11 +131,11 @@ class TaskSimulator(Simulator, CloudPickled):
             for slot in slots:
                 by_move = rewards.naming_move(self.dynamics.moves[menu.moves[slot]])
                 kind = EdgeKind(menu.turn == AGENT, by_action, by_move)
-                numbers.append(edges[_Edge(menu.moves[slot], told, kind)])
+                numbers.append(edges[_SimulatorSlot(menu.moves[slot], told, kind)])
             chances.append(list(zip(numbers, row, strict=True)))
         return SimulatorMenu(menu.turn, menu.actions, chances, self._stepper(list(edges)))
 
-    def _stepper(self, edges: list[_Edge]) -> Stepper:
+    def _stepper(self, edges: list[_SimulatorSlot]) -> Stepper:
         """Return the quickest function that does all that these edges need."""
         dynamics = self.dynamics
         rewards = dynamics.rewards
@@ -164,7 +164,7 @@ class TaskSimulator(Simulator, CloudPickled):
             return among_listed_states
         return plain
 
-    def _arrive(self, state: State, edge: _Edge, after: State) -> tuple[State, Payment]:
+    def _arrive(self, state: State, edge: _SimulatorSlot, after: State) -> tuple[State, Payment]:
         """Return where an edge that heads for `after` ends, and what it pays."""
         rewards = self.dynamics.rewards
         if self.dynamics.blocked.contains(after):
