@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from solvers.learning.engine.history import add_history, entry_count
 from solvers.learning.engine.records import NEVER, Records, World
-from solvers.learning.engine.session import Session, Setup, own_arrays
+from solvers.learning.engine.session import Session, Setup
 from solvers.learning.rules.tallies import merge_tallies
 from solvers.support.threads import threaded
 
@@ -86,7 +86,7 @@ class _BlockSession(Session):
     """Prediction writes nothing to the world, so its blocks share one."""
 
     def _own_world(self, shared: World) -> World:
-        return own_arrays(shared)
+        return shared
 
     def _report(self) -> None:
         pass

@@ -15,17 +15,21 @@ from solvers.learning.engine.draws import at, scramble
 from solvers.learning.engine.moves import UNKNOWN, move, take_answer
 from solvers.learning.engine.records import (
     CELL,
+    EPISODE_TOTALS,
     NOTHING,
+    POLICY_ENTRY,
     ROOT,
+    RUN,
     Agent,
     Record,
     Records,
     Transition,
     World,
+    empty_world,
 )
 from solvers.learning.simulator import LONGEST_WAIT
 from solvers.mdp.model import CHANCE, TERMINAL
-from solvers.support.jit import helper, kernel
+from solvers.support.jit import helper, kernel, specialise
 
 DONE, PAUSED, STALLED = -1, -2, -3
 """Why the loop returned, if not with a question."""
@@ -76,10 +80,26 @@ class Learner:
     memory: np.dtype[Any] = NOTHING
     own: np.dtype[Any] = NOTHING
 
+    def blank_agent(self) -> Agent:
+        """Return this learner's tables, with nothing in them."""
+        return Agent(
+            run=np.zeros(1, RUN),
+            own=np.zeros(1, self.own),
+            cells=np.zeros(0, self.cell),
+            memory=np.zeros(0, self.memory),
+            policy=np.zeros(0, POLICY_ENTRY),
+            epsilons=np.zeros(0),
+            step_sizes=np.zeros(0),
+            history=np.zeros(0, EPISODE_TOTALS),
+        )
+
 
 @cache
 def compiled_loop(learner: Learner) -> Loop:
-    """Return the loop with the learner's functions compiled into it."""
+    """Return the loop with the learner's functions compiled into it.
+
+    It does not check its arguments: their arrays must be contiguous, and of the blank ones' types.
+    """
     act = learner.act
     update = learner.update
     begin = learner.begin
@@ -142,7 +162,8 @@ def compiled_loop(learner: Learner) -> Loop:
 
     # Numba names machine code, and the files that keep it, after the function.
     play.__qualname__ = f"play_{learner.name}"
-    return kernel(play, _nrt=False)
+    compiled = kernel(play, _nrt=False)
+    return specialise(compiled, empty_world(), learner.blank_agent(), 0, 0.0, 0, False)
 
 
 @helper

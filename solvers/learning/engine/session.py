@@ -11,11 +11,8 @@ from solvers.learning.engine.history import make_room_for
 from solvers.learning.engine.loop import DONE, QUESTION_EFFORT, STALLED, Learner, compiled_loop
 from solvers.learning.engine.pools import RewardPools
 from solvers.learning.engine.records import (
-    EPISODE_TOTALS,
     NEVER,
     NO_CELL,
-    POLICY_ENTRY,
-    RUN,
     Agent,
     World,
     empty_world,
@@ -24,7 +21,6 @@ from solvers.learning.engine.records import (
 from solvers.learning.engine.tabulate import TabulatedModel
 from solvers.learning.simulator import Simulator, stalled
 from solvers.mdp.policy import PolicyReader
-from solvers.support.jit import specialise
 from solvers.support.numbers import Floats, Number, proportion
 from solvers.support.progress import report
 
@@ -64,7 +60,7 @@ class Session:
 
     def __init__(self, setup: Setup, first_episode: int = 0) -> None:
         self.setup = setup
-        self.agent = _blank_agent(setup)
+        self.agent = _new_agent(setup)
         self.run = self.agent.run[0]
         self.run["episodes"] = first_episode
         self.explorer: Explorer | None = None
@@ -79,14 +75,12 @@ class Session:
         else:
             self._pools = RewardPools(source.distributions, pool_seed)
             self.world = self._own_world(source.world)._replace(pools=self._pools.table)
-            self.agent = self.agent._replace(policy=_writable(source.policy))
+            self.agent = self.agent._replace(policy=source.policy)
             self.run["nodes"] = len(self.world.nodes)
             self.run["cells"] = source.cell_count
             self._reserve_cells(source.cell_count, most=source.cell_count)
         self.agent.cells["value"][NO_CELL] = 0
-        self._loop = specialise(
-            compiled_loop(setup.learner), self.world, self.agent, 0, 0.0, 0, False
-        )
+        self._loop = compiled_loop(setup.learner)
 
     @property
     def episodes(self) -> int:
@@ -142,7 +136,7 @@ class Session:
 
     def _own_world(self, shared: World) -> World:
         """Return a model's world, with its own copy of what the loop writes to."""
-        return own_arrays(shared)._replace(nodes=shared.nodes.copy())
+        return shared._replace(nodes=shared.nodes.copy())
 
     def _explore(self, simulator: Simulator) -> None:
         setup = self.setup
@@ -188,9 +182,10 @@ class Session:
         self.run["outgrown"] = False
 
 
-def _blank_agent(setup: Setup) -> Agent:
+def _new_agent(setup: Setup) -> Agent:
     learner = setup.learner
-    run = np.zeros(1, RUN)
+    agent = learner.blank_agent()
+    run = agent.run
     run["seed"] = setup.seed
     run["discount"] = setup.discount
     run["max_steps"] = setup.max_steps
@@ -199,32 +194,11 @@ def _blank_agent(setup: Setup) -> Agent:
     run["outgrown"] = callable(setup.step_size)
     if not callable(setup.epsilon):
         run["epsilon"] = setup.epsilon
-    step_sizes = np.zeros(0)
-    if setup.step_size is not None and not callable(setup.step_size):
-        step_sizes = np.full(1, float(setup.step_size))
-    own = np.zeros(1, learner.own)
     for name, value in setup.own.items():
-        own[name] = value
-    return Agent(
-        run=run,
-        own=own,
-        cells=np.zeros(0, learner.cell),
-        memory=np.zeros(0, learner.memory),
-        policy=np.zeros(0, POLICY_ENTRY),
-        epsilons=np.zeros(0),
-        step_sizes=step_sizes,
-        history=np.zeros(0, EPISODE_TOTALS),
-    )
-
-
-def own_arrays(world: World) -> World:
-    """Return the world with its read-only arrays copied, as those from another machine may be."""
-    return World(*map(_writable, world))
-
-
-def _writable(array: Any) -> Any:
-    # To numba a read-only array is another type, for which it would compile the loop again.
-    return np.require(array, requirements=["A", "W"])
+        agent.own[name] = value
+    if setup.step_size is None or callable(setup.step_size):
+        return agent
+    return agent._replace(step_sizes=np.full(1, float(setup.step_size)))
 
 
 def _tabulated(schedule: Callable[[int], Number], counts: range, name: str) -> Floats:
