@@ -34,6 +34,7 @@ from .planning.planners import regret as regret
 from .planning.planners import solve as solve
 from .planning.planners import value_iteration as value_iteration
 from .planning.solution import Solution as Solution
+from .planning.tracing import Round as Round
 from .readers import to_arrays as to_arrays
 from .readers import to_umb as to_umb
 from .support.errors import InputError as InputError

@@ -14,13 +14,11 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.mdp.induced import follow, soften
 from solvers.mdp.mixtures import (
     Mixture,
     Policy,
     deterministic_policy,
     epsilon_soft,
-    likeliest_choices,
     tabulated_policy,
     uniform_policy,
 )
@@ -31,10 +29,7 @@ from solvers.mdp.states import Listed, States
 from solvers.support.errors import InputError, shorten, unknown
 from solvers.support.numbers import Ints, Number, distribution
 
-__all__ = ["Naming", "PolicyLike", "PolicyReader", "read_policy"]
-__all__ += ["Policy", "follow", "from_picks", "likeliest_picks", "soften"]  # Moved: to be removed.
-from_picks = deterministic_policy
-likeliest_picks = likeliest_choices
+__all__ = ["Naming", "NoActionError", "PolicyLike", "PolicyReader", "read_policy"]
 
 PolicyLike: TypeAlias = (
     str | Result | Mapping[Any, Any] | Callable[[Any], Any] | NDArray[Any] | NumberedPolicy | Policy

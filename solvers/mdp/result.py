@@ -51,13 +51,9 @@ class Result(ABC):
     def action_at(self, index: int) -> Hashable | None:
         """Return the action of whoever chooses here, or None where nobody does."""
 
+    @abstractmethod
     def local_choices(self) -> Ints:
         """Return for each state of `model` the place of `action_at` among its choices, or −1."""
-        return self.picks()
-
-    def picks(self) -> Ints:
-        """Return `local_choices`, whose old name this is."""
-        return self.local_choices()
 
     def pair_values(self) -> NDArray[Any]:
         """Return the action value of each of `model.pairs()`. A subclass may find them faster."""

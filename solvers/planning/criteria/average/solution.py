@@ -110,8 +110,6 @@ class AverageSolution(Solution):
     def local_choices(self) -> Ints:
         return self._policy
 
-    picks = local_choices
-
     @cached_property
     def _policy(self) -> Ints:
         policy = self._biases.policy if self._is_optimal else self._improved_policy()
