@@ -10,7 +10,6 @@ from solvers.markov.induced import induced_chain
 from solvers.mdp.model import AGENT, TERMINAL, Model
 from solvers.mdp.policy import PolicyLike, read_policy
 from solvers.mdp.protocols import ModelLike
-from solvers.mdp.result import Result
 from solvers.numerics.searches import UNREACHABLE, distances
 from solvers.numerics.vectors import Numbers
 from solvers.planning.planners import policy_evaluation
@@ -98,7 +97,7 @@ class HittingTimes(Solution):
         return {action: 0 - value for action, value in super().action_values_at(index).items()}
 
     def pair_values(self) -> Numbers:
-        return Result.pair_values(self)
+        return 0 - super().pair_values()
 
 
 def _targets(model: Model, target: Any) -> Flags:

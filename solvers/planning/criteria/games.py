@@ -15,16 +15,17 @@ from fractions import Fraction
 import numpy as np
 
 from solvers.mdp.model import offsets
-from solvers.numerics.vectors import largest
+from solvers.numerics.vectors import Numbers, largest
 from solvers.planning.criteria.total import Optimum, optimise
 from solvers.planning.process import Process
+from solvers.planning.process.quotient import restricted
 from solvers.planning.process.reading import discounting
-from solvers.planning.process.rewrites import PairTable, from_pair_table, mirrored, pair_table
+from solvers.planning.process.rewrites import PairTable, mirrored, pair_table
 from solvers.planning.process.searches import approach, end_components
 from solvers.planning.settings import NotCertified, Settings
 from solvers.support.errors import InputError, LimitError
 from solvers.support.jit import adaptive
-from solvers.support.numbers import Flags, Floats, Ints
+from solvers.support.numbers import Flags, Ints
 
 __all__ = ["optimise_game"]
 
@@ -85,7 +86,7 @@ def _retrograde_analysis(process: Process, rows: PairTable) -> Optimum:
     side = process.sense[graph.rule]
     choice_counts = np.diff(graph.first_pair)
     values = process.zeros()
-    policy = np.full(len(process), -1, np.int32)
+    policy = process.no_policy()
 
     for winner in (1, -1):
         prizes = np.flatnonzero(winner * rows.reward > 0)
@@ -167,7 +168,7 @@ def _by_vanishing_discount(process: Process, settings: Settings) -> Optimum:
         upper = _best_reply(_fixed(process, policy, ~is_agent), finer)
         values = lower.values[:-1]
         gap = upper.values[:-1] - values
-        allowed = 0 if process.exact else _allowed_gap(process, values, settings.tolerance / 2)
+        allowed = _allowed_gap(process, values, settings.tolerance / 2)
         if np.asarray(gap <= allowed).all():
             error = largest(gap) + lower.error + upper.error
             method = "vanishing discount, with best replies"
@@ -181,11 +182,11 @@ def _by_vanishing_discount(process: Process, settings: Settings) -> Optimum:
 def _fixed(process: Process, policy: Ints, states: Flags) -> Process:
     """Return `process` in which `states` have only the choices of `policy`."""
     allowed = process.pairs(policy) | process.by_pair(~states)
-    return from_pair_table(process, pair_table(process, allowed))
+    return restricted(process, allowed)
 
 
-def _allowed_gap(process: Process, values: Floats, tolerance: float) -> Floats:
+def _allowed_gap(process: Process, values: Numbers, tolerance: float) -> Numbers:
     """Return `tolerance` of each value, or of the smallest reward where that is more."""
-    sizes = np.abs(process.reward)
-    least_reward = sizes.min(where=sizes > 0, initial=largest(sizes))
-    return np.asarray(tolerance * np.maximum(np.abs(values), least_reward))
+    if process.exact:
+        return process.zeros()
+    return np.asarray(tolerance * np.maximum(np.abs(values), process.least_reward))

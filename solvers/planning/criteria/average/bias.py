@@ -19,10 +19,11 @@ from solvers.planning.criteria.average.components import (
     Components,
     among_all_choices,
     expectations,
-    with_pairs,
+    without_end,
 )
 from solvers.planning.criteria.average.gain import Gains, optimal_gains, settle
 from solvers.planning.process import Process
+from solvers.planning.process.quotient import restricted
 from solvers.planning.process.rewrites import pair_table
 from solvers.planning.process.searches import approach, end_components
 from solvers.planning.settings import NotCertified, Settings
@@ -79,7 +80,7 @@ def _follow(
     process: Process, clock: Clock, policy: Ints, settings: Settings
 ) -> tuple[Process, Gains]:
     """Return the chain of `policy`, and its gains."""
-    chain = with_pairs(process, pair_table(process, process.pairs(policy)))
+    chain = without_end(restricted(process, process.pairs(policy)))
     return chain, _refined(chain, clock, optimal_gains(chain, clock, settings), settings)
 
 
@@ -150,11 +151,9 @@ def _critical_components(
 ) -> tuple[Components, Flags]:
     """Return the end components of the tight pairs, paying −h a step, and the pairs inside them."""
     label, inside = end_components(process, is_tight)
-    rows = pair_table(process, inside)
-    rewards = -(potential * clock.duration)[rows.owner]
-    paid = rows._replace(reward=rewards, reward_free=np.asarray(rewards == 0))
-    restricted = with_pairs(replace(process, reward_error=0), paid)
-    return Components.of(restricted, label, restricted.pairs(), clock), inside
+    staying = without_end(restricted(replace(process, reward_error=0), inside))
+    critical = Components.of(staying, label, staying.pairs(), clock)
+    return critical.with_rewards(staying.by_pair(-potential * clock.duration)), inside
 
 
 def _shortfalls(rewards: Numbers, owner: Ints) -> Numbers:

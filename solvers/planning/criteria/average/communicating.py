@@ -18,7 +18,7 @@ from solvers.planning.criteria.average.components import (
     Components,
     RelativeValues,
     expectations,
-    with_pairs,
+    without_end,
 )
 from solvers.planning.criteria.average.renewal import evaluate_unichain
 from solvers.planning.process import Coefficients, Transitions
@@ -63,8 +63,9 @@ def best_gains(
     """Return the best gain of each component, to `accuracy` or as near as floats can come."""
     process = components.process
     if not len(components):
-        nowhere = np.full(len(process), -1, np.int32)
-        return RelativeValues(process.zeros(0), process.zeros(), nowhere, np.zeros(0), "")
+        return RelativeValues(
+            process.zeros(0), process.zeros(), process.no_policy(), np.zeros(0), ""
+        )
     if process.exact:
         return start or _policy_iteration(components, Accuracy(0, 0), _float_policy(components))
     found = start
@@ -144,7 +145,7 @@ def _refine(components: Components, accuracy: Accuracy, found: RelativeValues) -
     if not np.isfinite(found.values).all():
         return found
     shaped, rounding = shifted(components.process, found.values)
-    residual = replace(components, process=with_pairs(components.process, pair_table(shaped)))
+    residual = replace(components, process=without_end(shaped))
     above = residual.with_rewards(shaped.reward + rounding)
     upper = _policy_iteration(above, accuracy, found.policy, found.gain)
 
@@ -166,7 +167,7 @@ def _backup(components: Components, values: Numbers) -> tuple[Numbers, Ints]:
     """Return how much a Bellman backup adds to each value, and the greedy policy."""
     process = components.process
     increase = process.zeros()
-    policy = np.full(len(process), -1, np.int32)
+    policy = process.no_policy()
     bellman_residual(process, values, best=increase, policy=policy)
     increase -= values
     return increase, policy

@@ -9,7 +9,8 @@ import numpy as np
 from solvers.mdp.model import offsets
 from solvers.numerics.vectors import Numbers
 from solvers.planning.process import Process
-from solvers.planning.process.rewrites import PairTable, from_pair_table, pair_table
+from solvers.planning.process.quotient import restricted
+from solvers.planning.process.rewrites import PairTable
 from solvers.support.numbers import Flags, Floats, Ints
 
 
@@ -49,7 +50,7 @@ class Components:
     def of(cls, process: Process, label: Ints, inside: Flags, clock: Clock) -> "Components":
         """Return the components that `end_components` found, with only the pairs `inside` them."""
         if not inside.all():
-            process = with_pairs(process, pair_table(process, inside))
+            process = without_end(restricted(process, inside))
         is_used = np.bincount(label[label >= 0], minlength=1) > 0
         renumbered = np.append(np.cumsum(is_used) - 1, -1)[label]
         return cls(process, renumbered, clock)
@@ -90,17 +91,16 @@ class Components:
         return offsets(np.bincount(self.label[self.label >= 0]))[:-1]
 
 
-def with_pairs(like: Process, rows: PairTable) -> Process:
-    """Return the process with just the states of `like`, and these pairs."""
-    process = from_pair_table(like, rows)
+def without_end(process: Process) -> Process:
+    """Return `process` without the terminal state that a rewrite added, where none leads."""
     graph = process.graph
-    without_end = graph._replace(
+    shorter = graph._replace(
         first_slot=graph.first_slot[:-1],
         rule=graph.rule[:-1],
         first_choice=graph.first_choice[:-1],
         first_pair=graph.first_pair[:-1],
     )
-    return replace(process, graph=without_end, sense=process.sense[:-1])
+    return replace(process, graph=shorter, sense=process.sense[:-1])
 
 
 def expectations(rows: PairTable, values: Numbers) -> Numbers:
@@ -115,6 +115,6 @@ def among_all_choices(process: Process, allowed: Flags, policy: Ints) -> Ints:
     first_allowed = offsets(allowed.view(np.int8))[first_pair]
     states = np.flatnonzero(policy >= 0)
     pairs = np.flatnonzero(allowed)[first_allowed[states] + policy[states]]
-    renumbered = np.full(len(process), -1, np.int32)
+    renumbered = process.no_policy()
     renumbered[states] = pairs - first_pair[states]
     return renumbered

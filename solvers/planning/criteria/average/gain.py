@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.numerics.vectors import Numbers, largest
+from solvers.numerics.vectors import Numbers
 from solvers.planning.criteria.average.communicating import Accuracy, best_gains
 from solvers.planning.criteria.average.components import (
     Clock,
@@ -20,7 +20,7 @@ from solvers.planning.process.searches import approach, end_components
 from solvers.planning.settings import NotCertified, Settings
 from solvers.support.numbers import Flags, Ints
 
-NEGLIGIBLE = 1e-13
+ZERO_GAIN_ERROR = 1e-13
 """Relative to the smallest reward, an error that is enough even for a gain of zero."""
 
 
@@ -61,8 +61,8 @@ def optimal_gains(
     else:
         components, inside = start.components, start.inside
     tolerance = settings.tolerance / 2  # Half for each of the two parts.
-    least_reward = _least_reward(process)
-    accuracy = Accuracy(tolerance, min(NEGLIGIBLE, tolerance) * least_reward)
+    least_reward = 0 if process.exact else process.least_reward
+    accuracy = Accuracy(tolerance, min(ZERO_GAIN_ERROR, tolerance) * least_reward)
     within = best_gains(components, accuracy, start.within if start else None)
     if not process.exact:
         within = _checked(within, Accuracy(tolerance, tolerance * least_reward))
@@ -147,13 +147,6 @@ def _settle_anywhere(
     if not is_ending.all():
         approach(process, process.pairs(), is_ending, policy)
     return Settlement(process.zeros() + gain, policy, np.ones(len(components), bool), 0.0)
-
-
-def _least_reward(process: Process) -> float:
-    if process.exact:
-        return 0
-    sizes = np.abs(process.reward)
-    return float(sizes.min(where=sizes > 0, initial=largest(sizes)))
 
 
 def _checked(found: RelativeValues, accuracy: Accuracy) -> RelativeValues:

@@ -21,14 +21,13 @@ from solvers.planning.process.rewrites import pair_table, with_fixed_values
 from solvers.planning.process.searches import end_components, links
 from solvers.planning.settings import NotCertified, Settings
 from solvers.planning.solution import ExtendedValues, Solution
+from solvers.planning.turns import LARGEST_RESCUE
 from solvers.support.errors import InputError, LimitError
 from solvers.support.numbers import Flags, Ints
 
 HEADROOM = 4
 """`error_bound` is this many times what is proved of the gains. The policy with the best bias is
 found only when asked for, and has to be proved to earn them within the same bound."""
-LARGEST_EXACT_RESCUE = 700
-"""Up to this many states, fractions are quick enough to take over where floats give out."""
 
 
 def solve_average(model: Model, played: Model, settings: Settings, exact: bool) -> Solution:
@@ -118,7 +117,7 @@ class AverageSolution(Solution):
     def _improved_policy(self) -> Ints:
         """Return the choices with the best gain after them and, among those, the best bias."""
         ties = self._unpaid.pairs()
-        policy = np.full(len(self.model), -1, np.int32)
+        policy = self._unpaid.no_policy()
         bellman_residual(self._unpaid, self._gains.values, ties=ties, slack=self._gain_slack)
         bellman_residual(self._paid, self._biases.values, ties=ties, policy=policy)
         return policy
@@ -179,7 +178,7 @@ def _solve(played: Model, settings: Settings, exact: bool) -> tuple[Process, Clo
             tighter = Settings(settings.tolerance / HEADROOM, settings.label)
             return process, clock, optimal_gains(process, clock, tighter)
     except NotCertified:
-        if not exact and len(played) <= LARGEST_EXACT_RESCUE and settings.tolerance >= ROUNDING:
+        if not exact and len(played) <= LARGEST_RESCUE and settings.tolerance >= ROUNDING:
             return _solve(played, settings, exact=True)
         raise LimitError(
             f"Floats cannot certify the average reward to a tolerance of {settings.tolerance:g} "
