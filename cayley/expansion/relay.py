@@ -11,11 +11,17 @@ from fractions import Fraction
 
 import numpy as np
 
+from cayley.expansion.arrays import distinct_rows
 from cayley.expansion.expansion import Expansion
 from cayley.expansion.layout import MenuArrays
+from cayley.expansion.rules import RuleTable
 from cayley.expansion.vertices import Vertices
+from cayley.tasks.amounts import Amount, add, mean
 from cayley.tasks.menus import Menu
+from cayley.tasks.rewards import Reward
 from solvers.mdp.model import AGENT, CHANCE, TERMINAL, Model
+from solvers.mdp.rewards import RewardDistribution
+from solvers.support.numbers import Ints
 
 FEW_OUTCOMES = 1 << 22
 """A model with up to this many outcomes takes about 100 MB, and is best left as it is."""
@@ -32,10 +38,22 @@ def planning_model(expansion: Expansion) -> Model:
         return expansion.model
     outcomes = table.menus.outcome_counts()[table.menu].sum()
     is_large = outcomes > max(FEW_OUTCOMES, len(expansion.orbit.neighbours))
-    rewards_ignore_action = len(table.edges.slot) == len(menu.moves)
-    if is_large and rewards_ignore_action:
+    if is_large and _rewards_separate(expansion.dynamics.task.rewards):
         return _with_relays(expansion, menu)
     return expansion.model
+
+
+def _rewards_separate(rewards: Sequence[Reward]) -> bool:
+    """Return whether an edge earns a part for its action and a part for its move.
+
+    A relay does not know which action slipped.
+    """
+    if any(callable(reward.value) for reward in rewards):
+        return False
+    by_action = [reward for reward in rewards if reward.action is not None]
+    if by_action and any(isinstance(reward.value, RewardDistribution) for reward in rewards):
+        return False  # The parts are found by subtraction.
+    return all(reward.move is None and reward.entering is None for reward in by_action)
 
 
 def _with_relays(expansion: Expansion, menu: Menu) -> Model:
@@ -49,17 +67,11 @@ def _with_relays(expansion: Expansion, menu: Menu) -> Model:
     ends = table.menus.turn[table.menu] == TERMINAL
     menu_of_rule = np.concatenate([np.where(ends, _END, _DIRECT), np.where(ends, _END, _RELAY)])
     menus = MenuArrays([*_split(menu), None])
-    outcomes = menus.outcomes(menu_of_rule)
-    rule_of_outcome = np.repeat(np.arange(len(menu_of_rule)), menus.outcome_counts()[menu_of_rule])
-
-    amount_by_slot = np.full((len(ends), width + 1), len(table.amounts), np.int32)
-    amount_by_slot[~ends, :width] = table.amount.reshape(-1, width)
     return expansion.model_with(
         menus,
         menu_of_rule,
-        outcomes,
-        amount_by_slot[rule_of_outcome % len(ends), menus.slot[outcomes]],
-        [*table.amounts, 0],  # The step to a relay pays nothing.
+        menus.outcomes(menu_of_rule),
+        *_amounts(table, menus),
         first_slot=np.arange(2 * count + 1) * (width + 1),
         neighbours=np.tile(rows.ravel(), 2),
         width=width + 1,
@@ -67,6 +79,36 @@ def _with_relays(expansion: Expansion, menu: Menu) -> Model:
         states=_RelayedVertices(expansion.dynamics, expansion.orbit, follows_moves=False),
         hidden=count,
     )
+
+
+def _amounts(table: RuleTable, menus: MenuArrays) -> tuple[Ints, list[Amount]]:
+    """Return each outcome's place among the amounts, the agent's rules first, and the amounts.
+
+    A relay pays what the best paid action would. The step to it pays the difference.
+    """
+    # Under slip, a rule has an edge for each slot and each kind of action that rewards tell apart.
+    width = len(table.menus.move)  # Only one menu has slots.
+    kinds = len(table.edges.slot) // width
+    paid = table.amount.reshape(-1, width, kinds)
+    kind_of_action = table.edges.of_outcome[table.menus.first_outcome[:-1]] % kinds
+    means = np.array(list(map(mean, table.amounts)), float)
+    by_best = paid[np.arange(len(paid)), :, means[paid[:, 0]].argmax(axis=1)]
+
+    own = paid[:, 0].ravel()
+    best = np.repeat(by_best[:, 0], kinds)
+    samples, pair = distinct_rows(own, best)
+    differences = [
+        0 if one == other else add(table.amounts[one], -mean(table.amounts[other]))
+        for one, other in zip(own[samples], best[samples], strict=True)
+    ]
+    to_relay = len(table.amounts) + pair.reshape(-1, kinds)
+
+    direct = menus.outcomes(np.array([_DIRECT]))
+    slot = menus.slot[direct]
+    kind = np.repeat(kind_of_action, np.diff(menus.first_outcome)[: len(kind_of_action)])
+    by_agent = np.where(slot == width, to_relay[:, kind], paid[:, slot % width, kind])
+    amount = np.concatenate([by_agent.ravel(), by_best.ravel()]).astype(np.int32)
+    return amount, [*table.amounts, *differences]
 
 
 def _split(menu: Menu) -> tuple[Menu, Menu]:

@@ -111,14 +111,14 @@ def test_memory_is_linear_in_the_rewards():
     assert peak_bytes(expanding(4000)) < 5 * peak_bytes(expanding(1000))
 
 
-def many_actions(actions, **keywords):
+def many_actions(actions, more=(), **keywords):
     return Task(
         cayley.abelian({"a": 3 * actions + 1}),
         actions=[f"a^{i}" for i in range(1, actions + 1)],
         terminal="e",
         step_reward=-1,
         slip="1/10",
-        rewards=[Reward(5, entering="e"), Reward(-2, leaving="a^2"), Reward(-1, move="a")],
+        rewards=[Reward(5, entering="e"), Reward(-2, leaving="a^2"), Reward(-1, move="a"), *more],
         **keywords,
     )
 
@@ -129,12 +129,21 @@ def test_planners_get_a_model_that_is_not_cubic_in_the_actions():
     assert "model" not in vars(graph.expansion)
 
 
-@pytest.mark.parametrize("keywords", [{}, {"discount": "9/10"}, {"blocked": "a^5"}])
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {},
+        {"discount": "9/10"},
+        {"blocked": "a^5", "more": [Reward({-1: 0.5, 0: 0.5}, entering="a^7")]},
+        {"more": [Reward(-0.1 * n, action=f"a^{n}") for n in (1, 2, 4, 6)]},
+        {"more": [Reward(0.5, action=["a^2", "a^3"], leaving=["a", "a^-1"])]},
+    ],
+)
 def test_relays_keep_every_value(keywords, monkeypatch):
     monkeypatch.setattr(relay, "FEW_OUTCOMES", 0)
     graph = many_actions(6, **keywords).expand()
     assert graph.planning_model.hidden == len(graph)
-    ours = solvers.solve(graph.planning_model, exact=True)
+    ours = solvers.solve(graph, exact=True)
     plain = solvers.solve(graph.model, exact=True)
     assert list(ours.values) == list(plain.values)
     assert ours.start_value == plain.start_value
@@ -143,6 +152,15 @@ def test_relays_keep_every_value(keywords, monkeypatch):
         assert ours.path(state) == plain.path(state)
     assert ours.policy.tolist() == plain.policy.tolist()
     assert solvers.regret(graph, ours) == pytest.approx(0, abs=1e-5)
+    for options in {"horizon": 3}, {"epsilon": 0.2}:
+        relayed, expected = (solvers.solve(each, **options) for each in (graph, graph.model))
+        np.testing.assert_allclose(relayed.q_values, expected.q_values, atol=1e-4)
+
+
+def test_no_relays_where_a_reward_needs_both_the_action_and_its_end(monkeypatch):
+    monkeypatch.setattr(relay, "FEW_OUTCOMES", 0)
+    graph = many_actions(6, [Reward(1, action="a^2", entering="a^9")]).expand()
+    assert graph.planning_model is graph.model
 
 
 def bet(value):
