@@ -1,115 +1,176 @@
 """The planners beside QuantEcon, mdpsolver, Storm and SciPy, all at a relative error of 1e-6.
 
 Our time includes the checks, the certificate and the policy. A peer's leaves out loading.
+PLANNING_SEED draws other models, and PLANNING_MODELS names a folder of saved ones (see
+`planning_models.from_file`). The rows marked "long" run only when `--only` names them.
 """
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
+from multiprocessing import get_context
+from pathlib import Path
+from random import Random
+from statistics import geometric_mean
+from typing import NamedTuple
 
-import numpy as np
-from scipy import sparse
-
-import cayley
 import solvers
+from benchmarks import planning_models as models
 from benchmarks import planning_peers as peers
 from benchmarks.harness import Row, best_time, in_new_process
-from cayley import gallery
 
-SL2 = {"a": [[1, 1], [0, 1]], "b": [[1, 0], [1, 1]]}
-HEISENBERG = {"x": [[1, 1, 0], [0, 1, 0], [0, 0, 1]], "y": [[1, 0, 0], [0, 1, 1], [0, 0, 1]]}
-
-
-def homing(generators, modulus, slip):
-    group = cayley.matrices(generators, modulus)
-    return cayley.Task(group, slip=slip, terminal="e", step_reward=-1).expand().model
+SEED = os.environ.get("PLANNING_SEED", "0")
+STORM_SECONDS = 3
+"""Storm is stopped after this long, and is credited with that time."""
+LEAST_SECONDS = 0.02
+"""On protocols, shorter times count as this."""
 
 
-def irregular(count, actions, lengths, seed):
-    random, chances = np.random.default_rng(seed), []
-    for _ in range(actions):
-        rows = np.repeat(np.arange(count), random.choice(lengths, count))
-        weights, targets = random.random(len(rows)), random.integers(0, count, len(rows))
-        weights /= np.bincount(rows, weights)[rows]
-        chances.append(sparse.csr_array((weights, (rows, targets)), (count, count)))
-    return solvers.from_arrays(chances, random.normal(size=(count, actions)))
+class Case(NamedTuple):
+    name: str
+    build: Callable
+    discount: float
+    peer: str
+    target: float
+    planner: str = "solve"
+    long: bool = False
+
+    @property
+    def work(self):
+        kind = "uniform policy" if self.peer == "SciPy" else f"discount {self.discount}"
+        named = "" if self.planner == "solve" else f"`{self.planner}`, "
+        return f"{named}{self.name}, {kind}{' (long)' * self.long}"
 
 
-def puzzle(name, n, slip=0.2):
-    return getattr(gallery, name)(n, slip=slip).expand().model
+def seeded(generator, *arguments):
+    return lambda: generator(*arguments, Random(f"{SEED} {arguments}"))
 
 
-EVERY = "QuantEcon", "mdpsolver", "Storm", "SciPy"
-OTHERS = "QuantEcon", "Storm", "SciPy"
-# The model, the discount, the peers, and the least speed-up over the discounted ones.
-MODELS = {
-    "pancake 9": (partial(puzzle, "pancake", 9), 0.99, EVERY, 5),
-    "LRX 9": (partial(puzzle, "lrx", 9), 0.99, EVERY, 5),
-    "torus 500 × 500": (partial(puzzle, "torus", 500), 0.999, EVERY, 5),
-    "irregular, 200,000 states": (
-        partial(irregular, 200_000, 4, range(1, 10), 0),
-        0.99,
-        EVERY[:1],
-        2,
-    ),
-    "irregular, 8 actions": (partial(irregular, 200_000, 8, [3], 1), 0.95, EVERY[:1], 2),
-    "burnt pancake 7, slip 0.1": (partial(puzzle, "burnt_pancake", 7, 0.1), 0.95, EVERY[:1], 5),
-    "SL(2, 67), slip 0.5": (partial(homing, SL2, 67, 0.5), 0.99, OTHERS, 5),
-    "Heisenberg mod 61, slip 0.3": (partial(homing, HEISENBERG, 61, 0.3), 0.995, OTHERS, 5),
-    "LRX 10": (partial(puzzle, "lrx", 10), 0.99, EVERY[:1], 5),
-}
-# QuantEcon's policy iteration factorises each policy's matrix, and so needs smaller models.
-NAMESAKES = [
-    ("value_iteration", "pancake", 9, 0.99),
-    ("value_iteration", "torus", 300, 0.999),
-    ("policy_iteration", "pancake", 6, 0.99),
-    ("policy_iteration", "torus", 60, 0.999),
-]
+def slippery_groups():
+    for name, build, discount, long in [
+        ("pancake 9", partial(models.puzzle, "pancake", 9), 0.99, False),
+        ("LRX 9", partial(models.puzzle, "lrx", 9), 0.99, False),
+        ("torus 500 × 500", partial(models.puzzle, "torus", 500), 0.999, True),
+        ("SL(2, 67), slip 0.5", partial(models.homing, models.SL2, 67, 0.5), 0.99, False),
+        (
+            "Heisenberg 61, slip 0.3",
+            partial(models.homing, models.HEISENBERG, 61, 0.3),
+            0.995,
+            True,
+        ),
+    ]:
+        yield Case(name, build, discount, "QuantEcon", 5)
+        yield Case(name, build, discount, "mdpsolver", 5, long=True)
+        yield Case(name, build, 1, "Storm", 10, long=long or "pancake" in name)
+        yield Case(name, build, 1, "SciPy", 1, long=long)
+    burnt = partial(models.puzzle, "burnt_pancake", 7, 0.1)
+    yield Case("burnt pancake 7, slip 0.1", burnt, 0.95, "QuantEcon", 5, long=True)
+    yield Case("LRX 10", partial(models.puzzle, "lrx", 10), 0.99, "QuantEcon", 5, long=True)
 
 
-def contest(work, ours, peer, load, target):
-    """Time `ours`, and the fastest of the ways that `load` yields for our accuracy."""
-    ours()
-    seconds, solution = best_time(ours, repeats=5, budget=2)
-    accuracy, timings = 1e-6 * abs(solution.values).max(), []
-    for name, theirs in load(accuracy):
-        # mdpsolver starts from its last answer, so only its first run counts.
-        peer_seconds, values = best_time(theirs, 1 if peer == "mdpsolver" else 3, budget=1.5)
-        assert abs(values - solution.values).max() <= 3 * accuracy, f"{peer} disagrees on {work}"
-        timings.append((peer_seconds, f"{peer}, {name}"))
-    return Row(work, seconds, min(timings)[1], min(timings)[0], target)
+def other_models():
+    for group, discount in ("torus", 0.999), ("Heisenberg", 0.995), ("pancake", 0.99):
+        for kind in "sideways", "veering", "sticky", "lopsided":
+            build = seeded(models.astray, kind, group)
+            yield Case(f"{kind} {group}", build, discount, "QuantEcon", 5, long=group != "torus")
+    for actions, lengths, discount in (4, range(1, 10), 0.99), (8, [3], 0.95):
+        build = seeded(models.irregular, 200_000, actions, lengths)
+        yield Case(f"irregular, {actions} actions", build, discount, "QuantEcon", 2)
+    yield Case("ring of 10,000", seeded(models.ring, 10_000), 0.999, "QuantEcon", 2)
+    yield Case("ring of 100,000", seeded(models.ring, 100_000), 0.999, "QuantEcon", 2, long=True)
+    for generator, side in (models.holes, 50), (models.holes, 100), (models.lake, 100):
+        name = f"{generator.__name__} {side} × {side}"
+        yield Case(name, seeded(generator, side), 1, "Storm", 2)
 
 
-def against(peer, name, build, discount, target):
-    model, table = loaded(build)
-    if peer == "SciPy":
-        ours = partial(solvers.policy_evaluation, model)
-        ways = partial(peers.scipy_solves, table, "torus" in name)
-        return contest(label(peer, name, discount), ours, peer, lambda _: ways(), 1)
-    if peer == "Storm":
-        ours, method = partial(solvers.solve, model), "optimistic value iteration"
-        return contest(
-            label(peer, name, 1), ours, peer, lambda _: [(method, peers.storm(table))], 10
-        )
-    load = partial(getattr(peers, peer.lower()), table, discount)
-    ours, method = partial(solvers.solve, model, discount=discount), "modified policy iteration"
-    return contest(label(peer, name, discount), ours, peer, lambda to: [(method, load(to))], target)
+def namesakes():
+    # QuantEcon's policy iteration factorises each policy's matrix, and so needs smaller models.
+    for planner, name, n, discount in [
+        ("value_iteration", "pancake", 9, 0.99),
+        ("value_iteration", "torus", 300, 0.999),
+        ("policy_iteration", "pancake", 6, 0.99),
+        ("policy_iteration", "torus", 60, 0.999),
+    ]:
+        build = partial(models.puzzle, name, n)
+        yield Case(f"{name} {n}", build, discount, "QuantEcon", 1, planner)
 
 
-def label(peer, name, discount):
-    kind = "uniform policy" if peer == "SciPy" else f"discount {1 if peer == 'Storm' else discount}"
-    return f"{name}, {kind}"
+def protocols():
+    for kind in "timed", "staged", "shared":
+        for question in "chance", "most", "least":
+            build = seeded(models.protocol, kind, question)
+            name = f"protocol, {kind}, {question}"
+            yield Case(name, build, 1, "Storm", 0.5, long=kind == "timed" and question != "least")
+    if folder := os.environ.get("PLANNING_MODELS"):
+        for path in sorted(Path(folder).glob("*.npz")):
+            yield Case(f"protocol, {path.stem}", partial(models.from_file, path), 1, "Storm", 0.5)
 
 
 @lru_cache(1)
 def loaded(build):
-    return (model := build()), peers.table(model)
+    model = build()
+    return model, peers.table(model)
 
 
-def namesake(work, method, name, n, discount):
-    model, table = loaded(partial(puzzle, name, n))
-    ours = partial(getattr(solvers, method), model, discount=discount)
-    load = partial(peers.quantecon, table, discount, method=method)
-    return contest(work, ours, "QuantEcon", lambda to: [(method.replace("_", " "), load(to))], 1)
+def contest(case):
+    """Time our planner and the fastest of the peer's ways, and see that they agree."""
+    model, table = loaded(case.build)
+    planner = "policy_evaluation" if case.peer == "SciPy" else case.planner
+    ours = partial(getattr(solvers, planner), model, discount=case.discount)
+    ours()
+    seconds, solution = best_time(ours, repeats=5, budget=0.5)
+    accuracy = 1e-6 * abs(solution.values).max()
+    timings = []
+    for name, peer_seconds, values in peer_timings(case, table, accuracy):
+        error = 0 if values is None else abs(values - solution.values).max()
+        assert error <= 3 * accuracy, f"{case.peer} disagrees on {case.work}"
+        timings.append((peer_seconds, f"{case.peer}, {name}"))
+    peer_seconds, peer = min(timings)
+    if case.name.startswith("protocol"):
+        seconds, peer_seconds = max(seconds, LEAST_SECONDS), max(peer_seconds, LEAST_SECONDS)
+    return Row(case.work, seconds, peer, peer_seconds, case.target)
+
+
+def peer_timings(case, table, accuracy):
+    """Yield the name, the seconds and the values for each of the peer's ways."""
+    if case.peer == "SciPy":
+        for name, work in peers.scipy_solves(table, "torus" in case.name):
+            yield name, *best_time(work, budget=0.5)
+    elif case.peer == "mdpsolver":  # It starts from its last answer, so only one run counts.
+        work = peers.mdpsolver(table, case.discount, accuracy)
+        yield "modified policy iteration", *best_time(work, repeats=1)
+    elif case.peer == "QuantEcon":
+        method = "modified_policy_iteration" if case.planner == "solve" else case.planner
+        work = peers.quantecon(table, case.discount, accuracy, method)
+        yield method.replace("_", " "), *best_time(work, budget=0.5)
+    else:
+        for name, optimistic in ("optimistic value iteration", True), ("sound default", False):
+            seconds, values = storm_apart(table, optimistic)
+            yield name if values is not None else "stopped", seconds, values
+            if values is None and not case.long:
+                break
+
+
+def storm_apart(table, optimistic):
+    """Time Storm in a process of its own, since it cannot be stopped in any other way."""
+    context = get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+
+    def run():
+        work = peers.storm(table, optimistic)
+        sender.send("loaded")
+        seconds, read = best_time(work, repeats=1)
+        sender.send((seconds, read()))
+
+    child = context.Process(target=run)
+    child.start()
+    sender.close()
+    try:
+        receiver.recv()
+        return receiver.recv() if receiver.poll(STORM_SECONDS) else (STORM_SECONDS, None)
+    finally:
+        child.kill()
+        child.join()
 
 
 def afresh(work, task, expansion, planning, megabytes):
@@ -121,24 +182,34 @@ def afresh(work, task, expansion, planning, megabytes):
 
 
 def run(only: str) -> Iterator[Row]:
-    def wanted(*words):
-        return only.casefold() in " ".join(words).casefold()
+    def wanted(work, peer=""):
+        return only.casefold() in f"{work} {peer}".casefold() and (only or "(long)" not in work)
 
+    tiny = peers.table(models.puzzle("pancake", 4))
     for method in "modified_policy_iteration", "value_iteration", "policy_iteration":
-        peers.quantecon(peers.table(puzzle("pancake", 4)), 0.9, 1e-3, method)()  # It compiles too.
-    for name, (build, discount, rivals, target) in MODELS.items():
-        for peer in rivals:
-            if wanted(label(peer, name, discount), peer):
-                yield against(peer, name, build, discount, target)
-    for method, name, n, discount in NAMESAKES:
-        if wanted(work := f"`{method}`, {name} {n}"):
-            yield namesake(work, method, name, n, discount)
+        peers.quantecon(tiny, 0.9, 1e-3, method)()  # It compiles too.
+    for case in *slippery_groups(), *other_models(), *namesakes():
+        if wanted(case.work, case.peer):
+            yield contest(case)
+
+    rows = []
+    for case in protocols():
+        if wanted(case.work, case.peer):
+            rows.append(contest(case))
+            yield rows[-1]
+    finished = [row for row in rows if "stopped" not in row.peer]
+    if len(finished) > 1:
+        ours = geometric_mean(row.seconds for row in finished)
+        theirs = geometric_mean(row.peer_seconds for row in finished)
+        yield Row("protocols that Storm finished, geometric mean", ours, "Storm", theirs, 2)
+
     loaded.cache_clear()
     swaps = "random_swaps(20).replace(terminal='e', step_reward=-1, slip=0.2)"
+    pancakes = "pancake({}, slip=0.2)".format
     for work, *rest in [
-        ("all swaps of 20 cards with slip, exactly", swaps, "symmetry=True", "exact=True", None),
-        ("pancake 10, expanded and solved", "pancake(10, slip=0.2)", "", "", 1000),
-        ("pancake 11, expanded and solved", "pancake(11, slip=0.2)", "max_states=4e7", "", 5000),
+        ("all swaps of 20 cards, exactly (long)", swaps, "symmetry=True", "exact=True", None),
+        ("pancake 10, expanded and solved", pancakes(10), "", "", 1000),
+        ("pancake 11, expanded and solved (long)", pancakes(11), "max_states=4e7", "", 5000),
     ]:
         if wanted(work):
             yield afresh(work, *rest)

@@ -265,5 +265,3 @@ def chosen_by_players(model: Model, policy: Ints) -> Ints:
     if CHANCE not in model.rules.turn:
         return policy
     return np.where(model.turn == CHANCE, np.int32(-1), policy)
-
-

@@ -41,7 +41,7 @@ def accelerated_value_iteration(shape: Shape, values: Floats, goal: Margin) -> R
     """Sweep until the change is within `goal`, or stops falling."""
     process = shape.process
     sweeper = Sweeper(process, shape.distance)
-    if not process.deterministic:
+    if not (process.deterministic or len(process.terms.dense)):
         sweeper.over_relax(STALE_WHEN_DEEP if shape.depth > DEEP else STALE_WHEN_SHALLOW)
     slow = SLOW_WHEN_WIDE if process.breadth > WIDE else SLOW_WHEN_NARROW
     warm_up = WARM_UP + shape.depth // LAYERS_PER_SWEEP

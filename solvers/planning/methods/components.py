@@ -12,7 +12,13 @@ from solvers.numerics.vectors import Margin, largest
 from solvers.planning.methods.policy_iteration import block_policy, optimise_policy, toll
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Coefficients, Transitions
-from solvers.planning.process.backups import Residual, residual_of, sweep_states
+from solvers.planning.process.backups import (
+    ANY_WIDTH,
+    Residual,
+    residual_of,
+    spreads_widely,
+    sweep_states,
+)
 from solvers.planning.process.quotient import block_of
 from solvers.support.jit import Tiered, helper, sealed
 from solvers.support.numbers import Floats, Ints
@@ -111,10 +117,10 @@ def _sweep_components(
     """
     for component in range(start, len(first) - 1):
         states = order[first[component] : first[component + 1]]
-        is_solved_at_once = len(states) == 1 and not len(terms.common)
+        is_solved_at_once = len(states) == 1 and not spreads_widely(terms)
         sweeps = 0
         while True:
-            change = sweep_states(graph, terms, worth, values, states, relative)
+            change = sweep_states(graph, terms, ANY_WIDTH, worth, values, states, relative)
             sweeps += 1
             if is_solved_at_once or change <= absolute:
                 break

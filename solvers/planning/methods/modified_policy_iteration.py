@@ -23,6 +23,8 @@ from solvers.support.threads import in_blocks
 
 MOST_STEPS = 40
 """The longest evaluation between two improvements."""
+BUDGET = 500
+"""About the steps that policy iteration spends in a Krylov method."""
 STEPS_PER_SWEEP = 4
 """A step under one policy is about this much cheaper than a backup of all the choices."""
 ROUGHEST = 0.15
@@ -48,9 +50,9 @@ def modified_policy_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
     rows = _empty_rows(process)
     breadth = len(rows.target) / len(process)
     ahead = np.empty(len(process))
-    budget = STEPS_PER_SWEEP * shape.patience
+    budget = BUDGET
     while budget > 0:
-        report("Improving the policy", STEPS_PER_SWEEP * shape.patience - budget)
+        report("Improving the policy", BUDGET - budget)
         residual = residual_of(process, values, goal, ahead)
         if residual.excess <= 1:
             return residual

@@ -24,6 +24,8 @@ from solvers.support.progress import report
 SWEEPS_PER_ELIMINATION = 4
 SWEEPS_PER_FACTORISATION = 20
 """The most sweeps of improvement after an evaluation, which costs about as much as they do."""
+FADED = 1 / 10
+"""They stop sooner when their gains have fallen to this share."""
 ROUGH = 1 / 30
 """While switches gain much, a policy is evaluated only to this share of the last gain."""
 WORTH_ROUGHNESS = 2000
@@ -205,9 +207,9 @@ def _improve_by_sweeps(
     most = 0.0
     for sweep in range(SWEEPS_PER_ELIMINATION if few_moves else SWEEPS_PER_FACTORISATION):
         gain = improve(process, values, policy, margin, 1, sweep % 2 == 1, bonuses)
-        if not gain:
-            break
         most = max(most, gain)
+        if gain <= FADED * most:
+            break
     return most
 
 

@@ -15,9 +15,12 @@ import numpy as np
 from solvers.numerics.vectors import Margin, Numbers
 from solvers.planning.process import Coefficients, Process, Transitions
 from solvers.planning.process.backups import (
+    ANY_WIDTH,
+    Slots,
     bellman_residual,
     best_of,
     residual_of,
+    slots_of,
     solved_backup,
     target_of,
     write_action_values,
@@ -26,10 +29,6 @@ from solvers.support.jit import adaptive, sealed
 from solvers.support.numbers import Floats, Ints
 from solvers.support.threads import BLOCK, STRETCH, in_blocks, stretches
 
-UNROLLED = 100_000
-"""From this many neighbours in all, it pays to compile a sweep for the width of their rows."""
-WIDEST_UNROLLED = 40
-"""Wider rows take long to compile, and gain nothing."""
 _NOT_STRETCHED = np.zeros(0, np.float32)
 
 
@@ -93,7 +92,7 @@ def backed_up(process: Process, values: Numbers) -> tuple[Numbers, Any]:
         best = process.zeros()
         return best, bellman_residual(process, values, best=best)
     out = np.empty_like(values)
-    if not _is_unrolled(process):
+    if slots_of(process, process.terms.common) == ANY_WIDTH:
         return out, residual_of(process, values, Margin(0, 1), out).largest
     run = partial(_back_up, process, values, _NOT_STRETCHED, 0.0, out, 0)
     return out, max(in_blocks(run, 0, len(process), process.breadth))
@@ -102,11 +101,6 @@ def backed_up(process: Process, values: Numbers) -> tuple[Numbers, Any]:
 def one_pass(process: Process, values: Numbers, order: Ints) -> None:
     """Back up each state once, in `order` and in place. Terminal states keep their values."""
     _back_up_in_order(process.graph, process.terms, process.scratch(), values, sealed(order))
-
-
-def _is_unrolled(process: Process) -> bool:
-    is_large = len(process.graph.neighbours) >= UNROLLED
-    return is_large and process.width <= WIDEST_UNROLLED and len(process.terms.common) > 0
 
 
 def _back_up(
@@ -121,9 +115,10 @@ def _back_up(
 ) -> float:
     """Back up the states low … high − 1 into `out`, whose first place is state `origin`."""
     rest = values, stale, relative, out[low - origin :], low, high
-    if _is_unrolled(process):
-        return _sweep_with_slip(process.graph, process.terms, (0,) * process.width, *rest)
-    return _sweep(process.graph, process.terms, process.scratch(), *rest)
+    terms = process.terms
+    if (slots := slots_of(process, terms.common)) != ANY_WIDTH:
+        return _sweep_with_slip(process.graph, terms, slots, *rest)
+    return _sweep(process.graph, terms, slots_of(process, terms.dense), process.scratch(), *rest)
 
 
 @adaptive
@@ -173,6 +168,7 @@ def _find_stale(
 def _sweep(
     graph: Transitions,
     terms: Coefficients,
+    slots: Slots,
     worth: Floats,
     values: Floats,
     stale: Numbers,
@@ -184,7 +180,7 @@ def _sweep(
     change = 0.0
     for state in range(low, high):
         old = values[state]
-        best = solved_backup(graph, terms, worth, values, state)
+        best = solved_backup(graph, terms, slots, worth, values, state)
         change = max(change, abs(best - old) - relative * abs(best))
         if len(stale):
             best = old + (best - old) / (1 - np.float64(stale[state]))
@@ -196,7 +192,7 @@ def _sweep(
 def _sweep_with_slip(
     graph: Transitions,
     terms: Coefficients,
-    slots: tuple[int, ...],
+    slots: Slots,
     values: Floats,
     stale: Numbers,
     relative: float,
@@ -204,7 +200,7 @@ def _sweep_with_slip(
     low: int,
     high: int,
 ) -> float:
-    """Do as `_sweep`, in registers: the length of `slots` makes the width known to the compiler."""
+    """Do as `_sweep`, where the rules have the form of slip."""
     change = 0.0
     width = len(slots)
     for signed in range(low, high):

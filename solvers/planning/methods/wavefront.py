@@ -14,7 +14,7 @@ from solvers.numerics.vectors import Margin
 from solvers.planning.methods.components import solve_block, steps_in_a_call
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Coefficients, Transitions
-from solvers.planning.process.backups import Residual, residual_of, sweep_states
+from solvers.planning.process.backups import Residual, Slots, residual_of, slots_of, sweep_states
 from solvers.support.jit import Tiered, sealed
 from solvers.support.numbers import Floats, Ints
 from solvers.support.progress import report
@@ -70,7 +70,8 @@ def _pass(
     """Move the window from the first of `layers` towards the last; return the backups made."""
     process = shape.process
     slide = _SLIDE.for_steps(steps_in_a_call(shape))
-    given = process.graph, process.terms, process.scratch(), values, sealed(order), sealed(layers)
+    tables = process.graph, process.terms, slots_of(process, process.terms.dense)
+    given = *tables, process.scratch(), values, sealed(order), sealed(layers)
     limits = goal.times(SETTLED)
     core = layers[: CORE_LAYERS + 1]
     low, high, backups = slide(*given, 0, 0, *limits, int(core.sum()))
@@ -86,6 +87,7 @@ def _pass(
 def _slide(
     graph: Transitions,
     terms: Coefficients,
+    slots: Slots,
     worth: Floats,
     values: Floats,
     order: Ints,
@@ -104,7 +106,7 @@ def _slide(
         quiet = low
         for layer in range(low, high):
             states = order[layers[layer] : layers[layer + 1]]
-            change = sweep_states(graph, terms, worth, values, states, relative)
+            change = sweep_states(graph, terms, slots, worth, values, states, relative)
             if layer == quiet and change <= absolute:
                 quiet += 1
         # A quiet layer has settled only if the next, which it read stale, is quiet too.

@@ -29,6 +29,8 @@ LARGEST_SLIP_TABLE = 5_000_000
 """The most entries that are written out to see whether the rules have the form of slip."""
 SLIP_ROUNDING = 4 * ROUNDING
 """Probabilities that differ by no more than this, relatively, were meant to be equal."""
+FEW_OUTCOMES = 3
+"""With no more to a choice, reading them one by one is as quick as a dense product."""
 CACHE_LINE = 8
 """In floats."""
 MANY_STATES_TO_A_RULE = 4
@@ -61,6 +63,8 @@ class Coefficients(NamedTuple):
     lead: Numbers
     """… and slot i with this much more, so that a backup is linear in the number of moves."""
     stop_probability: Any
+    dense: Numbers
+    """By choice and slot, or empty: the probabilities, where most choices reach most slots."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,6 +196,7 @@ class Process:
             common=sealed(common),
             lead=sealed(lead),
             stop_probability=self.stop_probability,
+            dense=sealed(self._dense() if self._is_dense and not len(common) else common[:0]),
         )
 
     def zeros(self, count: int | None = None) -> Numbers:
@@ -200,8 +205,8 @@ class Process:
         return np.full(count, self.discount * 0) if self.exact else np.zeros(count)
 
     def scratch(self) -> Numbers:
-        """Return room for the values of one state's choices, on cache lines of its own."""
-        return self.zeros(self.most_choices + 2 * CACHE_LINE)[CACHE_LINE:-CACHE_LINE]
+        """Return room for one state's choices and neighbours, on cache lines of its own."""
+        return self.zeros(self.most_choices + self.width + 2 * CACHE_LINE)[CACHE_LINE:-CACHE_LINE]
 
     def by_pair(self, by_state: NDArray[Any]) -> NDArray[Any]:
         """Repeat each state's entry for each of its pairs."""
@@ -235,6 +240,19 @@ class Process:
             flags[(self.graph.first_pair[:-1] + policy)[policy >= 0]] = True
         return flags
 
+    @property
+    def _is_dense(self) -> bool:
+        is_regular = self.width > 0 and self.shares_rules and not self.direct
+        return is_regular and self.outcomes_per_choice > max(FEW_OUTCOMES, self.width / 2)
+
+    def _dense(self) -> Numbers:
+        """Return each choice's probability of leading through each slot."""
+        graph = self.graph
+        rows = np.repeat(np.arange(len(self.reward)), np.diff(graph.first_outcome))
+        dense = self.zeros(len(self.reward) * self.width)
+        np.add.at(dense, rows * self.width + graph.slot, self.probability)
+        return dense.reshape(-1, self.width)
+
     def _slip(self) -> tuple[Numbers, Numbers]:
         """Return `common` and `lead`, which are empty unless every rule has the form of slip."""
         graph = self.graph
@@ -247,11 +265,8 @@ class Process:
         if ((counts > 0) & (counts != width)).any():
             return none, none
 
-        rows = spans(np.arange(len(counts)) * width, counts)
-        places = np.repeat(rows * width, np.diff(graph.first_outcome)) + graph.slot
-        dense = self.zeros(size)
-        np.add.at(dense, places, self.probability)
-        dense = dense.reshape(-1, width, width)  # By rule, choice and slot.
+        dense = self.zeros(size).reshape(-1, width, width)  # By rule, choice and slot.
+        dense[counts > 0] = self._dense().reshape(-1, width, width)
         slots = np.arange(width)
         common = dense[:, slots - 1, slots] if width > 1 else dense[:, 0] * 0
         lead = dense[:, slots, slots] - common

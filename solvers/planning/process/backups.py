@@ -13,6 +13,14 @@ from solvers.support.threads import in_blocks, stretches
 
 LONG_DENOMINATOR = 500
 """From this many bits, the gcd in each sum of fractions is most of its cost."""
+UNROLLED = 100_000
+"""From this many neighbours in all, it pays to compile a sweep for the width of their rows."""
+WIDEST_UNROLLED = 40
+"""Wider rows take long to compile, and gain nothing."""
+
+Slots = tuple[int, ...]
+"""A tuple's length is known to the compiler, which then keeps a row's values in registers."""
+ANY_WIDTH: Slots = (0,)
 
 
 class Residual(NamedTuple):
@@ -42,6 +50,14 @@ def residual_of(
 
     largest, excess = np.max(in_blocks(run, 0, len(process), process.breadth), axis=0)
     return Residual(policy, float(largest), float(excess))
+
+
+def slots_of(process: Process, table: Numbers) -> Slots:
+    """Return an entry for each slot, if a sweep that reads `table` is worth compiling for them."""
+    is_large = len(process.graph.neighbours) >= UNROLLED
+    if is_large and len(table) and process.width <= WIDEST_UNROLLED:
+        return ANY_WIDTH * process.width
+    return ANY_WIDTH
 
 
 def greedy_policy(process: Process, values: Floats) -> Ints:
@@ -88,10 +104,11 @@ def action_values(process: Process, values: Numbers, state: int) -> Numbers:
 
 def all_action_values(process: Process, values: Numbers) -> Numbers:
     """Return the value of each pair."""
-    worth = process.zeros(int(process.graph.first_pair[-1]))
+    pairs = int(process.graph.first_pair[-1])
+    worth = process.zeros(pairs + process.width)
     for low, high in stretches(len(process)):
         _write_all(process.graph, process.terms, worth, values, low, high)
-    return worth
+    return worth[:pairs]
 
 
 def improve(
@@ -165,6 +182,18 @@ def write_action_values(
             ahead = shared + terms.lead[rule, slot] * worth[slot]
             worth[slot] = terms.reward[np.uint64(first + slot)] + terms.discount * ahead
         return int(count)
+    if len(terms.dense) and count:
+        width = terms.dense.shape[1]
+        nearby = worth[count:]
+        for slot in range(width):
+            nearby[slot] = values[np.uint32(graph.neighbours[np.uint64(row + slot)])]
+        for place in range(count):
+            choice = np.uint64(first + place)
+            ahead = terms.discount * 0
+            for slot in range(width):
+                ahead += terms.dense[choice, slot] * nearby[slot]
+            worth[place] = terms.reward[choice] + terms.discount * ahead
+        return int(count)
     for place in range(count):
         choice = np.uint64(first + place)
         last = graph.first_outcome[np.uint64(first + place + 1)]
@@ -189,12 +218,18 @@ def best_of(worth: Numbers, count: int, sense: int) -> int:
 
 
 @helper
+def spreads_widely(terms: Coefficients) -> bool:
+    """Return whether most choices can lead to most neighbours."""
+    return len(terms.common) > 0 or len(terms.dense) > 0
+
+
+@helper
 def solved_backup(
-    graph: Transitions, terms: Coefficients, worth: Floats, values: Floats, state: int
+    graph: Transitions, terms: Coefficients, slots: Slots, worth: Floats, values: Floats, state: int
 ) -> Any:
     """Return the backup of a state, repeated for as long as its choice stays put.
 
-    Under slip staying put is rare, and the plain backup is much quicker.
+    Where choices spread widely, staying put is rare, and the plain backup is much quicker.
     """
     rule = np.uint32(graph.rule[state])
     first = graph.first_choice[rule]
@@ -202,11 +237,19 @@ def solved_backup(
     sense = terms.sense[rule]
     if first == last:
         return 0.0
-    if len(terms.common):
-        count = write_action_values(graph, terms, worth, values, state)
-        return worth[best_of(worth, count, sense)]
     row = graph.first_slot[state]
     best = -inf
+    if len(slots) > 1:
+        for choice in range(first, last):
+            ahead = 0.0
+            for slot in range(len(slots)):
+                value = values[np.uint32(graph.neighbours[np.uint64(row + slot)])]
+                ahead += terms.dense[np.uint64(choice), slot] * value
+            best = max(best, sense * (terms.reward[np.uint64(choice)] + terms.discount * ahead))
+        return sense * best
+    if spreads_widely(terms):
+        count = write_action_values(graph, terms, worth, values, state)
+        return worth[best_of(worth, count, sense)]
     for choice in range(first, last):
         ahead = moving = 0.0
         stays = False
@@ -234,6 +277,7 @@ def solved_backup(
 def sweep_states(
     graph: Transitions,
     terms: Coefficients,
+    slots: Slots,
     worth: Floats,
     values: Floats,
     states: Ints,
@@ -242,7 +286,7 @@ def sweep_states(
     """Back up `states` in turn; return the most that one moved, less `relative` of its value."""
     change = 0.0
     for state in states:
-        value = solved_backup(graph, terms, worth, values, np.uint32(state))
+        value = solved_backup(graph, terms, slots, worth, values, np.uint32(state))
         change = max(change, abs(value - values[np.uint32(state)]) - relative * abs(value))
         values[np.uint32(state)] = value
     return change

@@ -96,7 +96,7 @@ def approach(process: Process, allowed: Flags, goals: Flags, policy: Ints) -> Fl
 def nearest_policy(process: Process) -> Ints:
     """Return the policy that heads for the nearest terminal state, where there is one."""
     policy = -process.terminal.astype(np.int32)
-    if process.most_choices > 1:
+    if process.most_choices > 1 and process.terminal.any():
         approach(process, process.pairs(), process.terminal, policy)
     return policy
 

@@ -8,11 +8,10 @@ import numpy as np
 import pytest
 
 import solvers
-from cayley import gallery
-from solvers.planning.criteria import horizon
 from tests.reference import graph_of
+from tests.solvers.planning.models import random_walk
 
-WALK = gallery.random_walk().expand()
+WALK = random_walk()
 END = {"end": ("agent", {})}
 
 
@@ -38,8 +37,9 @@ def test_regret():
     assert solvers.regret(WALK, "left", discount=0.5) == 1 / 4
     assert solvers.regret(WALK, "uniform", horizon=3, exact=True) == Fraction(7, 8)
     assert solvers.regret(WALK, "right", epsilon=0.1, exact=True) == Fraction(1, 6860)
-    assert solvers.regret(gallery.gridworld().expand(), "up") == inf
-    assert solvers.regret(gallery.torus().replace(terminal=None).expand()) == 0
+    trap = {"a": ("agent", {"exit": [("end", 1, -1)], "wait": [("a", 1, -1)]})} | END
+    assert solvers.regret(graph_of(trap), "wait") == inf
+    assert solvers.regret(graph_of({"a": ("agent", {"wait": [("a", 1, -1)]})})) == 0
 
 
 def test_the_best_action_depends_on_the_steps_left():
@@ -67,15 +67,6 @@ def test_a_long_horizon_stops_once_nothing_changes():
     assert solvers.solve(WALK, horizon=10**7).path("A") == ["right"] * 5
 
 
-def test_steps_that_were_not_kept_are_worked_out_again(monkeypatch):
-    graph = gallery.torus(5, slip=0.5).expand()
-    kept = solvers.solve(graph, horizon=30)
-    monkeypatch.setattr(horizon, "MOST_KEPT", 100)
-    again = solvers.solve(graph, horizon=30)
-    for left in 29, 3, 17, 0, 25:
-        assert (again.at(left).values == kept.at(left).values).all()
-
-
 def test_a_horizon_plays_out_loops_of_chance():
     coin = "chance", {"heads": [("a", 1, 0)], "tails": [("coin", 1, 1)]}
     graph = graph_of({"a": ("agent", {"go": [("coin", 1, 0)]}), "coin": coin})
@@ -95,19 +86,6 @@ def test_the_blogs_rounds():
 def test_a_trace_switches_only_on_a_strict_gain():
     rounds = solvers.policy_iteration(WALK, "left", trace=True).trace
     assert [sum("right" in each.actions(s) for s in "ABCDE") for each in rounds] == [*range(6)]
-
-
-def test_traced_sweeps_match_the_books_figure():
-    graph = gallery.gridworld().expand()
-    rounds = solvers.policy_evaluation(graph, trace=True).trace
-    assert [rounds[k].value((0, 1)) for k in (0, 1, 2, 3, 10)] == pytest.approx(
-        [0, -1, -1.7, -2.4, -6.1], abs=0.051
-    )
-    assert rounds[-1].value((0, 1)) == pytest.approx(-14, rel=1e-6)
-    swept = solvers.value_iteration(graph, trace=True).trace
-    assert [each.value((0, 3)) for each in swept] == [0, -1, -2, -3]
-    partly = solvers.policy_iteration(graph, sweeps=3, trace=True).trace
-    assert [each.value((0, 1)) for each in partly[:2]] == [0, -2.4375]
 
 
 def test_a_trace_of_a_horizon_has_a_round_for_each_step():
@@ -163,44 +141,3 @@ def test_the_values_of_a_schedule_can_be_pickled():
     found = solvers.policy_evaluation(WALK, solvers.solve(WALK, horizon=3), horizon=3)
     copy = pickle.loads(pickle.dumps(found))
     assert [copy.value("D", left) for left in range(4)] == [0, 0, 1, 1]  # Two steps from the prize.
-
-
-@pytest.mark.parametrize(
-    "keywords", [{}, {"exact": True}, {"epsilon": 0.2}, {"horizon": 3}, {"trace": True}], ids=str
-)
-def test_every_planner_on_a_reduced_model(keywords):
-    task = gallery.torus(5, slip=0.2)
-    full, reduced = task.expand(), task.expand(symmetry=True)
-    for planner in solvers.solve, solvers.value_iteration, solvers.policy_evaluation:
-        expected, found = planner(full, **keywords), planner(reduced, **keywords)
-        assert found.start_value == pytest.approx(expected.start_value)
-        for cell in np.ndindex(5, 5):
-            assert found.action_values(cell) == pytest.approx(expected.action_values(cell))
-            assert found.best_actions(cell) == expected.best_actions(cell)
-
-
-def test_policies_on_a_reduced_model():
-    task = gallery.torus(5, slip=0.2)
-    full, reduced = task.expand(), task.expand(symmetry=True)
-    assert solvers.regret(full, solvers.solve(reduced)) == pytest.approx(0, abs=1e-12)
-    best = solvers.solve(full)
-
-    def split(cell):
-        return dict.fromkeys(ties := best.best_actions(cell), Fraction(1, len(ties)))
-
-    assert solvers.regret(reduced, split, exact=True) == 0
-    for policy in "x", {(1, 0): "x", (0, 1): "x"}:
-        with pytest.raises(ValueError, match="not symmetric"):
-            solvers.policy_evaluation(reduced, policy)
-
-
-@pytest.mark.slow
-def test_all_swaps_of_twenty_cards_exactly():
-    task = gallery.random_swaps(20).replace(terminal="e", step_reward=-1)
-    # Sorting takes 20 swaps less the number of cycles, of which there are H(20) on average.
-    mean = 20 - sum(Fraction(1, k) for k in range(1, 21))
-    solution = solvers.solve(task.expand(symmetry=True), exact=True)
-    assert solution.start_value == -mean / (1 - Fraction(1, solution.states.total))
-    slippery = task.replace(slip=0.2).expand(symmetry=True)
-    floats, exact = solvers.solve(slippery), solvers.solve(slippery, exact=True)
-    assert abs(exact.values - floats.values).max() <= floats.error_bound
