@@ -4,12 +4,14 @@ Where every move can be undone by another, a state's neighbours lie in its own l
 beside it, so older layers are forgotten.
 """
 
+import math
+
 import numpy as np
 
 from cayley.orbits import table
 from cayley.orbits.machines import Machine, at
 from cayley.orbits.query import TooManyStates
-from cayley.orbits.steps import STEP_OVERRUN, scratch_for, step
+from cayley.orbits.steps import STEP_OVERRUN, WORD_BYTES, scratch_for, step
 from cayley.orbits.table import KeyIndex, copy_key, hash_of, occupy, probe
 from solvers.support.errors import LimitError
 from solvers.support.jit import kernel
@@ -28,6 +30,10 @@ FIRST_ROOM = 1 << 16
 """Keys and layers that there is room for at first: few enough to stay in the cache."""
 GROWTH_FACTOR = 3
 """The room that is made, over the keys kept. Each key is then entered again at most 1.5 times."""
+FEWEST_FORECAST = 100_000
+"""Smaller layers say too little about later ones."""
+FORECAST_MARGIN = 10
+"""How far past the memory a forecast must be, before it is believed."""
 
 
 def count_layers(
@@ -38,12 +44,14 @@ def count_layers(
     fields: int,
     radius: int | None,
     reversible: bool,
+    endless: bool,
     max_states: int,
     max_bytes: int,
 ) -> list[int] | None:
     """Return how many states lie at each distance from the rows of `roots`, which differ.
 
-    Return None if some state does not fit its key.
+    Return None if some state does not fit its key. `endless` says that there are too many states
+    for the layers to stop growing.
     """
     width = roots.shape[1]
     batch = max(1, table.BATCH // moves) * moves
@@ -60,6 +68,8 @@ def count_layers(
         if depth + 1 == len(sizes):
             sizes = np.concatenate([sizes, np.zeros_like(sizes)])
         if (cursor[COUNT] + batch) * width > len(index.keys):
+            if endless and radius is not None:
+                _check_forecast(sizes[: depth + 1], radius, _most_keys(width, max_bytes))
             old = 0
             if reversible:
                 old = int(cursor[LAYER_END] - sizes[max(depth - 1, 0) : depth + 1].sum())
@@ -81,10 +91,32 @@ def count_layers(
     return counts
 
 
+def _most_keys(width: int, max_bytes: int) -> int:
+    bytes_per_key = WORD_BYTES * width + table.SLOT_BYTES_PER_KEY
+    return min(max_bytes // bytes_per_key, table.MOST_KEYS // 2)
+
+
+def _check_forecast(sizes: Ints, radius: int, most_keys: int) -> None:
+    """Refuse at once a count whose last layer has no hope of fitting.
+
+    The layers are taken to grow as a power of the distance, which is the slowest that they do.
+    """
+    depth = len(sizes) - 1
+    earlier = depth - 2  # Odd and even layers may differ.
+    if earlier < 1 or sizes[depth] < FEWEST_FORECAST:
+        return
+    power = math.log(sizes[depth] / sizes[earlier]) / math.log(depth / earlier)
+    logarithm = math.log(sizes[depth]) + power * math.log(radius / depth)
+    if logarithm > math.log(FORECAST_MARGIN * most_keys):
+        raise LimitError(
+            f"There are {sizes[depth]:,} states at distance {depth}, so those at {radius} would be"
+            f" far over the {most_keys:,} that a count can hold. Set a smaller radius."
+        )
+
+
 def _index_with_room(kept: Ints, width: int, batch: int, max_bytes: int) -> KeyIndex:
     count = len(kept) // width
-    bytes_per_key = 8 * width + table.SLOT_BYTES_PER_KEY
-    most = min(max_bytes // bytes_per_key, table.MOST_KEYS // 2)
+    most = _most_keys(width, max_bytes)
     room = min(max(GROWTH_FACTOR * count, FIRST_ROOM) + batch, most)
     if room < count + count // 8 + batch:  # So full, it would do little but make room.
         raise LimitError(

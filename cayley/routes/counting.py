@@ -193,6 +193,7 @@ class Census:
                     fields=len(codec.fields.word),
                     radius=self.radius,
                     reversible=reversible,
+                    endless=(self.known_size or 0) > LIMITS.counted_states,
                     max_states=limit,
                     max_bytes=LIMITS.frontier_bytes,
                 )

@@ -110,6 +110,8 @@ def test_known_sizes(task, size):
 def test_refusals():
     with pytest.raises(LimitError, match="radius"):
         gallery.rubiks_cube().growth()
+    with pytest.raises(LimitError, match="at distance 5"):
+        gallery.rubiks_cube().growth(radius=12)
     with pytest.raises(LimitError, match="infinitely many"):
         Task("<a, b | >").growth()
     with pytest.raises(LimitError, match="1,000"):

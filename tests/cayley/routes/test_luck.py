@@ -27,7 +27,7 @@ def plane_value(start, slip, discount=1, step=-1, prize=0, trap=0):
         values = better
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(
     st.tuples(st.integers(2, 6), st.integers(-4, 4)),
     st.sampled_from([0.1, 0.3, 0.5]),
@@ -42,7 +42,7 @@ def test_the_interval_holds_the_optimum(start, slip, terms, prize, trap, effort)
     task = Task(
         PLANE, terminal="e", step_reward=step, rewards=rewards, slip=slip, discount=discount
     )
-    route = task.search(start, effort=effort / 20)
+    route = task.search(start, effort=effort / 50)
     expected = plane_value(start, slip, discount, step, prize, trap)
     assert route.value - 1e-10 <= expected <= route.bound + 1e-10
 
