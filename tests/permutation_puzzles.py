@@ -1,4 +1,4 @@
-"""Permutation puzzles as arrays, and their exact costs by a search that shares no code with ours."""
+"""Permutation puzzles as arrays, and their exact costs by an independent search."""
 
 import heapq
 from itertools import product

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import chain
+from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
 
@@ -51,8 +51,12 @@ WIDEST = 1 << 29
 """The most bytes of scores and states in one level of a beam."""
 MOST_STATES = 1 << 28
 """The most states in all levels of a beam. Each keeps four bytes to trace its route by."""
-NEARLY_OPTIMAL = 1.15
+NEARLY_OPTIMAL = 1.2
 """A guide whose routes are within this factor of the lower bound leaves nothing to fit."""
+NEARLY_OPTIMAL_SHARE = 0.5
+"""Such a guide gains little from a wide beam, and gets this share of the work."""
+SECOND_TRY = 5
+"""A beam that stalls is followed by one this many times as wide."""
 HOPELESS = 1.5
 """A guide's trials end once its routes are this many times as dear as the best guide's."""
 TRIALS = 6
@@ -72,8 +76,13 @@ class Plan(NamedTuple):
     thrift: float
     work: float
     levels: float
-    cost: float
+    cost: float = math.inf
     """The mean cost of a route, with an estimate for finishing those that stalled."""
+    stalls: bool = False
+
+
+def _cheaper(best: Plan | None, plan: Plan) -> Plan:
+    return plan if best is None or plan.cost < best.cost else best
 
 
 class DeepSearch(Keeper):
@@ -98,10 +107,15 @@ class DeepSearch(Keeper):
         known = self._scout(start, known, effort, SHALLOW * self.depth)
         if known.is_closed or (known.route and len(known.route) <= SHALLOW * self.depth):
             return known
-        route = []
-        if self.plan is not None:
-            route = self._descend(start, self.plan, effort, known.activity("Beam search")).route
-        return known.narrowed(self.finisher.finish(start, route))
+        if self.plan is None:
+            return known.narrowed(self.finisher.finish(start, []))
+        for widening in (1, SECOND_TRY):
+            activity = known.activity("Beam search")
+            descent = self._descend(start, self.plan, widening * effort, activity)
+            known = known.narrowed(self.finisher.finish(start, descent.route))
+            if descent.arrived:
+                break
+        return known
 
     def shortest_route(self, start: Ints, known: Bracket, effort: float) -> Bracket:
         """Return what is known after looking for a proof of the least cost."""
@@ -180,30 +194,43 @@ class DeepSearch(Keeper):
         """The plan that finds the cheapest routes from random positions, for the same work."""
         starts = self._random_positions()
         good_enough = NEARLY_OPTIMAL * self._bound(starts).mean()
+        best = None
+        for guide in self._quick_guides():
+            plan = self._best_plan(guide, starts, best)
+            if plan.cost <= good_enough:
+                return plan._replace(work=BEAM_WORK * NEARLY_OPTIMAL_SHARE)
+            best = _cheaper(best, plan)
+            is_hopeless = plan.cost > HOPELESS * best.cost and not best.stalls
+            if is_hopeless and guide is self.quickly_fitted_guide:
+                return best  # A longer fit would not catch up.
+        for guide in fitted_guides(self.pieces, self.depth):
+            best = _cheaper(best, self._best_plan(guide, starts, best))
+        return best
+
+    def _best_plan(self, guide: Guide, starts: Ints, rival: Plan | None) -> Plan:
+        """Return the plan with this guide that does best from these starts."""
         work = BEAM_WORK * min(max(len(self.pieces) * self.depth / CUBE_SIZE, 1), MOST_CUBES)
         is_even = self.puzzle.costs.max() == self.puzzle.cheapest
-        best = None
-        for guide in chain(self._quick_guides(), fitted_guides(self.pieces, self.depth)):
-            for thrift in THRIFTS[:1] if is_even else THRIFTS:
-                plan = Plan(guide, thrift, work, self.depth, math.inf)
-                plan = self._tried(plan, starts, math.inf if best is None else best.cost)
-                if best is None or plan.cost < best.cost:
-                    best = plan
-            if best is not None and best.cost <= good_enough:
-                return best._replace(work=BEAM_WORK / 2)
-        return best
+        thrifts = THRIFTS[:1] if is_even else THRIFTS
+        rival_cost = math.inf if rival is None else rival.cost
+        plans = (Plan(guide, thrift, work, self.depth) for thrift in thrifts)
+        return min(
+            (self._tried(plan, starts, rival_cost) for plan in plans), key=attrgetter("cost")
+        )
 
     def _tried(self, plan: Plan, starts: Ints, rival_cost: float) -> Plan:
         """Return the plan with the cost and levels of narrow beams from these starts."""
         costs: list[float] = []
-        levels = []
+        descents = []
         for start in starts:
             descent = self._descend(start, plan, TRIAL_SHARE, "Trying guides")
             costs.append(self.finisher.estimate(start, descent.route))
-            levels.append(max(descent.levels, 1))
+            descents.append(descent)
             if len(costs) > 1 and min(costs) > HOPELESS * rival_cost:
                 break
-        return plan._replace(cost=fmean(costs), levels=fmean(levels))
+        levels = fmean(max(descent.levels, 1) for descent in descents)
+        stalls = not all(descent.arrived for descent in descents)
+        return plan._replace(levels=levels, cost=fmean(costs), stalls=stalls)
 
     def _random_positions(self) -> Ints:
         """Return scrambled goals, by product replacement, which mixes far faster than a walk."""

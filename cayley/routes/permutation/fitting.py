@@ -31,6 +31,8 @@ ROUND = 1 << 23
 """The look-ups between two returns to Python, where Ctrl-C is heard."""
 STATES_PER_WEIGHT = 200
 """More states than this for each weight shorten no routes."""
+CACHED_WEIGHTS = 300_000
+"""With this many weights, most miss the processor's cache, and a look-up takes twice as long."""
 STEP_SIZE = 1.0
 """How far the sum moves at the first step. AdaGrad and a linear decay then shrink it."""
 
@@ -48,6 +50,7 @@ def fit(tables: PatternTables, horizon: int, most_lookups: float) -> Floats:
     rng = np.random.default_rng(0)
     lookups = len(tables.lookups)
     walks = 1 + ROUND // (horizon * lookups)
+    most_lookups /= 1 + min(len(distinct) / CACHED_WEIGHTS, 1)
     rounds = math.ceil(min(STATES_PER_WEIGHT * len(distinct) * lookups, most_lookups) / ROUND)
     for done in range(rounds):
         report("Fitting tables", done, rounds)

@@ -33,7 +33,7 @@ COARSEST_COST = 4
 """In tables of distances, costs are rounded to at most this many cheapest moves."""
 NEARLY_ALL = 0.8
 """A move that disturbs this share of the places turns the whole puzzle."""
-BLENDS = (0.1, 0.6)
+BLENDS = (0.4, 0.1, 1.2)
 """The weights tried for distances beside fitted values. Those alone care for how pieces lie to one
 another, and can lead to a puzzle that is whole but faces the wrong way."""
 
@@ -44,11 +44,10 @@ def gap_guide(pieces: Pieces, bonds: Bonds) -> Guide | None:
 
 
 def distance_guide(pieces: Pieces) -> Guide | None:
-    """Return the guide that adds up the distances of pairs of pieces, if any tables fit."""
-    patterns = choose_patterns(pieces, 2, DISTANCE_LOOKUPS, TABLE_BYTES)
-    if not patterns:
+    """Return the guide that adds up the distances of pairs of pieces, or else of single ones."""
+    tables = _tables(pieces, 2, DISTANCE_LOOKUPS) or _tables(pieces, 1, len(pieces))
+    if tables is None:
         return None
-    tables = PatternTables(pieces, patterns)
     costs = _coarse_costs(pieces)
     # A move that turns the whole puzzle would be charged to every pair, and drown the rest.
     turns_all = (pieces.puzzle.moves != np.arange(pieces.puzzle.size)).mean(axis=1) > NEARLY_ALL
@@ -70,15 +69,22 @@ def fitted_guides(pieces: Pieces, depth: int) -> Iterator[Guide]:
 
 
 def _fitted(pieces: Pieces, arity: int, depth: int, work: float) -> Iterator[Guide]:
-    patterns = choose_patterns(pieces, arity, FITTED_LOOKUPS_PER_PIECE * len(pieces), TABLE_BYTES)
-    if not np.isin(pieces.colours[:-1], patterns).all():
+    tables = _tables(pieces, arity, FITTED_LOOKUPS_PER_PIECE * len(pieces))
+    if tables is None:
         return
-    tables = PatternTables(pieces, patterns)
     fitted = fit(tables, depth, work)
     distances = tables.distances(_coarse_costs(pieces))
     typical_sum = max(int(distances.sum()), 1) / len(distances) * len(tables.lookups)
     for blend in BLENDS:
         yield TableGuide(tables, fitted + blend / typical_sum * distances, 1 / depth)
+
+
+def _tables(pieces: Pieces, arity: int, lookups: int) -> PatternTables | None:
+    """Return the best tables that fit, unless they leave out some colour."""
+    patterns = choose_patterns(pieces, arity, lookups, TABLE_BYTES)
+    if not np.isin(pieces.colours[:-1], patterns).all():
+        return None
+    return PatternTables(pieces, patterns)
 
 
 def _coarse_costs(pieces: Pieces) -> Ints:

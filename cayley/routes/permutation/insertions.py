@@ -18,6 +18,8 @@ __all__ = ["insert_macros"]
 MISPLACED = 5
 TWISTED = 8
 """A piece twisted in its own slot must leave and come back, so it is worse than a misplaced one."""
+WINDOW = 2_000
+"""Macros go among this many last moves, so that a long route does not take quadratic time."""
 MOST_TRIALS = 1 << 24
 """How many pairs of a macro and a point of the route are tried for one insertion."""
 
@@ -32,8 +34,12 @@ def insert_macros(macros: Macros, start: Ints, route: list[int]) -> list[int]:
         puzzle.goals,
         key=lambda goal: (pieces.parities(goal) != pieces.parities(end), faults[end, goal].sum()),
     )
+    settled: list[int] = []
     while len(macros) and not puzzle.is_goal(puzzle.play(start, route)):
-        report("Inserting macros, moves so far", len(route))
+        start = puzzle.play(start, route[:-WINDOW])
+        settled += route[:-WINDOW]
+        route = route[-WINDOW:]
+        report("Inserting macros, moves so far", len(settled) + len(route))
         held = _along(start, puzzle.moves, route)
         wanted = _along(goal, puzzle.images, route[::-1])[::-1]
         stride = 1 + len(route) * len(macros) // MOST_TRIALS
@@ -46,7 +52,7 @@ def insert_macros(macros: Macros, start: Ints, route: list[int]) -> list[int]:
         if gain <= 0:
             break
         route = route[:point] + macros.spell(macro) + route[point:]
-    return route
+    return settled + route
 
 
 def _faults(pieces: Pieces) -> Ints:

@@ -1,9 +1,8 @@
 """Tables that are built once, on first need, by whichever thread asks first."""
 
 from collections.abc import Callable
-from functools import cached_property, wraps
 from threading import RLock
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 __all__ = ["Keeper", "kept"]
 
@@ -25,15 +24,21 @@ class Keeper:
         self.__dict__ = state | {"building": RLock()}
 
 
-def kept(build: Callable[[Owner], Table]) -> "cached_property[Table]":
-    """Make a cached property for which other threads wait, and do not build a copy."""
+class kept(Generic[Owner, Table]):
+    """A cached property for which other threads wait, and do not build a copy.
 
-    @wraps(build)
-    def build_once(owner: Owner) -> Table:
+    That of `functools` locks a whole class before Python 3.12, and could deadlock with our lock.
+    """
+
+    def __init__(self, build: Callable[[Owner], Table]) -> None:
+        self._build = build
+        self.__doc__ = build.__doc__
+
+    def __get__(self, owner: Owner | None, _: type | None = None) -> Table:
+        if owner is None:
+            return cast(Table, self)
+        name = self._build.__name__
         with owner.building:
-            if build.__name__ not in vars(owner):
-                vars(owner)[build.__name__] = build(owner)
-            table: Table = vars(owner)[build.__name__]
-            return table
-
-    return cached_property(build_once)
+            if name not in vars(owner):
+                vars(owner)[name] = self._build(owner)
+        return cast(Table, vars(owner)[name])

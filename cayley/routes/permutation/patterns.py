@@ -1,4 +1,4 @@
-"""Pattern tables: a number for each way to place two or three chosen pieces.
+"""Pattern tables: a number for each way to place up to three chosen pieces.
 
 Pieces that look alike share a table, so a pattern is a tuple of colours. Patterns whose pieces lie
 in the same orbits move alike, and are worked on together, as the columns of one array.
@@ -57,7 +57,7 @@ def choose_patterns(
     entries = pieces.orbit_sizes[pieces.orbits[firsts]][tuples].prod(axis=1)
     sizes = entries * lanes_for(len(pieces.images))
     order = np.lexsort((mixed(np.arange(len(tuples))), -closeness))
-    order = order[((0 < lookups) & (lookups <= most_lookups) & (sizes <= most_bytes))[order]]
+    order = order[((lookups > 0) & (lookups <= most_lookups) & (sizes <= most_bytes))[order]]
     fits = (lookups[order].cumsum() <= most_lookups) & (sizes[order].cumsum() <= most_bytes)
     chosen = order[fits]
     if not fits.all():
@@ -116,11 +116,10 @@ class Family:
     def solved(self) -> Ints:
         """Return a column for each pattern, with 1 at the entries that a goal has."""
         solved = np.zeros((*self.shape, len(self.patterns)), dtype=np.uint32)
-        for homes in self.pieces.homes:
-            places = homes - self.pieces.orbits
-            for column, pattern in enumerate(self.patterns):
-                choices = [places[self.pieces.colours == colour] for colour in pattern]
-                solved[*np.ix_(*choices), column] = 1
+        homes = self.pieces.homes - self.pieces.orbits
+        for column, pattern in enumerate(self.patterns):
+            choices = np.ix_(*(self.pieces.colours == colour for colour in pattern))
+            solved[*(homes[:, chosen] for chosen in choices), column] = 1
         return solved.reshape(self.size, -1)
 
     def distances(self, costs: Ints) -> Ints:

@@ -12,13 +12,14 @@ import numpy as np
 
 from cayley.groups.permutation.arithmetic import is_odd, orbit_numbers
 from cayley.groups.permutation.wreath import piece_orbits
+from cayley.orbits.query import reachable
 from cayley.routes.permutation.puzzle import Puzzle
 from solvers.support.numbers import Ints
 
 __all__ = ["Anatomy", "Pieces"]
 
-PARITY_BITS = 31
-"""Orbits beyond this many share bits, which keeps parities within a small integer."""
+PARITY_BITS = 12
+"""Orbits beyond this many share bits, so that all combinations of them can be listed."""
 
 
 class Anatomy:
@@ -130,6 +131,14 @@ class Pieces:
     def goal_parities(self) -> Ints:
         """The `parities` that some goal has."""
         return np.unique([self.parities(goal) for goal in self.puzzle.goals])
+
+    def has_wrong_parities(self, arrangement: Ints) -> bool:
+        """Return whether no moves can give the arrangement the parities of a goal."""
+        flips = set(self.move_parities.tolist())
+        within_reach = reachable(
+            [self.parities(arrangement)], lambda bits: [bits ^ flip for flip in flips]
+        )
+        return not any(bits in within_reach for bits in self.goal_parities.tolist())
 
     def cost_parity(self, arrangement: Ints) -> int | None:
         """Return whether all routes have an odd cost, if some orbit's parity follows the cost."""

@@ -180,7 +180,7 @@ class Subpuzzle(Keeper):
 
     def narrow(self, start: Ints, known: Bracket, effort: float, optimal: bool) -> Bracket:
         """Return what is known of a position after the searches that suit the puzzle."""
-        if self.membership is not None and self.membership.solution(start) is None:
+        if self._is_unsolvable(start):
             return Bracket(math.inf)
         if self.log_states <= math.log(FEW_STATES):
             steps = min(FEW_STATES_STEPS * effort, MOST_STEPS)
@@ -193,6 +193,11 @@ class Subpuzzle(Keeper):
         if optimal:
             return self.deep.shortest_route(start, known, effort)
         return self.deep.short_route(start, known, effort)
+
+    def _is_unsolvable(self, start: Ints) -> bool:
+        if self.membership is None:
+            return self.pieces.has_wrong_parities(start)
+        return self.membership.solution(start) is None
 
     def prepare(self) -> None:
         """Build the tables that a random position needs."""

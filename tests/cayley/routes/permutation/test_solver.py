@@ -101,9 +101,10 @@ def test_cubes_that_were_tampered_with_are_refused():
     assert search.solve(scrambled + 1) is None
 
 
-def test_an_odd_stack_is_refused_where_all_moves_are_even():
-    puzzle = case([cycle(30, 0, 1, place) for place in range(2, 30)])
-    assert PuzzleSolver(*puzzle).solve(puzzle.scrambled(200)[cycle(30, 3, 4)]) is None
+@pytest.mark.parametrize("size", [31, 601])
+def test_an_odd_permutation_is_refused_where_all_moves_are_even(size):
+    puzzle = case([cycle(size, 0, 1, 2), cycle(size, *range(size))])
+    assert PuzzleSolver(*puzzle).solve(puzzle.scrambled(900)[cycle(size, 3, 4)]) is None
 
 
 def test_a_shallow_cube_loads_no_compiler():
