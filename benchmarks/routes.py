@@ -28,7 +28,7 @@ from cayley.routes.permutation.puzzle import Puzzle
 from cayley.routes.permutation.solver import PuzzleSolver
 from cayley.routes.permutation.words import ShortWords
 from cayley.tasks.dynamics import Dynamics
-from cayley.words import inverse
+from cayley.words.syllables import inverse
 
 SPEED_UP = 5
 """CayleyPy's beam is widened until it takes this many times as long as we do."""
