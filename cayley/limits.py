@@ -36,7 +36,7 @@ class Limits:
     """The memory for their tables, or for that of a monoid."""
     monoid_work: int = 1_000_000_000
     """The letters that each strategy for listing a monoid may trace."""
-    reordering_work: int = 40_000_000
+    reordering_work: int = 60_000_000
     """The steps, in Python, of all short completions with other orders of the words."""
     shortlex_work: int = 1_500_000_000
     """The steps of shortlex completion, and of the automata that are built from its rules."""

@@ -66,7 +66,7 @@ PART_OF_GROUP: Turns = [
     (CosetSearch, 1 / 100),
     (ShortlexSearch, 1 / 50),
     (CosetSearch, 1 / 20),
-    (OrderingSearch, 1 / 40),
+    (OrderingSearch, 1 / 60),
     (ShortlexSearch, 1 / 3),
     (CosetSearch, 1 / 3),
     (OrderingSearch, 1 / 3),
@@ -77,7 +77,7 @@ PART_OF_GROUP: Turns = [
 """For a task that may stay in a small part of a group that may be finite."""
 
 INFINITE_GROUP: Turns = [
-    (OrderingSearch, 1 / 40),
+    (OrderingSearch, 1 / 60),
     (ShortlexSearch, 1 / 10),
     (OrderingSearch, 1 / 5),
     (ShortlexSearch, ALL),
@@ -86,7 +86,7 @@ INFINITE_GROUP: Turns = [
 """For a group that is known to be too large to list. The first turn needs no compiler."""
 
 MONOID: Turns = [
-    (OrderingSearch, 1 / 40),
+    (OrderingSearch, 1 / 60),
     (HltListing, 1 / 10),
     (ShortlexSearch, 1 / 5),
     (OrderingSearch, 1 / 3),

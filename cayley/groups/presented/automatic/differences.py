@@ -8,7 +8,6 @@ with the subgroup's letter. If Hu = Hv, the differences start from the element u
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cayley.groups.presented import sequences
 from cayley.groups.presented.automatic.kernels import LETTER, READ, WRITE, Transducer
@@ -16,7 +15,7 @@ from cayley.groups.presented.automatic.transducers import OutOfWork, from_edges,
 from cayley.groups.presented.rewriting.index import RuleIndex, left_size, reduce_word, right_side
 from cayley.groups.presented.sequences import ABSENT, COUNT, SequenceTable, look_up, number
 from solvers.support.jit import Tiered, helper
-from solvers.support.numbers import Ints
+from solvers.support.numbers import Flags, Ints
 
 _MOST_DIFFERENCES = 8_000
 """Structures with more are beyond the work that is allowed."""
@@ -37,7 +36,7 @@ class DifferenceTable(NamedTuple):
     words: SequenceTable
     steps: Ints
     """By difference d and letters a and b: the number of a⁻¹db plus 1, or 0 if it is not known."""
-    in_subgroup: NDArray[np.bool_]
+    in_subgroup: Flags
     """By difference: whether it is known to lie in the subgroup."""
     inverse: Ints
     word: Ints

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cayley.groups.presented.automatic.kernels import LETTER, WRITE
 from cayley.groups.presented.automatic.structure import AutomaticStructure, diagonal_states
@@ -19,7 +18,7 @@ from cayley.limits import LIMITS
 from cayley.orbits.machines import STEPS, at
 from cayley.words.syllables import Word, length
 from solvers.support.jit import Tiered, helper
-from solvers.support.numbers import Ints
+from solvers.support.numbers import Flags, Ints
 
 
 class BackwardMultiplier(NamedTuple):
@@ -33,7 +32,7 @@ class BackwardMultiplier(NamedTuple):
     """By state and letter read: the first edge that leads there."""
     tails: Ints
     written: Ints
-    is_diagonal: NDArray[np.bool_]
+    is_diagonal: Flags
 
 
 class AutomaticSpace(NormalFormSpace):

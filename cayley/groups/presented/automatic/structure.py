@@ -10,7 +10,6 @@ from operator import eq
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cayley.groups.presented import sequences
 from cayley.groups.presented.automatic.differences import (
@@ -27,7 +26,7 @@ from cayley.groups.presented.automatic.transducers import (
     with_edges,
 )
 from cayley.groups.presented.rewriting.index import flatten
-from solvers.support.numbers import Ints
+from solvers.support.numbers import Flags, Ints
 
 _MOST_CORRECTIONS = 200
 """How many products that the multiplier lacks are added at a time. Most share their differences."""
@@ -108,7 +107,7 @@ def build_structure(
     return None
 
 
-def diagonal_states(multiplier: Transducer) -> NDArray[np.bool_]:
+def diagonal_states(multiplier: Transducer) -> Flags:
     """Return by state whether what has been written there is equal to what has been read."""
     is_diagonal = np.zeros(state_count(multiplier), dtype=np.bool_)
     is_diagonal[sources(multiplier)[multiplier.labels == 1]] = True

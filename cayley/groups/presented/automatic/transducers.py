@@ -8,13 +8,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cayley.groups.presented import sequences
 from cayley.groups.presented.automatic import kernels
 from cayley.groups.presented.automatic.kernels import LETTER, NO_ROOM, READ, WRITE, Transducer
 from cayley.groups.presented.sequences import SequenceTable
-from solvers.support.numbers import Ints
+from solvers.support.numbers import Flags, Ints
 
 _EDGE_WORK = 12
 """What making and later trimming an edge costs, in steps: its target is looked up by hash."""
@@ -50,7 +49,7 @@ def _from_sorted(states: int, tails: Ints, labels: Ints, targets: Ints) -> Trans
     return Transducer(first, labels.astype(np.int32), targets.astype(np.int32))
 
 
-def with_edges(machine: Transducer, chosen: NDArray[np.bool_]) -> Transducer:
+def with_edges(machine: Transducer, chosen: Flags) -> Transducer:
     """Return a transducer with just the edges that a mask chooses."""
     tails = sources(machine)[chosen]
     return _from_sorted(

@@ -38,9 +38,10 @@ _NARROW_FROM = 1 << 20
 """From this many cells, half the memory is worth compiling the kernel for 32 bits as well."""
 _COMPACT_BELOW, _COMPACT_FULL_BELOW = 3 / 8, 7 / 8
 """A table is compacted if less than this part is live: while it may grow, and once it may not."""
-_CACHE_BYTES = 16_000_000
-_SCANNING_COST, _DEDUCING_COST = 2, 3
-"""In a larger table than that, steps wait for memory: the more so as deductions jump about."""
+_CACHE_BYTES = 8_000_000
+_SCANNING_WAIT, _DEDUCING_WAIT = 0.4, 1.0
+"""Each doubling of the table beyond that adds this to the cost of a step, in waits for memory.
+Deductions jump about more than scans do."""
 _BLOCK_ROWS = 8192
 """Compacting takes this many rows at a time, so as to need no second table."""
 
@@ -118,11 +119,10 @@ class CosetEnumeration:
         return int(self.state[k.LIVE])
 
     @property
-    def step_cost(self) -> int:
+    def step_cost(self) -> float:
         """How many steps in a small table take as long as one step now."""
-        if self.state[k.END] * self.table.itemsize < _CACHE_BYTES:
-            return 1
-        return _DEDUCING_COST if self.state[k.DEDUCE] else _SCANNING_COST
+        doublings = (int(self.state[k.END]) * self.table.itemsize // _CACHE_BYTES).bit_length()
+        return 1 + doublings * (_DEDUCING_WAIT if self.state[k.DEDUCE] else _SCANNING_WAIT)
 
     def load(self, table: Ints) -> None:
         """Start from a complete table, by coset and column."""

@@ -24,8 +24,8 @@ from cayley.groups.presented.rewriting.overlaps import (
 from solvers.support.numbers import Ints
 
 _MOST_RULES = 400_000
-_MOST_CELLS = 60_000_000
-"""The letters of the rules times the size of the alphabet: an index of up to 240 MB."""
+_MOST_CELLS = 30_000_000
+"""The letters of the rules times the size of the alphabet: an index of up to 120 MB."""
 _STRETCH = 20_000_000
 """The work between two returns to Python, where Ctrl-C is heard."""
 _FEW = 8

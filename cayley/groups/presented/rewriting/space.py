@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +15,6 @@ from cayley.groups.presented.rewriting.index import (
     RuleIndex,
     flatten,
     index_rules,
-    left_size,
-    right_side,
 )
 from cayley.groups.presented.spaces.counting import count_by_length, count_words
 from cayley.groups.presented.spaces.forms import NormalFormSpace, too_long
@@ -74,9 +73,14 @@ class RewritingSpace(NormalFormSpace):
 
     def machine(self, workspace: Callable[[Ints], FormWorkspace]) -> "RuleMachine":
         forms = workspace(self._index.follow)
-        longest_right = max(map(len, self.system.rules.values()), default=0)
+        rules = self.system.rules
+        right_sizes = map(len, rules.values())
         return RuleMachine(
-            forms, self._index, np.zeros(len(forms.letters) + longest_right, np.int64)
+            forms,
+            left_sizes=np.array(list(map(len, rules)), dtype=np.int64),
+            first_right=np.array([0, *accumulate(right_sizes)], dtype=np.int64),
+            rights=np.array(self.codes.encode("".join(rules.values())), dtype=np.int64),
+            waiting=np.zeros_like(forms.letters),
         )
 
     def any_word(self, state: State) -> Word:
@@ -116,37 +120,53 @@ class RuleMachine(NamedTuple):
     """Rules for the compiled search."""
 
     forms: FormWorkspace
-    rules: RuleIndex
+    left_sizes: Ints
+    first_right: Ints
+    rights: Ints
     waiting: Ints
     """A stack of the letters that are yet to be appended."""
 
 
 @helper
 def _append(machine: RuleMachine, size: int, letter: int) -> tuple[int, int, int]:
-    forms = machine.forms
+    follow, _, _, _, letters, nodes, fuel = machine.forms
+    waiting = machine.waiting
+    most_steps = fuel[0]
     kept = size
+    node = nodes[at(size)]
     steps = top = 0
+    if size + 1 >= len(nodes):
+        return NO_ROOM, kept, steps
     while True:
-        if size + 1 == len(forms.nodes):
+        node = follow[at(node), at(letter)]
+        if node >= 0:
+            letters[at(size)] = letter
+            size += 1
+            nodes[at(size)] = node
+            if not top:
+                return size, kept, steps
+            top -= 1
+            letter = waiting[at(top)]
+            continue
+
+        start = machine.first_right[at(~node)]
+        stop = machine.first_right[at(~node + 1)]
+        size -= machine.left_sizes[at(~node)] - 1
+        kept = min(kept, size)
+        node = nodes[at(size)]
+        steps += 2 * (stop - start)
+        if size + top + stop - start >= len(nodes) or steps > most_steps:
             return NO_ROOM, kept, steps
-        node = forms.follow[at(forms.nodes[at(size)]), at(letter)]
-        forms.letters[at(size)] = letter
-        size += 1
-        forms.nodes[at(size)] = node
-        if node < 0:
-            size -= left_size(machine.rules, ~node)
-            kept = min(kept, size)
-            start, count = right_side(machine.rules, ~node)
-            steps += 2 * count
-            if top + count > len(machine.waiting) or steps > forms.fuel[0]:
-                return NO_ROOM, kept, steps
-            for i in range(count):
-                machine.waiting[at(top + i)] = machine.rules.items[at(start + count - 1 - i)]
-            top += count
-        if not top:
+        if start < stop:
+            for place in range(stop - 1, start, -1):
+                waiting[at(top)] = machine.rights[at(place)]
+                top += 1
+            letter = machine.rights[at(start)]
+        elif top:
+            top -= 1
+            letter = waiting[at(top)]
+        else:
             return size, kept, steps
-        top -= 1
-        letter = machine.waiting[at(top)]
 
 
 STEPS[RuleMachine] = stepper(_append)

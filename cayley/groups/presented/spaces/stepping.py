@@ -38,7 +38,7 @@ class FormWorkspace(NamedTuple):
 
 
 @helper
-def read_letters(forms: FormWorkspace, start: int, stop: int) -> None:
+def _read_letters(forms: FormWorkspace, start: int, stop: int) -> None:
     """Bring `nodes` up to date with some of the letters."""
     for place in range(start, stop):
         node = forms.follow[at(forms.nodes[at(place)]), at(forms.letters[at(place)])]
@@ -52,17 +52,19 @@ def _unpack(forms: FormWorkspace, keys: Ints, start: int, width: int, kept: int)
     mask = (1 << forms.bits) - 1
     word, place = divmod(kept, per_word)
     size = kept
+    node = forms.nodes[at(size)]
     while word < width:
         letter = keys[at(start + word)] >> place * forms.bits & mask
         if not letter:
             break
         forms.letters[at(size)] = letter
         size += 1
+        node = forms.follow[at(node), at(letter)]
+        forms.nodes[at(size)] = node
         place += 1
         if place == per_word:
             word += 1
             place = 0
-    read_letters(forms, kept, size)
     return size
 
 
@@ -95,7 +97,7 @@ def stepper(append: Callable[[Any, int, int], tuple[int, int, int]]) -> Callable
                 fuel += _FREE_STEPS - _STEPS_PER_KEY_WORD * width - (size - kept)
                 kept = unread = size
                 for place in range(forms.first_of_move[move], forms.first_of_move[move + 1]):
-                    read_letters(forms, unread, size)
+                    _read_letters(forms, unread, size)
                     size, unread, steps = append(machine, size, forms.moves[at(place)])
                     kept = min(kept, unread)
                     fuel -= steps

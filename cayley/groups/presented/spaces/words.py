@@ -49,7 +49,7 @@ class WordSpace(Space):
             return ()
         tree = self._tree or self._widen()
         while (vertex := tree.vertex(state)) is None:
-            if sum(tree.growth) > LIMITS.cheap_states:
+            if self._is_at_limit or sum(tree.growth) > LIMITS.python_states:
                 word = self.any_word(state)
                 if word is not None and self._twin:
                     return self._twin.word(self._twin.mover(word)(self._twin.origin))
@@ -103,10 +103,14 @@ class WordSpace(Space):
         self._radius = query.radius
         return self._tree
 
+    @property
+    def _is_at_limit(self) -> bool:
+        return self._radius is not None and self._radius + 1 >= self._too_far
+
     def _next_radius(self) -> int | None:
         if self._radius is None:
             return None
-        if self._radius + 1 >= self._too_far:
+        if self._is_at_limit:
             raise LimitError(
                 f"The shortest word for a state over {self._radius:,} moves from the origin is not"
                 " known: too many states lie nearer. Raise max_states, or stay closer."
