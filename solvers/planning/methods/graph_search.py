@@ -43,8 +43,9 @@ def guess_from_distances(shape: Shape) -> Floats:
     reward = process.reward[first:last].mean()
     if reward >= 0:
         return values
-    outcomes = slice(graph.first_outcome[first], graph.first_outcome[last])
-    steps = np.arange(shape.depth + 2) / process.probability[outcomes].max() ** 2
+    ends = graph.first_outcome[first : last + 1]
+    likeliest = np.maximum.reduceat(process.probability[: ends[-1]], ends[:-1])
+    steps = np.arange(shape.depth + 2) / likeliest.min() ** 2
     if process.stop_probability:
         steps[-1] = np.inf  # For the states that cannot get there.
         steps = (1 - process.discount**steps) / process.stop_probability

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import isqrt
 
 import numpy as np
 
@@ -38,6 +39,8 @@ SWEEPS_WHEN_SMALL = 8
 SWEEPS_BEFORE_ELIMINATION = 60
 SWEEPS_BEFORE_FACTORISATION = 600
 """Policy iteration's cost in sweeps: on few states, with few outcomes to a choice, with many."""
+FACTORISATION_GROWTH = 8
+"""Factorising a grid of n states takes n^1.5 steps, so the last grows as this times √n."""
 
 
 @dataclass(eq=False)
@@ -143,7 +146,7 @@ class Shape:
             return SWEEPS_WHEN_SMALL
         if self.process.outcomes_per_choice <= FEW_MOVES:
             return SWEEPS_BEFORE_ELIMINATION
-        return SWEEPS_BEFORE_FACTORISATION
+        return max(SWEEPS_BEFORE_FACTORISATION, FACTORISATION_GROWTH * isqrt(len(self.process)))
 
     def nearest_first(self) -> tuple["Shape", Ints]:
         """Return the shape of the process renumbered by `distance`, and the old numbers."""
