@@ -22,6 +22,8 @@ from benchmarks.harness import Row, best_time, in_new_process
 SEED = os.environ.get("PLANNING_SEED", "0")
 STORM_SECONDS = 3
 """Storm is stopped after this long, and is credited with that time."""
+EXACTLY_CHECKED = 1000
+"""On up to this many states, fractions settle a disagreement."""
 LEAST_SECONDS = 0.02
 """On protocols, shorter times count as this."""
 
@@ -100,7 +102,7 @@ def protocols():
         for question in "chance", "most", "least":
             build = seeded(models.protocol, kind, question)
             name = f"protocol, {kind}, {question}"
-            yield Case(name, build, 1, "Storm", 0.5, long=kind == "timed" and question != "least")
+            yield Case(name, build, 1, "Storm", 0.5, long=kind != "shared" and question != "chance")
     if folder := os.environ.get("PLANNING_MODELS"):
         for path in sorted(Path(folder).glob("*.npz")):
             yield Case(f"protocol, {path.stem}", partial(models.from_file, path), 1, "Storm", 0.5)
@@ -123,6 +125,10 @@ def contest(case):
     timings = []
     for name, peer_seconds, values in peer_timings(case, table, accuracy):
         error = 0 if values is None else abs(values - solution.values).max()
+        if error > 3 * accuracy and len(model) <= EXACTLY_CHECKED:
+            truth = ours(exact=True).values.astype(float)
+            assert abs(truth - solution.values).max() <= accuracy, f"We are wrong on {case.work}"
+            name, peer_seconds, error = "wrong, and counted as stopped", STORM_SECONDS, 0
         assert error <= 3 * accuracy, f"{case.peer} disagrees on {case.work}"
         timings.append((peer_seconds, f"{case.peer}, {name}"))
     peer_seconds, peer = min(timings)

@@ -198,7 +198,8 @@ class _Progress:
         # News can take a round for each state to get about, and until then the rate means little.
         if left <= 0 or len(self.changes) < len(self.process) + LEAST_ROUNDS:
             return left <= 0
-        return self.changes[-1] * min(self._rate(), 1) ** left > self.tolerance * self.greatest
+        last_change: float = self.changes[-1] * min(self._rate(), 1) ** left
+        return last_change > self.tolerance * self.greatest
 
     def _rate(self) -> float:
         """Return by what factor a round has lately cut the change."""

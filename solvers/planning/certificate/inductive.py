@@ -84,7 +84,7 @@ def _first_width(values: Floats, bonus: Margin) -> Floats:
     """
     sizes = np.abs(values)
     depth = np.log(sizes.max() + TINY) - np.log(sizes + TINY)
-    return HEAD_START * bonus.relative * sizes * (1 + depth)
+    return np.asarray(HEAD_START * bonus.relative * sizes * (1 + depth))
 
 
 def _widen(

@@ -225,7 +225,7 @@ def spreads_widely(terms: Coefficients) -> bool:
 
 @helper
 def solved_backup(
-    graph: Transitions, terms: Coefficients, slots: Slots, worth: Floats, values: Floats, state: int
+    graph: Transitions, terms: Coefficients, slots: Slots, worth: Floats, values: Floats, state: Any
 ) -> Any:
     """Return the backup of a state, repeated for as long as its choice stays put.
 

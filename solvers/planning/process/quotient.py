@@ -58,7 +58,8 @@ def quotient(
     allowed = np.zeros(0, bool) if allowed is None else allowed
     stopping = np.zeros(0, bool) if stopping is None else stopping
     final = process.zeros() if final is None else final
-    given = map(sealed, (process.reward_free, states.astype(np.int32), node, allowed, stopping))
+    numbering = sealed(states.astype(np.int32, copy=False)), sealed(node)
+    given = sealed(process.reward_free), *numbering, sealed(allowed), sealed(stopping)
     pairs = _copy_pairs(graph, process.terms, *given, final, end, copy)
 
     first_choice = np.cumsum(copy.choice_counts)

@@ -131,7 +131,7 @@ def _confine(process: Process, allowed: Flags, label: Ints, goals: Flags) -> boo
         on_stack[waiting] = True
         sources = predecessors(links(process, allowed))
         _prune_from_stack(*given, *sources, stack, len(waiting), on_stack)
-    return np.count_nonzero(allowed) < before
+    return bool(np.count_nonzero(allowed) < before)
 
 
 @adaptive
