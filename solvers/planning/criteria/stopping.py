@@ -86,23 +86,23 @@ def _solve(shape: Shape, methods: list[Method], settings: Settings) -> Certified
         aim = min(aim, MODEST_TOLERANCE)
     goal = first_goal(shape, aim)
     tried = []
-    attempt = None
+    reached = inf
     for method in methods:
         attempt = _run(shape, method, values, goal, settings.tolerance)
         if attempt or method not in (choice.GRAPH_SEARCH, choice.BY_COMPONENTS):
             tried.append(method.name)
-        if attempt:
-            break
-    if attempt is None:
-        attempt = _unproved(shape, values, goal)
-    if attempt.excess > 1 and not _is_refined(shape):
-        attempt = _refined(shape, attempt, settings.tolerance)
-
-    certified = attempt.certified
-    error = certified.errors.most(certified.values)
-    if attempt.excess > 1 and not error <= allowance(process, certified.values, settings.tolerance):
-        raise NotCertified(error / max(largest(certified.values), ROUNDING))
-    return certified._replace(method=", then ".join(tried))
+        if attempt is None and method is not methods[-1]:
+            continue
+        attempt = attempt or _unproved(shape, values, goal)
+        if attempt.excess > 1 and not _is_refined(shape):
+            attempt = _refined(shape, attempt, settings.tolerance)
+        certified = attempt.certified
+        error = certified.errors.most(certified.values)
+        if attempt.excess <= 1 or error <= allowance(process, certified.values, settings.tolerance):
+            return certified._replace(method=", then ".join(tried))
+        reached = min(reached, error / max(largest(certified.values), ROUNDING))
+        values = process.zeros()  # A plateau that is too high is nearly a fixed point too.
+    raise NotCertified(reached)
 
 
 def _run(

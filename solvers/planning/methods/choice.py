@@ -63,6 +63,8 @@ def _iterative_methods(shape: Shape) -> list[Method]:
     is_deep = shape.depth > SHALLOW
     if not has_choices:
         return [WAVEFRONT] if is_deep and shape.drift > STRONG_DRIFT else []
+    if not (process.stop_probability or shape.payoffs.cost > 0):
+        return [WAVEFRONT]  # Where dawdling is nearly free, values that overshoot never come down.
     # Over-relaxation is stable in a deep graph only if slips go every way alike.
     counts_steps_with_slip = len(process.terms.common) > 0 and shape.payoffs.cost > 0
     if is_deep and (not counts_steps_with_slip or shape.depth**2 > THIN * len(process)):

@@ -112,6 +112,7 @@ def test_blackjack(exact):
     assert found == close(list(known["deal"]["sab"].values()))
 
 
+@pytest.mark.slow
 def test_tic_tac_toe():
     known = BOOK["tic_tac_toe"]
     for first, key in (True, "first_vs_random"), (False, "second_vs_random"):
@@ -214,6 +215,7 @@ LARGER = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LARGER)
 def test_the_bound_holds_and_the_policy_earns_the_values(name):
     task, discount = LARGER[name]
@@ -283,6 +285,7 @@ def test_where_dawdling_is_nearly_free(planner):
     assert solvers.regret(graph, solution) <= 2e-6
 
 
+@pytest.mark.slow
 def test_a_long_fair_walk_in_which_every_action_ties():
     solution = solvers.solve(gallery.random_walk(40_001).replace(slip=1).expand())
     assert abs(solution.start_value - 1 / 2) <= solution.error_bound <= 1e-6
@@ -307,6 +310,7 @@ def test_the_scale_of_rewards_does_not_matter(scale):
         assert scaled == pytest.approx(planner(task.expand()).values, rel=2e-6)
 
 
+@pytest.mark.slow
 def test_threads_do_not_change_the_result(monkeypatch):
     graph = gallery.hypercube(17, slip=0.6).expand()
     irregular = solvers.from_arrays(*random_arrays(80_000), discount=0.9)
