@@ -29,7 +29,7 @@ def maze(text: str | Sequence[str] = DYNA_MAZE, slip: float = 0) -> Task:
     ----------
     text
         A line for each row, or a list of rows: # is a wall, S a start, G a goal, and a dot or a
-        space is floor. Short rows are filled with floor, blank margins are left out, and all round
+        space is floor. Short rows are filled with floor, indentation is left out, and all round
         the outside is wall. With no S, any cell that can reach a goal is a start.
     slip
         The chance that a move is replaced by a random one.
@@ -78,25 +78,35 @@ def _rows(text: object) -> list[str]:
         text = "\n".join(["", *(row.rstrip("\r\n") for row in text)])
     if not isinstance(text, str):
         raise InputError(f"A maze is text, or a list of rows, not {shorten(repr(text))}.")
-    lines = [line.rstrip() for line in text.lstrip("\ufeff").replace("\xa0", " ").splitlines()]
-    if _hangs(lines):
-        lines = [lines[0], *_dedented(lines[1:])]
-    rows = _dedented(lines)
-    if "." in text and not any(row[1::2].strip() for row in rows):  # Spaces only part the cells.
+    lines = text.lstrip("\ufeff").replace("\xa0", " ").splitlines()
+    dotted = "." in text
+    if _hangs(lines, dotted):
+        lines = [lines[0], *_without_margins(lines[1:], dotted)]
+    rows = _without_margins(lines, dotted)
+    if dotted and not any(row[1::2].strip() for row in rows):  # Spaces only part the cells.
         return [row[::2] for row in rows]
     return rows
 
 
-def _dedented(lines: list[str]) -> list[str]:
-    return textwrap.dedent("\n".join(lines)).strip("\n").split("\n")
+def _without_margins(lines: list[str], dotted: bool) -> list[str]:
+    """Leave out the indentation, and blanks at the other edges unless they fill a rectangle."""
+    marked = [line for line in lines if line.strip()]
+    widths = set(map(len, marked))
+    if len(widths) == 1 and not dotted:
+        margin = min(len(line) - len(line.lstrip()) for line in marked)
+        lines = [line[margin:].replace(" ", ".") if len(line) in widths else "" for line in lines]
+    trimmed = "\n".join(line.rstrip() for line in lines)
+    return textwrap.dedent(trimmed).strip("\n").split("\n")
 
 
-def _hangs(lines: list[str]) -> bool:
+def _hangs(lines: list[str], dotted: bool) -> bool:
     """Return whether the first row follows the opening quotes, and the rest are indented."""
     if len(lines) < 2 or not lines[0][:1].strip():
         return False
-    indented = all(not line.expandtabs()[:CODE_INDENT].strip() for line in lines[1:])
-    return indented and max(map(len, lines[1:])) > len(lines[0])
+    if any(line.expandtabs()[:CODE_INDENT].strip() for line in lines[1:]):
+        return False
+    # Where spaces are floor, that margin may be floor too.
+    return dotted or max(map(len, _without_margins(lines[1:], dotted))) == len(lines[0])
 
 
 def _floor_around(goals: list[Cell], walls: set[Cell]) -> list[Cell]:

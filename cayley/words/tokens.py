@@ -193,7 +193,7 @@ class Lexicon:
             elif text in self.identities and _stands_alone(piece, at, at + size):
                 if not piece[at + size : at + size + 1].isdigit():  # Neither 1e3 nor e1 means it.
                     yield SIGN_COST, Token("name", text, at)
-            elif text in _KEYWORDS and _stands_alone(piece, at, at + size):
+            elif text in _KEYWORDS and _is_set_apart(piece, at, at + size):
                 yield KEYWORD_COST, Token(_KEYWORDS[text], text, at)
 
 
@@ -213,6 +213,11 @@ def _sign_at(piece: str, at: int) -> tuple[int, Token]:
 
 def _stands_alone(piece: str, start: int, stop: int) -> bool:
     return not (piece[start - 1 : start].isalpha() or piece[stop : stop + 1].isalpha())
+
+
+def _is_set_apart(piece: str, start: int, stop: int) -> bool:
+    """A piece holds brackets and spaces only where names do, as F.gen(0) does."""
+    return not (piece[start - 1 : start] + piece[stop : stop + 1]).strip("([, ")
 
 
 def _one_of(letters: Iterable[str]) -> str:

@@ -55,3 +55,14 @@ def test_the_default_is_the_dyna_maze():
 def test_bad_mazes(text, message):
     with pytest.raises(solvers.InputError, match=message):
         gallery.maze(text)
+
+
+@pytest.mark.parametrize("clean", ["S#G.\n.#..\n....", "....\nS#G.", "S.#..\n....G"])
+@pytest.mark.parametrize("indent", ["", "    "])
+def test_spaces_at_the_edges_are_floor_where_they_fill_a_rectangle(clean, indent):
+    rows = [indent + row.replace(".", " ") for row in clean.split()]
+    assert values("\n".join(["", *rows, indent])) == values(clean)
+
+
+def test_floor_on_the_left_is_not_taken_for_indentation():
+    assert values("S #\n    G") == values("S.#..\n....G")
