@@ -17,24 +17,13 @@ from cayley.groups.permutation.arithmetic import (
     compose_rows,
     invert,
     is_odd,
-    map_power,
     orbit_numbers,
     transversal,
 )
 from cayley.groups.permutation.wreath import WreathBound
 from solvers.support.numbers import Ints
 
-__all__ = [
-    "Level",
-    "StabiliserChain",
-    "below",
-    "giant_order",
-    "invert",
-    "map_power",
-    "orbit_numbers",
-    "order_exceeds",
-    "stabiliser_chain",
-]
+__all__ = ["Level", "StabiliserChain", "giant_order", "order_exceeds", "stabiliser_chain"]
 
 MOST_STORED = 1 << 25
 """The most images that a chain may store: with their inverses, a quarter of a gigabyte."""
