@@ -18,16 +18,26 @@ __all__ = ["BeamSearch", "Descent", "Guide"]
 
 BARRED = 1 << 30
 """The score of a move that undoes the last, or that only pads a row."""
+MOST_SURCHARGE = 1 << 20
+"""The most that one move adds to a score, so that sums stay far below BARRED."""
 SAMPLE = 512
 """How many states' scores are sorted to find the score that admits enough children."""
 SURPLUS = 1.2
 """Children are tried in this proportion to those wanted, since some have been seen before."""
 FULL = 0.9
 """A beam this full is not worth another pass over the scores."""
-MEMORY = (1 << 18, 8, 1 << 25)
-"""The slots for states already seen: the least, how many for each state of a beam, the most."""
+SLOTS_PER_STATE = 8
+"""States are remembered for about this many levels, after which few are met again."""
+LEAST_SLOTS = 1 << 18
+"""A narrow beam remembers for longer, which takes it across plateaus."""
+MOST_SLOTS = 1 << 25
+"""A quarter of a gigabyte."""
+LOOKUPS_PER_OPERATION = 4
+"""Look-ups are so quick that waking a thread takes this many times as many as other operations."""
 AHEAD = 16
 """How many states ahead memory is asked for, so that it has come when it is needed."""
+ARRIVALS = 64
+"""How many states that reach the ball round the goals together are compared by cost."""
 TARGET_PLACES = 1 << 25
 """The ball round the goals holds this many pieces' places while it is built."""
 TARGET_STATES = 1 << 20
@@ -191,15 +201,14 @@ class Beam:
         self.history: list[Ints] = []
         self._last_moves = np.full(1, -1)
 
-        least, per_state, most = MEMORY
-        slots = min(max(least, per_state * width), most)
+        slots = min(max(LEAST_SLOTS, SLOTS_PER_STATE * width), MOST_SLOTS)
         self._seen = np.zeros(1 << (slots - 1).bit_length(), dtype=np.int64)
         _keep_unseen(self.hashes, self._seen)
 
         costs = pieces.puzzle.costs / pieces.puzzle.cheapest
         surcharges = np.rint(thrift * guide.move_score * (costs - 1))
         self._surcharges = np.full(search.stepper.lanes, BARRED, dtype=np.int32)
-        self._surcharges[: len(costs)] = np.minimum(surcharges, BARRED >> 10)
+        self._surcharges[: len(costs)] = np.minimum(surcharges, MOST_SURCHARGE)
         self._charged = np.zeros(1, dtype=np.int32)
         """What each state's moves have cost beyond the cheapest, in the guide's units."""
 
@@ -214,7 +223,7 @@ class Beam:
         self.scores = scores.take(children) - self._charged
         self._charged -= self._charged.min(initial=BARRED)
         self.parities = self.parities.take(parents) ^ self.search.pieces.move_parities.take(moves)
-        self._last_moves = moves.astype(np.int64)
+        self._last_moves = moves
         self.history.append(children.astype(np.int32))
 
     def _score_children(self) -> Ints:
@@ -226,7 +235,7 @@ class Beam:
             _start_scores(self._charged[block], self._surcharges, barred[block], scores[block])
             self.guide.add_scores(self.states[block], scores[block])
 
-        in_blocks(score, 0, len(scores), self.guide.work / 4)
+        in_blocks(score, 0, len(scores), self.guide.work / LOOKUPS_PER_OPERATION)
         return scores
 
     def _select(self, scores: Ints) -> tuple[Ints, Ints]:
@@ -256,7 +265,8 @@ class Beam:
 
         def find(low: int, high: int) -> Ints:
             block = scores[low:high]
-            return low * lanes + np.flatnonzero((block > floor) & (block <= ceiling))
+            inside = np.flatnonzero((block > floor) & (block <= ceiling))
+            return np.asarray(low * lanes + inside)
 
         band = np.concatenate(in_blocks(find, 0, len(scores), lanes))
         if len(band) > most:  # Many are tied at the ceiling, and an even spread of them will do.
@@ -277,7 +287,7 @@ class Beam:
         target = self.search.target
         routes = [
             self.route_to(len(self.history), row) + target.route(self.hashes[row])
-            for row in np.flatnonzero(target.holds(self.hashes))[:AHEAD].tolist()
+            for row in np.flatnonzero(target.holds(self.hashes))[:ARRIVALS].tolist()
         ]
         return min(routes, key=self.search.pieces.puzzle.cost, default=None)
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from cayley.groups.permutation.arithmetic import orbit_numbers
 from cayley.routes.permutation.puzzle import Puzzle
-from solvers.support.numbers import Floats, Ints
+from solvers.support.numbers import Flags, Floats, Ints
 
 __all__ = ["Bonds", "Travel"]
 
@@ -40,7 +40,7 @@ class Bonds:
         codes = max(mended, key=self._merit, default=np.zeros(0, dtype=np.int64))
         self.pairs = self._pairs(codes)
 
-        self.is_gap = np.ones((puzzle.colour_count + 1,) * 2, dtype=np.uint8)
+        self.is_gap = np.ones((puzzle.colour_count + 1,) * 2, dtype=np.int8)
         """By the colours at the two ends. The table has the last colour."""
         ends = self.on_table(puzzle.goals)[:, self.pairs]
         self.is_gap[ends[..., 0], ends[..., 1]] = 0
@@ -73,7 +73,7 @@ class Bonds:
 
     def bound(self, arrangements: Ints) -> Floats:
         """Return a cost that no route from each arrangement can beat."""
-        return self.gaps(arrangements) * self.cost_per_gap
+        return self.gaps(arrangements).astype(np.float64) * self.cost_per_gap
 
     # A set of pairs is a sorted array of their codes.
 
@@ -88,7 +88,8 @@ class Bonds:
         one, other = np.divmod(codes, self._base)
         return self._codes(self._moves[:, one], self._moves[:, other])
 
-    def _breaks(self, codes: Ints) -> Ints:
+    def _breaks(self, codes: Ints) -> Flags:
+        """Return which of the bonds each move breaks."""
         return ~np.isin(self._images(codes), codes)
 
     def _merit(self, codes: Ints) -> float:
@@ -119,10 +120,10 @@ class Bonds:
 
     def _pruned(self, codes: Ints) -> Ints:
         """Return the bonds less those that most moves break, and the worst move's if it helps."""
-        codes = codes[self._breaks(codes).mean(axis=0) <= 1 / 2]
+        codes = codes.compress(self._breaks(codes).mean(axis=0) <= 1 / 2)
         breaks = self._breaks(codes)
         worst = (breaks.sum(axis=1) / self.puzzle.costs).argmax()
-        return max(codes, codes[~breaks[worst]], key=self._merit)
+        return max(codes, codes.compress(~breaks[worst]), key=self._merit)
 
     def _mended(self, codes: Ints) -> Ints:
         """Return the bonds with missing ones added, and one to the table if that comes free."""
@@ -152,8 +153,8 @@ class Travel:
         self.puzzle = puzzle
         costs = np.full((puzzle.size, puzzle.colour_count), math.inf)
         costs[np.arange(puzzle.size), puzzle.goals] = 0
-        before = None
-        while not np.array_equal(before, costs):  # type: ignore[arg-type]
+        before = costs[:0]
+        while not np.array_equal(before, costs):
             before = costs.copy()
             for image, moved, cost in self._moves():
                 costs[moved] = np.minimum(costs[moved], costs[image] + cost)

@@ -53,7 +53,7 @@ MOST_STATES = 1 << 28
 """The most states in all levels of a beam. Each keeps four bytes to trace its route by."""
 NEARLY_OPTIMAL = 1.2
 """A guide whose routes are within this factor of the lower bound leaves nothing to fit."""
-NEARLY_OPTIMAL_SHARE = 0.5
+NEARLY_OPTIMAL_SHARE = 0.25
 """Such a guide gains little from a wide beam, and gets this share of the work."""
 SECOND_TRY = 5
 """A beam that stalls is followed by one this many times as wide."""
@@ -198,7 +198,7 @@ class DeepSearch(Keeper):
         for guide in self._quick_guides():
             plan = self._best_plan(guide, starts, best)
             if plan.cost <= good_enough:
-                return plan._replace(work=BEAM_WORK * NEARLY_OPTIMAL_SHARE)
+                return plan._replace(work=plan.work * NEARLY_OPTIMAL_SHARE)
             best = _cheaper(best, plan)
             is_hopeless = plan.cost > HOPELESS * best.cost and not best.stalls
             if is_hopeless and guide is self.quickly_fitted_guide:

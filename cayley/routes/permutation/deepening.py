@@ -151,7 +151,9 @@ class Deepening:
 
     def _pruning(self, filters: int) -> Pruning:
         bonds = self.bonds
-        gap_costs = whole_bounds(np.arange(len(bonds.pairs) + 1) * bonds.cost_per_gap)
+        gap_costs = whole_bounds(
+            np.arange(len(bonds.pairs) + 1, dtype=np.float64) * bonds.cost_per_gap
+        )
         changes = bonds.changes
         if gap_costs[-1] <= (filters + 1) * self.puzzle.cheapest:  # The filters see as far.
             changes = changes[:, :0].copy()

@@ -10,6 +10,7 @@ Only +, −, ×, ÷ and square roots are used, in a fixed order, so all machines
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cayley.routes.permutation.patterns import (
     FIRST,
@@ -26,6 +27,8 @@ from solvers.support.numbers import Floats, Ints
 from solvers.support.progress import report
 
 __all__ = ["fit"]
+
+Singles = NDArray[np.float32]
 
 ROUND = 1 << 23
 """The look-ups between two returns to Python, where Ctrl-C is heard."""
@@ -63,7 +66,7 @@ def fit(tables: PatternTables, horizon: int, most_lookups: float) -> Floats:
         states = _walk(starts, moves, pieces.preimages)
         step_size = np.float32(STEP_SIZE * (1 - done / rounds) / lookups)
         _learn(states, targets.ravel(), tables.lookups, weight_of, weights, step_size)
-    return weights[weight_of, 0].astype(np.float64)
+    return np.asarray(weights[weight_of, 0], dtype=np.float64)
 
 
 @kernel
@@ -99,7 +102,12 @@ def _walk(starts: Ints, moves: Ints, images: Ints) -> Ints:
 
 @kernel
 def _learn(
-    states: Ints, targets: Floats, lookups: Ints, weight_of: Ints, weights: Floats, step_size: float
+    states: Ints,
+    targets: Singles,
+    lookups: Ints,
+    weight_of: Ints,
+    weights: Singles,
+    step_size: np.float32,
 ) -> None:
     """Move each state's sum towards its target, by a step of AdaGrad."""
     active = np.empty(len(lookups), dtype=np.uint32)

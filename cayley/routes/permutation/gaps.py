@@ -44,8 +44,8 @@ def change_in_gaps(colours: Ints, move: int, changes: Ints, is_gap: Ints) -> int
     """Return how many more gaps the arrangement has after the move."""
     change = 0
     for row in range(changes.shape[1]):
-        change -= np.int64(is_gap[colours[changes[move, row, 0]], colours[changes[move, row, 1]]])
-        change += np.int64(is_gap[colours[changes[move, row, 2]], colours[changes[move, row, 3]]])
+        change -= int(is_gap[colours[changes[move, row, 0]], colours[changes[move, row, 1]]])
+        change += int(is_gap[colours[changes[move, row, 2]], colours[changes[move, row, 3]]])
     return change
 
 
@@ -64,6 +64,6 @@ def _add_gaps(
                 colours[mates[states[state, piece], mate]] = piece_colours[piece, mate]
         gaps = 0
         for pair in range(len(pairs)):
-            gaps += np.int64(is_gap[colours[pairs[pair, 0]], colours[pairs[pair, 1]]])
+            gaps += int(is_gap[colours[pairs[pair, 0]], colours[pairs[pair, 1]]])
         for move in range(len(changes)):
             scores[state, move] += gaps + change_in_gaps(colours, move, changes, is_gap)

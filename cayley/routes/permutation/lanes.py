@@ -215,10 +215,10 @@ def _mark(tree: Tree, words: Ints, stack: Stack, turn: int) -> None:
         untried = 0
         for child in range(_list_children(tree, stack, depth, limit)):
             move = children[child]
-            waiting = np.uint64(work) % np.uint64(QUEUE)
-            set_bits(words, queue[waiting, 0], queue[waiting, 1])
-            queue[waiting, 0], queue[waiting, 1] = _probe(tree, colours, move, len(words))
-            prefetch(words, queue[waiting, 0])
+            oldest = np.uint64(work) % np.uint64(QUEUE)
+            set_bits(words, queue[oldest, 0], queue[oldest, 1])
+            queue[oldest, 0], queue[oldest, 1] = _probe(tree, colours, move, len(words))
+            prefetch(words, queue[oldest, 0])
             work += 1
             children[np.uint64(untried)] = move
             untried += tree.costs[move] + tree.cheapest <= left

@@ -36,7 +36,9 @@ MOST_PIECES = 8
 """A word that moves more pieces has too many conjugates to list."""
 MOST_MACROS = 400_000
 """All the 3-cycles of 100 pieces fit."""
-MOST_CONJUGATES = 1 << 22
+MOST_OFFERS = 1 << 23
+"""The most macros times moves, since each is conjugated by each."""
+MOST_CONJUGATES = 1 << 18
 """How many conjugates are made at once."""
 LONGEST = 100_000
 """The most moves in a macro."""
@@ -49,6 +51,12 @@ class Macros:
         self.pieces = pieces
         self._program = Program(words)
         self._seeds = self._smallest(self._explore())
+        self._seed_arrows = _arrows(self._seeds.effects, pieces.preimages.dtype)
+        self.arrows = self._seed_arrows[:0]
+        """For each macro, rows of a place that it changes and the place that fills it."""
+        self.costs: Floats = np.zeros(0)
+        self._origins = np.zeros((0, 2), dtype=np.int64)
+        """Rows of an earlier macro and the move that conjugates it, or of a seed and −1."""
         self._conjugate()
 
     def __len__(self) -> int:
@@ -57,10 +65,11 @@ class Macros:
     def spell(self, macro: int) -> list[int]:
         """Return the moves of a macro."""
         setup = []
-        while self._setup_moves[macro] >= 0:
-            setup.append(int(self._setup_moves[macro]))
-            macro = self._parents[macro]
-        core = self._program.spell(int(self._seeds.lines[self._parents[macro]]))
+        parent, move = self._origins[macro].tolist()
+        while move >= 0:
+            setup.append(move)
+            parent, move = self._origins[parent].tolist()
+        core = self._program.spell(int(self._seeds.lines[parent]))
         undoing = [step for move in reversed(setup) for step in self._program.spell(~move)]
         return setup + core + undoing
 
@@ -105,8 +114,8 @@ class Macros:
     def _powers(self, pool: Elements) -> Elements:
         """Return the smallest powers that have order 2 or 3, of short words and of longer ones."""
         rng = np.random.default_rng(0)
-        longer = self._program.product(*(pool[rng.integers(len(pool), size=POWERED)] for _ in "ab"))
-        bases = pool[:POWERED] + longer
+        firsts, seconds = rng.integers(len(pool), size=(2, POWERED))
+        bases = pool[:POWERED] + self._program.product(pool[firsts], pool[seconds])
         count, size = bases.effects.shape
         side_by_side = bases.effects + size * np.arange(count)[:, None]
         cycles = orbit_numbers(side_by_side.reshape(1, -1))
@@ -157,43 +166,37 @@ class Macros:
 
     def _conjugate(self) -> None:
         """List the seeds' conjugates, the cheapest first, by Dijkstra's method in bands of cost."""
-        pieces = self.pieces
         moves = self._program.moves
         setup_costs = moves.costs + moves.inverse_costs
-        arrows = _arrows(self._seeds.effects, pieces.preimages.dtype)
-        listed = [arrows[:0]]
-        self.costs: Floats = np.zeros(0)
-        self._parents = np.zeros(0, dtype=np.int64)
-        """The macro that each is a conjugate of, or for a seed its number."""
-        self._setup_moves = np.zeros(0, dtype=np.int64)
+        room = min(MOST_MACROS, MOST_OFFERS // len(moves))
         hashes = np.zeros(0, dtype=np.int64)
-        offers = np.column_stack([np.arange(len(arrows)), np.full(len(arrows), -1)])
+        offers = np.column_stack([np.arange(len(self._seeds)), np.full(len(self._seeds), -1)])
         costs = self._seeds.costs
-        room = min(MOST_MACROS, 16 * MOST_CONJUGATES // len(moves))
         while len(offers) and len(self) < room:
             due = np.flatnonzero(costs < costs.min() + setup_costs.min())
-            due = due[np.argsort(costs[due], kind="stable")][: MOST_CONJUGATES // arrows[0].size]
-            parents, setups = offers[due].T
-            listed = [np.concatenate(listed)]
-            made = np.empty((len(due), *arrows.shape[1:]), dtype=arrows.dtype)
-            made[setups < 0] = arrows[parents[setups < 0]]
-            conjugated = listed[0][parents[setups >= 0]]
-            made[setups >= 0] = pieces.preimages[setups[setups >= 0, None, None], conjugated]
-            keys, firsts = np.unique(_hash(made), return_index=True)
+            due = due[np.argsort(costs[due], kind="stable")][:MOST_CONJUGATES]
+            arrows = self._arrows_of(offers[due])
+            keys, firsts = np.unique(_hash(arrows), return_index=True)
             new = np.sort(firsts[~np.isin(keys, hashes)])[: room - len(self)]
 
             numbers = len(self) + np.arange(len(new))
-            listed.append(made[new])
-            hashes = np.append(hashes, _hash(made[new]))
+            hashes = np.append(hashes, _hash(arrows[new]))
+            self.arrows = np.vstack([self.arrows, arrows[new]])
             self.costs = np.append(self.costs, costs[due[new]])
-            self._parents = np.append(self._parents, parents[new])
-            self._setup_moves = np.append(self._setup_moves, setups[new])
+            self._origins = np.vstack([self._origins, offers[due[new]]])
+
             further = np.stack(np.meshgrid(numbers, moves.lines, indexing="ij"), axis=-1)
-            further_costs = self.costs[numbers, None] + setup_costs
             offers = np.vstack([np.delete(offers, due, axis=0), further.reshape(-1, 2)])
-            costs = np.append(np.delete(costs, due), further_costs)
-        self.arrows = np.concatenate(listed)
-        """For each macro, rows of a place that it changes and the place that fills it."""
+            costs = np.append(np.delete(costs, due), self.costs[numbers, None] + setup_costs)
+
+    def _arrows_of(self, origins: Ints) -> Ints:
+        parents, setups = origins.T
+        is_seed = setups < 0
+        arrows = np.empty((len(origins), *self.arrows.shape[1:]), dtype=self.arrows.dtype)
+        arrows[is_seed] = self._seed_arrows[parents[is_seed]]
+        inner = self.arrows[parents[~is_seed]]
+        arrows[~is_seed] = self.pieces.preimages[setups[~is_seed, None, None], inner]
+        return arrows
 
 
 def _arrows(effects: Ints, dtype: np.dtype[np.integer]) -> Ints:

@@ -8,8 +8,10 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, combinations, combinations_with_replacement, product
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cayley.routes.permutation.pieces import Pieces
 from cayley.routes.permutation.puzzle import mixed
@@ -49,20 +51,20 @@ def choose_patterns(
     for one, other in combinations(tuples.T, 2):
         closeness += affinities[one, other]
     lookups = _lookup_counts(tuples, copies)
-    # Each colour's closest patterns come first, so that none is left out.
-    closest = np.zeros(len(colours), dtype=np.int64)
-    np.maximum.at(closest, tuples, np.where(lookups > 0, closeness, 0)[:, None])
-    closeness += closest.max() * (closest[tuples] == closeness[:, None]).any(axis=1)
-
     entries = pieces.orbit_sizes[pieces.orbits[firsts]][tuples].prod(axis=1)
     sizes = entries * lanes_for(len(pieces.images))
     order = np.lexsort((mixed(np.arange(len(tuples))), -closeness))
     order = order[((lookups > 0) & (lookups <= most_lookups) & (sizes <= most_bytes))[order]]
+
+    # Each colour's closest pattern comes first, so that none is left out.
+    is_needed = np.zeros(len(tuples), dtype=bool)
+    is_needed[order[np.unique(tuples[order], return_index=True)[1] // tuples.shape[1]]] = True
+    order = order[np.argsort(~is_needed[order], kind="stable")]
     fits = (lookups[order].cumsum() <= most_lookups) & (sizes[order].cumsum() <= most_bytes)
     chosen = order[fits]
     if not fits.all():
         # Patterns that are equally close may be symmetric, and are best taken all or none.
-        closer = chosen[closeness[chosen] > closeness[order[len(chosen)]]]
+        closer = chosen[is_needed[chosen] | (closeness[chosen] > closeness[order[len(chosen)]])]
         if 2 * len(closer) >= len(chosen):
             chosen = closer
     return [tuple(pattern) for pattern in colours[tuples[chosen]].tolist()]
@@ -153,7 +155,7 @@ class Family:
             walks = longer
             if step >= least and np.count_nonzero(walks) <= reached:
                 break
-            reached = np.count_nonzero(walks)
+            reached = int(np.count_nonzero(walks))
         signatures = mixed(walks)
         return signatures + mixed(signatures.sum(axis=0))
 
@@ -201,7 +203,7 @@ class PatternTables:
         """Return one array of all entries, given each family's tables as columns."""
         return np.concatenate([tables.T.ravel() for tables in columns])
 
-    def split(self, entries: Ints) -> list[Ints]:
+    def split(self, entries: NDArray[Any]) -> list[NDArray[Any]]:
         """Return each family's tables as rows, given one array of all entries."""
         ends = np.cumsum([family.size * len(family.patterns) for family in self.families])
         parts = zip(self.families, np.split(entries, ends[:-1]), strict=True)

@@ -161,4 +161,5 @@ class Pieces:
 def _with_anchor(maps: Ints) -> Ints:
     size = maps.shape[1]
     dtype = np.promote_types(np.uint16, np.min_scalar_type(size))
-    return np.pad(maps, ((0, 0), (0, 1)), constant_values=size).astype(dtype, order="C")
+    padded = np.pad(maps, ((0, 0), (0, 1)), constant_values=size)
+    return np.ascontiguousarray(padded, dtype=dtype)

@@ -120,7 +120,7 @@ class PuzzleSolver(Keeper):
     def lower_bounds(self, arrangements: Ints) -> Floats:
         """Return a cost that no route from each row can beat. Near a goal it is the least cost."""
         arrangements = np.asarray(arrangements, dtype=np.int64).reshape(-1, self._puzzle.size)
-        is_foreign = (arrangements >= self._puzzle.colour_count).any(axis=1)
+        is_foreign = arrangements.max(axis=1) >= self._puzzle.colour_count
         arrangements = np.where(is_foreign[:, None], 0, arrangements)
         ball = self._near_goals
         costs = [ball.costs.get(key, math.inf) for key in ball.keys(arrangements)]
