@@ -41,6 +41,8 @@ _NUMBER = re.compile(r"(?:(?<=[(,])-)?\d+|∞|infinity|infty|inf(?!inite)|(?<![a
 _NO_MEANING = re.compile(r"(?<![a-z])(?:the|of)(?![a-z])|(?<!dihedral)groups?|[\s_(){},\-]")
 _ASSIGNED = re.compile(r"^\s*(?:gap>|sage:)?\s*\w+\s*:?=")
 """What stands before the name in G := SymmetricGroup(4);"""
+_PERMUTATIONS = re.compile(r"^\s*Group\s*\(|\[\s*\(")
+"""Without its round brackets, Group([(2,3), (3,4)]) would be the Coxeter group [2,3,3,4]."""
 _POWER = re.compile(r"(.+)\^\s*[{(]?\s*(\d+)\s*[})]?\s*")
 
 
@@ -71,6 +73,8 @@ def _factors(text: str) -> list[Factor] | None:
     if len(text) > LONGEST_NAME:
         return None
     text = _ASSIGNED.sub("", text)
+    if _PERMUTATIONS.search(text):
+        return None
     text = unicodedata.normalize("NFD", text).replace("\u0303", "~")
     for sign, meaning in _SIGNS.items():
         text = re.sub(sign, meaning, text)

@@ -109,4 +109,4 @@ def test_any_name_is_read_or_refused(parts):
 
 
 def test_a_presentation_is_no_name():
-    assert not any(map(is_name, ["<a | a^4>", "s4 : s4^2", "a b : a^2", "Group((1,2,3))"]))
+    assert not any(map(is_name, ["<a | a^4>", "s4 : s4^2", "a b : a^2", "Group([(2,3,4)])"]))
