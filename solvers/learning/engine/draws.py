@@ -4,7 +4,7 @@ import numpy as np
 
 from solvers.learning.engine.records import POLICY_ENTRY, Record, Records
 from solvers.mdp.model import offsets
-from solvers.support.jit import adaptive, helper
+from solvers.support.jit import Tiered, helper
 from solvers.support.numbers import Floats, Ints
 
 HALF = 26
@@ -102,9 +102,14 @@ def policy_entries(counts: Ints, target: Floats, behaviour: Floats) -> Records:
     return entries
 
 
-@adaptive
 def fill_aliases(choices: Records, outcomes: Records) -> None:
     """Scale each choice's chances to add to 1, and overwrite its `keep` and `skip`."""
+    # Python is slow at records, and the loop that is to draw from them needs the compiler anyway.
+    _fill_aliases.compiled(choices, outcomes)
+
+
+@Tiered
+def _fill_aliases(choices: Records, outcomes: Records) -> None:
     for number in range(len(choices)):
         first = choices[number]["first"]
         count = choices[number]["count"]

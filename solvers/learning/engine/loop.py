@@ -26,6 +26,7 @@ from solvers.learning.engine.records import (
     Transition,
     World,
     empty_world,
+    lone_record,
 )
 from solvers.learning.simulator import LONGEST_WAIT
 from solvers.mdp.model import CHANCE, TERMINAL
@@ -83,8 +84,8 @@ class Learner:
     def blank_agent(self) -> Agent:
         """Return this learner's tables, with nothing in them."""
         return Agent(
-            run=np.zeros(1, RUN),
-            own=np.zeros(1, self.own),
+            run=lone_record(RUN),
+            own=lone_record(self.own),
             cells=np.zeros(0, self.cell),
             memory=np.zeros(0, self.memory),
             policy=np.zeros(0, POLICY_ENTRY),

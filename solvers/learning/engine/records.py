@@ -22,6 +22,8 @@ NO_CELL = 0
 """The cell of every node that is not the agent's. To a rule that bootstraps, its value is 0."""
 NEVER = 2**62
 """A count that no run reaches."""
+CACHE_LINE = 128
+"""In bytes. Processors fetch lines of 64 in pairs."""
 
 
 def record(fields: type) -> np.dtype[Any]:
@@ -206,6 +208,12 @@ def empty_world() -> World:
         kinds=np.zeros(0, NODE),
         pools=np.zeros((0, 0)),
     )
+
+
+def lone_record(dtype: np.dtype[Any]) -> Records:
+    """Return an array of one record, padded so that no other thread writes to its cache lines."""
+    padding = -(-CACHE_LINE // dtype.itemsize)
+    return np.zeros(2 * padding + 1, dtype)[padding : padding + 1]
 
 
 def reserve(table: NDArray[Any], size: int, most: int = NEVER) -> None:

@@ -128,7 +128,8 @@ class _Branches(NamedTuple):
 
     def merged(self) -> "_Branches":
         """Return the branches in order of choice, with the chances of equal ones added."""
-        ordered = self.take(np.lexsort((self.reward, self.node, self.choice)))
+        key = self.choice.astype(np.int64) << 32 | self.node
+        ordered = self.take(np.lexsort((self.reward, key)))
         differs = np.any([np.diff(column) != 0 for column in ordered[:3]], axis=0)
         firsts = np.flatnonzero(np.append(True, differs))
         return ordered.take(firsts)._replace(chance=np.add.reduceat(ordered.chance, firsts))

@@ -187,3 +187,12 @@ def test_a_seed_fixes_the_numbers_whatever_does_the_work(monkeypatch):
     assert numbers() == expected
     assert numbers(seed=1) != expected
     assert numbers(seed=np.random.default_rng(5)) == numbers(seed=np.random.default_rng(5))
+
+
+@pytest.mark.parametrize("name", ["learn", "q_learning", "mc_prediction", "mc_exploring_starts"])
+def test_a_world_where_the_agent_never_moves(name):
+    world = graph(("s", "toss", "end", 0.5, 2), ("s", "toss", "end", 0.5, 4))
+    world.nodes["s"]["turn"] = "chance"
+    estimate = getattr(solvers, name)(world)
+    assert estimate.value("s") == pytest.approx(3, abs=0.06)
+    assert estimate.steps == 0
