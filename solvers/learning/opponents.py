@@ -6,7 +6,7 @@ import numpy as np
 
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, Model, Rules, offsets, spans
 from solvers.planning.solution import Solution
-from solvers.support.numbers import Flags
+from solvers.support.numbers import Flags, Ints
 
 
 def against_best_replies(model: Model, solution: Solution) -> Model:
@@ -54,7 +54,7 @@ def _after_the_agent(model: Model) -> Flags:
     """Flag the states that can follow a turn of the agent."""
     reached: Flags = model.turn == AGENT
     widths = np.diff(model.first_slot)
-    frontier = np.flatnonzero(reached)
+    frontier: Ints = np.flatnonzero(reached)
     while len(frontier):
         following = np.unique(model.neighbours[spans(model.first_slot[frontier], widths[frontier])])
         frontier = following[~reached[following]]

@@ -50,7 +50,7 @@ class Readings:
     @cached_property
     def state_cells(self) -> Ints:
         """The cell of each of `agents`."""
-        return self.world.nodes["cell"][self.agents]  # type: ignore[no-any-return]
+        return self.world.nodes["cell"][self.agents]
 
     @property
     def epsilon(self) -> float:

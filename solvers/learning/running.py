@@ -31,7 +31,7 @@ from solvers.planning.planners import policy_evaluation, solve
 from solvers.planning.solution import Solution
 from solvers.readers import as_model
 from solvers.support.errors import InputError, check_keywords
-from solvers.support.numbers import proportion
+from solvers.support.numbers import Number, proportion
 
 BUDGET = 250_000_000
 """Without `episodes`, a run ends after about this many compiled steps, which take seconds."""
@@ -99,7 +99,7 @@ def run_learner(model: Learnable, request: Request, options: LearnerOptions) -> 
     return estimate
 
 
-def read_source(model: Learnable, discount: object) -> Model | Simulator:
+def read_source(model: Learnable, discount: Number | str | None) -> Model | Simulator:
     """Return a simulator for an environment or a task, and the model of anything else."""
     simulator: Simulator
     if isinstance(model, EnvironmentLike):

@@ -81,7 +81,7 @@ def mean_value(cells: Records, state: Record) -> float:
     total = 0.0
     for place in range(state.count):
         total += action_cell(cells, state, place).value
-    return total / max(state.count, 1)  # type: ignore[no-any-return]
+    return total / max(state.count, 1)
 
 
 # Updating
@@ -116,7 +116,7 @@ def default_step_size(run: Record, update: int) -> float:
     """
     steps_to_finish = run.steps / (run.episodes - run.cuts + 1)
     span = 2 * min(1 + steps_to_finish, 1 / (1 - run.discount))
-    return max(run.bootstrap_share * span / (span + update - 1), 1 / update)  # type: ignore[no-any-return]
+    return max(run.bootstrap_share * span / (span + update - 1), 1 / update)
 
 
 @helper

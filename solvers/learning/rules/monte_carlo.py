@@ -165,7 +165,7 @@ def predict_with_ratios(agent: Agent, last: Record) -> None:
             visit(at(agent.cells, step.pair), own, step.first_of_pair, total, weight)
             visit(at(agent.cells, step.state), own, step.first_of_state, total, weight * step.ratio)
         weight *= step.ratio
-    visit(agent.cells[NO_CELL], own, np.int16(True), own.opening_reward + total, weight)
+    visit(agent.cells[NO_CELL], own, True, own.opening_reward + total, weight)
     run.remembered = 0
 
 
