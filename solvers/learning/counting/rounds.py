@@ -188,7 +188,10 @@ class CountingTrainer(Trainer):
     def _may_explore_more(self) -> bool:
         """Return whether to double the tries. Past those needed, refining has the larger share."""
         tries = int(self._own["tries"])
-        return tries < LUCKY_TRIES or self._has_waited_for(2 * tries)
+        if self._own["pairs_tried"] == 0:
+            return False
+        is_refining = self._own["lucky"] or self._settled
+        return tries < LUCKY_TRIES or not is_refining or self._has_waited_for(2 * tries)
 
     def _has_waited_for(self, tries: int) -> bool:
         work = self.session.steps + self.session.episodes
