@@ -1,6 +1,8 @@
 """The average reward, games with cycles, walks and UMB. CAYLEY_SEED draws other models."""
 
 import os
+import subprocess
+import sys
 import tempfile
 from collections import deque
 from functools import partial
@@ -92,29 +94,35 @@ ONLY_WHEN_NAMED = {
     "large torus of 400 × 400": partial(slippery_grid, 400, 400),
     "large torus of 50 × 50 × 50": partial(slippery_grid, 50, 50, 50),
 }
-"""These have no peer, since Storm takes many minutes."""
+"""These are timed without a peer."""
 
 
-def in_storm(model, folder):
-    import stormpy
-
-    solvers.to_umb(model, folder / "model.umb")
-    options = stormpy.io.UmbImportOptions()
-    options.build_state_valuations = False
-    return stormpy.build_model_from_umb(folder / "model.umb", options=options)
+STORM = """
+import sys, time, stormpy
+model = stormpy.build_model_from_umb(sys.argv[1])
+[formula] = stormpy.parse_properties("Rmax=? [LRA]")
+start = time.perf_counter()
+found = stormpy.model_checking(model, formula)
+print(time.perf_counter() - start, float(found[0]))
+"""
+PATIENCE = 6
+"""The seconds that Storm is given, in a process of its own, of which loading takes up to one."""
 
 
 def average(name, model, folder):
-    import stormpy
-
-    seconds, ours = best_time(lambda: solvers.solve(model, criterion="average"), budget=2)
+    work = f"Average reward: {name}"
+    seconds, ours = best_time(lambda: solvers.solve(model, criterion="average"), budget=1)
     if name in ONLY_WHEN_NAMED:
-        return Row(f"Average reward: {name}", seconds)
-    theirs = in_storm(model, folder)
-    [formula] = stormpy.parse_properties("Rmax=? [LRA]")
-    peer_seconds, found = best_time(lambda: stormpy.model_checking(theirs, formula), 1)
-    np.testing.assert_allclose(found[0], ours.values[0], rtol=100 * TOLERANCE)
-    return Row(f"Average reward: {name}", seconds, "Storm", peer_seconds, 1)
+        return Row(work, seconds)
+    solvers.to_umb(model, folder / "model.umb")
+    command = [sys.executable, "-c", STORM, folder / "model.umb"]
+    try:
+        printed = subprocess.check_output(command, text=True, timeout=PATIENCE)
+    except subprocess.TimeoutExpired:
+        return Row(work, seconds, "Storm, stopped", PATIENCE - 1)
+    peer_seconds, found = map(float, printed.split()[-2:])
+    np.testing.assert_allclose(found, ours.values[0], rtol=100 * TOLERANCE)
+    return Row(work, seconds, "Storm", peer_seconds, 1)
 
 
 def loopy_game(count):
@@ -198,7 +206,7 @@ def gap(name, task):
 def reading(folder):
     import stormpy
 
-    in_storm(irregular(100_000), folder)
+    solvers.to_umb(irregular(100_000), folder / "model.umb")
     seconds, _ = best_time(lambda: solvers.from_umb(folder / "model.umb"))
     peer_seconds, _ = best_time(lambda: stormpy.io.import_umb(folder / "model.umb"))
     return Row("Reading UMB, 1.6 million branches", seconds, "Storm, unpacking", peer_seconds)
