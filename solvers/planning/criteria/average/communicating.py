@@ -32,9 +32,13 @@ from solvers.support.threads import stretches
 
 DAMPING = 0.85
 """The share of a backup that a sweep applies. Below 1, periodic models converge too."""
-SWEEPS_TO_HALVE = 12
-"""Value iteration gives way unless it halves its error in this many sweeps. It then needs a few
-hundred at most, which is what a few rounds of policy iteration cost."""
+FEWEST_SWEEPS = 12
+"""Value iteration gives way unless it halves its error in this many sweeps, or on a wide graph in
+more. It then needs twenty times as many at most, which is about what policy iteration costs."""
+SWEEPS_BY_WIDTH = 3
+"""The sweeps allowed for each state across the graph, as wide ones are costly to factorise."""
+MOST_SWEEPS = 500
+"""On wider graphs still, Krylov methods keep the cost of a solve from growing."""
 MOST_PASSES = 8
 """The passes that improve a policy between evaluations, which cost about as much as that many."""
 SOLVER_NOISE = 1e-12
@@ -93,6 +97,7 @@ def _value_iteration(
     """Run relative value iteration (Puterman, 8.5.5) until it is accurate or proves slow."""
     values = components.process.zeros() if start is None else start.values.copy()
     earlier_error = np.inf
+    last_halved = 0
     for sweep in count():
         report("Sweeping", sweep)
         increase, policy = _backup(components, values)
@@ -103,10 +108,12 @@ def _value_iteration(
         found = RelativeValues(gain, values, policy, error, "relative value iteration")
         if accuracy.is_met(found):
             break
-        if sweep % SWEEPS_TO_HALVE == 0:
-            if not error.max() < earlier_error / 2:
-                break
+        if error.max() < earlier_error / 2:
             earlier_error = error.max()
+            last_halved = sweep
+        waited = sweep - last_halved
+        if waited > FEWEST_SWEEPS and waited > min(SWEEPS_BY_WIDTH * components.width, MOST_SWEEPS):
+            break
         increase -= components.by_state(gain)
         values += DAMPING * increase
     return found

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.mdp.model import offsets
+from solvers.numerics.searches import distances
 from solvers.numerics.vectors import Numbers
 from solvers.planning.process import Process
 from solvers.planning.process.quotient import restricted
 from solvers.planning.process.rewrites import PairTable
+from solvers.planning.process.searches import links
 from solvers.support.numbers import Flags, Floats, Ints
 
 
@@ -78,6 +80,15 @@ class Components:
     def least(self, by_state: Numbers) -> Numbers:
         """Return the least entry in each component."""
         return np.minimum.reduceat(by_state[self._members], self._first_member)
+
+    @cached_property
+    def width(self) -> float:
+        """The size of the largest component over the greatest depth: 2 for a ring."""
+        is_first = np.zeros(len(self.process), bool)
+        is_first[self.least(np.arange(len(self.process)))] = True
+        is_inside = self.label >= 0
+        depth = distances(links(self.process), is_first)[is_inside].max()
+        return float(np.bincount(self.label[is_inside]).max() / (depth + 1))
 
     @cached_property
     def _members(self) -> Ints | slice:

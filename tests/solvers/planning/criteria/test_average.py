@@ -182,3 +182,17 @@ def test_games_are_refused():
     moves = {"a": [(0, 1, 1)], "b": [(0, 1, 2)]}
     with pytest.raises(solvers.InputError, match="average reward of a game"):
         average(graph_of({0: ("opponent", moves)}))
+
+
+def test_sweeps_find_the_gain_of_a_large_periodic_chain():
+    random, count = np.random.default_rng(0), 6000
+    # Sums of permutations keep the uniform distribution, and these swap the two halves.
+    halves = np.arange(count).reshape(2, -1)[::-1]
+    shuffles = [
+        sparse.eye_array(count, format="csr")[random.permuted(halves, axis=1).ravel()]
+        for _ in range(3)
+    ]
+    rewards = random.random(count) + (np.arange(count) < count // 2)
+    found = average(solvers.from_arrays([sum(shuffles) / 3], rewards))
+    assert found.method == "relative value iteration"
+    assert abs(found.values - rewards.mean()).max() <= found.error_bound <= 1e-6
