@@ -53,7 +53,7 @@ GROUP_RECOGNISERS = [
 WHOLE_GROUP: Turns = [
     (CosetSearch, 1 / 6),
     (ShortlexSearch, 1 / 100),
-    (CosetSearch, 1 / 2),
+    (CosetSearch, 2 / 3),
     (ShortlexSearch, 1 / 10),
     (OrderingSearch, 1 / 20),
     (CosetSearch, ALL),
@@ -96,7 +96,7 @@ MONOID: Turns = [
     (OrderingSearch, ALL),
 ]
 
-_TWIN_SHARE = 1 / 10
+_TWIN_SHARE = 1 / 4
 """The share of its limit that `ShortlexSearch` has when the problem is decided already."""
 
 

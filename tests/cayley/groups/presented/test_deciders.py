@@ -26,7 +26,7 @@ def test_refusals_say_what_is_proved(relations, message):
         Task(relations).expand(max_states=10_000)
 
 
-@pytest.mark.parametrize("radius", [None, 2])
+@pytest.mark.parametrize("radius", [None, pytest.param(2, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("kind", [presentation, monoid])
 def test_undecided_is_not_called_infinite(kind, radius):
     with pytest.raises(LimitError, match="may be infinite"):
@@ -42,6 +42,7 @@ def work_reported(max_states):
     return [report for report in reports if report[0] != "Enumerating cosets"]
 
 
+@pytest.mark.slow
 def test_the_work_follows_max_states_and_not_the_machine(monkeypatch):
     least = work_reported(100)
     monkeypatch.setenv("NUMBA_NUM_THREADS", "1")

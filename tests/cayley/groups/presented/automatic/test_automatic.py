@@ -120,6 +120,28 @@ def test_cosets_of_a_parabolic_subgroup_agree_with_the_exchange_condition():
     assert by_rules.sphere_sizes(100) == by_roots.sphere_sizes(100)
 
 
+@pytest.mark.slow
+def test_redundant_generators_agree_with_the_coxeter_group():
+    """The rotations have index 2 among the reflections, so each spelling has a model there."""
+    rng = random.Random(0)
+    decided = 0
+    for _ in range(20):
+        p, q, r = (rng.randint(3, 6) for _ in range(3))
+        extra = rng.choice(["1", "a", "b^-1", "ab", "ab^-1", "[a, b]"])
+        group = presentation(f"<a, b, c | a^{p}, b^{q}, (ab)^{r}, c = {extra}>")
+        space = ShortlexSearch(group.problem, Budget(STATES)).run(1 / 10)
+        if space is None:
+            continue
+        decided += isinstance(space, AutomaticSpace)
+        mirrors = space_of(f"<x, y, z | x^2, y^2, z^2, (xy)^{p}, (yz)^{q}, (xz)^{r}>")
+        images = ["xy", "yz", extra.replace("a", "(xy)").replace("b", "(yz)")]
+        words = [random_word(space, rng, rng.randint(0, 7)) for _ in range(500)]
+        spelled = [" ".join(f"({images[g]})^{n}" for g, n in word) or "1" for word in words]
+        pairs = set(zip(map(space.effect, words), map(mirrors.state, spelled), strict=True))
+        assert len(pairs) == len(dict(pairs)) == len({image for _, image in pairs})
+    assert decided > 5
+
+
 def test_moves_of_several_letters_agree_in_both_searches():
     options = {"actions": ["ab", "b^-2 a", "a^-1", "bab^-1"]}
     plain = Task(FIGURE_EIGHT, terminal=lambda word: False, **options).expand(radius=5)

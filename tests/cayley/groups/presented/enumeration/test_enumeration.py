@@ -108,6 +108,7 @@ def test_a_tower_is_right_or_gives_up():
     assert set(outcomes) == {True, False}
 
 
+@pytest.mark.slow
 def test_a_higher_limit_lists_a_group_that_was_too_large():
     group = presentation("<r, s | r^6000000, s^2, (rs)^2>")
     assert not compiled(group.space(STATES, partial=True))

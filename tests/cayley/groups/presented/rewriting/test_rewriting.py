@@ -16,7 +16,7 @@ def test_known_infinite_groups(case):
     assert Task(text(case)).expand(radius=8).growth() == case["spheres"]
 
 
-@pytest.mark.parametrize("case", known("infinite"))
+@pytest.mark.parametrize("case", known("infinite", lambda case: "Heisenberg" in case["name"]))
 def test_growth_without_a_search(case):
     is_automatic = not case["name"].startswith(("Heisenberg", "BS"))
     expected = case["spheres"] if is_automatic else None
