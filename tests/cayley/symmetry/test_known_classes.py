@@ -127,8 +127,15 @@ def test_a_walk_from_the_origin_keeps_its_distribution():
     assert next(curves) == pytest.approx(next(curves))
 
 
+def test_a_walk_through_the_goal_is_reduced_about_its_start():
+    task = gallery.torus(5).replace(start="x")
+    full = solvers.total_variation(task.expand(), steps=6)
+    assert solvers.total_variation(task.expand(symmetry=True), steps=6) == pytest.approx(full)
+
+
 def test_a_distribution_from_a_start_that_is_not_symmetric_is_refused():
-    graph = gallery.torus(5).replace(start="x").expand(symmetry=True)
+    task = gallery.torus(5).replace(start="x", terminal=None, rewards=[Reward(1, entering="e")])
+    graph = task.expand(symmetry=True)
     with pytest.raises(InputError, match="symmetr"):
         solvers.total_variation(graph, steps=3)
 
