@@ -214,7 +214,7 @@ def _along_one_move(skeleton: Skeleton) -> Placement | None:
 def _searched(skeleton: Skeleton) -> Placement:
     """Return the best drawing that a search finds."""
     if skeleton.is_tree:
-        return radial(skeleton)
+        return _tree(skeleton)
     if len(skeleton.edges) > MOST_SCORED:
         return planar(skeleton) or _large(skeleton)
     if len(skeleton.translations) > FEW_TRANSLATIONS:
@@ -228,6 +228,14 @@ def _searched(skeleton: Skeleton) -> Placement:
     candidates += [(planar(skeleton), 1), (lattice.circle(skeleton), 1)]
     candidates += [(layers(skeleton), LAYERED), (symmetric(skeleton), SYMMETRIC)]
     return _clearest(skeleton, candidates)
+
+
+def _tree(skeleton: Skeleton) -> Placement:
+    circles = radial(skeleton)
+    if skeleton.count > MOST_TIDIED or not crossings(circles.points, skeleton.edges):
+        return circles
+    stressed = stress(skeleton)
+    return stressed if is_flat(stressed.points, skeleton.edges) else circles
 
 
 def _large(skeleton: Skeleton) -> Placement:

@@ -13,6 +13,7 @@ from cayley.pictures.layouts.geometry import (
     gap,
     in_unit_disc,
     isometries,
+    lengths,
     nearest,
 )
 from solvers.support.numbers import Floats, Ints
@@ -83,13 +84,14 @@ def _parts(points: Points, edges: Ints, vertices: Ints, own_edges: Ints) -> tupl
     seen = (points[..., None, :] - start) * (1 / along)
     x = seen.real.copy()
     y = seen.imag.copy()
-    x0, y0, x1, y1 = (part.take(ends, axis=-1) for ends in edges.T for part in (x, y))
+    x0, y0, x1, y1 = [part.take(ends, axis=-1) for ends in edges.T for part in (x, y)]
     rise = y1 - y0
     crossed = (y0 * y1 < 0) & (abs(x0 * y1 - x1 * y0 - rise / 2) < ALMOST_HALF * abs(rise))
 
-    apart = abs(points[..., vertices, None] - points[..., None, :])
-    crowded = _sum((1 - apart / room).clip(0) ** 2) - len(vertices)  # Less each with itself.
-    passing = np.sqrt((x - x.clip(0, 1)) ** 2 + y**2) * (abs(along) / (CLEARANCE * room))
+    apart = lengths(points[..., vertices, None] - points[..., None, :])
+    crowded = _sum(np.maximum(1 - apart / room, 0) ** 2) - len(vertices)  # Less each with itself.
+    beyond = np.maximum(abs(x - 1 / 2) - 1 / 2, 0)
+    passing = np.sqrt(beyond**2 + y**2) * (abs(along) / (CLEARANCE * room))
     grazed = _grazing(passing) - 2 * len(own_edges) * (GRAZING + PIERCING)  # Less their own ends.
     return _sum(crossed) / 2 + CROWDING * crowded, grazed + LENGTH * _sum(abs(along)) / room
 

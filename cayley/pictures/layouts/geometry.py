@@ -55,16 +55,22 @@ def in_unit_disc(points: Points) -> Points:
     return scaled
 
 
+def lengths(vectors: Points) -> Floats:
+    """Return `abs(vectors)`, several times faster since it does not guard against overflow."""
+    found: Floats = np.sqrt(vectors.real**2 + vectors.imag**2)
+    return found
+
+
 def foot(point: Points, start: Points, end: Points) -> Floats:
     """Return how far along a segment, from 0 to 1, it comes nearest to `point`."""
     along = end - start
     share: Floats = ((point - start) * (along.conj() / (abs(along) ** 2 + TINY))).real
-    return share.clip(0, 1)
+    return np.minimum(np.maximum(share, 0), 1)
 
 
 def gap(point: Points, start: Points, end: Points) -> Floats:
     """Return the distance from `point` to a segment."""
-    return np.abs(point - start - foot(point, start, end) * (end - start))
+    return lengths(point - start - foot(point, start, end) * (end - start))
 
 
 def cross(start: Points, end: Points, other_start: Points, other_end: Points) -> Flags:

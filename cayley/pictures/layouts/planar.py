@@ -91,7 +91,7 @@ def _drafts(skeleton: Skeleton, plan: "nx.PlanarEmbedding") -> list[tuple[Points
 
     faces = largest_first(plan)
     biconnected = all(map(is_simple, faces))
-    if skeleton.count > MOST_OPENED:
+    if skeleton.count > MOST_OPENED or len(faces) == 1:
         choices = [faces]
     elif biconnected:
         rims = [face for face in faces[:OUTER_FACES] if len(face) == len(faces[0])]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cayley.pictures.layouts.embedding import Faces
-from cayley.pictures.layouts.geometry import Points, cross, foot, isometries
+from cayley.pictures.layouts.geometry import Points, cross, foot, isometries, lengths
 from solvers.support.numbers import Floats, Ints
 
 EFFORT, FEWEST_STEPS, MOST_STEPS = 12_000_000, 10, 300
@@ -61,7 +61,7 @@ class Energy:
         sizes = np.ones(count) if sizes is None else sizes
         self.edges = edges
         self.units = UNIT * sizes / np.linalg.norm(sizes)
-        self.lengths = self.units[edges].mean(axis=1)
+        self.natural = self.units[edges].mean(axis=1)
         self.corner = np.concatenate(faces)
         self.before = np.concatenate([np.roll(face, 1) for face in faces])
         self.after = np.concatenate([np.roll(face, -1) for face in faces])
@@ -113,7 +113,7 @@ class Energy:
         end = points[self.head]
         share = foot(here, start, end)
         offset = here - start - share * (end - start)
-        distance = abs(offset)
+        distance = lengths(offset)
         if not distance.all() or cross(here, points[self.onward], start, end).any():
             return np.inf
         energy = self.repulsion * (self.units[self.vertex] / distance) ** 2
@@ -126,8 +126,8 @@ class Energy:
     def _edges(self, points: Points, gradient: Points) -> float:
         tails, heads = self.edges.T
         along = points[tails] - points[heads]
-        square = abs(along / self.lengths) ** 2
-        pull = 2 * (SPRING - 2 * STRUT / square**3) * along / self.lengths**2
+        square = abs(along / self.natural) ** 2
+        pull = 2 * (SPRING - 2 * STRUT / square**3) * along / self.natural**2
         np.add.at(gradient, tails, pull)
         np.add.at(gradient, heads, -pull)
         return float((SPRING * square + STRUT / square**2).sum())

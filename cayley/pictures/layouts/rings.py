@@ -24,6 +24,9 @@ WHEEL_VERTICES, MOST_WHEELS = 2000, 16
 """How many wheels are tried: enough to place this many vertices in all, and at most so many."""
 START_VERTICES, MOST_STARTS = 400, 8
 """Likewise, how many random starts each wheel gets."""
+HOPELESS, EDGES_PER_WHEEL = 2, 12
+"""A wheel is turned only if it starts within this factor of the best, and a small graph gets one
+for so many edges, so that a small picture is quick."""
 COOLING_STEPS, COOLING = 30, 10
 """Forces move the seats so many times, by steps that shrink this much in all."""
 PUSH, SOFTENING = 0.1, 50
@@ -165,7 +168,8 @@ def rings(skeleton: Skeleton) -> Placement | None:
         return None
     trials.sort(key=lambda trial: trial.score)
     effort = EFFORT
-    for _, wheel, seats in list(trials):
+    hopeful = [trial for trial in trials if trial.score <= HOPELESS * trials[0].score]
+    for _, wheel, seats in hopeful[: max(2, len(skeleton.edges) // EDGES_PER_WHEEL)]:
         cost = wheel.cost_of_turning
         if effort > cost / 2:
             best = seats[: max(1, int(EFFORT / EFFORT_SHARES / cost))]

@@ -1,6 +1,8 @@
 """Positions in space: a finite planar group's polyhedron, and other graphs symmetrically."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain, compress
 
 import numpy as np
 
@@ -27,7 +29,7 @@ CROWDED = 0.25
 """Eigenvectors are passed over if they put two vertices within this share of an edge."""
 WARPED = 0.05
 """A face is flat if its vertices are within this of a plane, in the unit ball."""
-VIEWS, VIEW_EFFORT = 150, 1.5e6
+VIEWS, VIEW_EFFORT = 60, 1e6
 """How many views are tried: at most so many, and so many pairs of a vertex and an edge in all."""
 ROOT_IN_VIEW = 0.6
 """The cosine of the widest angle between the root and the eye."""
@@ -41,10 +43,17 @@ def solid(skeleton: Skeleton) -> Placement:
     """Place a graph in the unit ball, turned so that the root is in front and little is hidden."""
     unturned = as_solid(skeleton, _in_space(skeleton))
     positions = unturned.positions
-    views = [positions @ frame.T for frame in _frames(skeleton, positions)]
-    if len(views) > 1:
-        views.sort(key=lambda view: -round(_clarity(view, skeleton.edges, unturned.faces), DIGITS))
-    return replace(unturned, positions=views[0])
+    faces = unturned.faces
+    normals = np.reshape([outward_normal(positions[list(face)]) for face in faces], (-1, DIMENSIONS))
+    heights = (normals * positions[[face[0] for face in faces]]).sum(axis=1)
+
+    def clarity(frame: Floats) -> float:
+        seen = _on_faces(skeleton.count, faces, CAMERA * normals @ frame[-1] > heights)
+        return round(_clarity(positions @ frame.T, skeleton.edges, seen), DIGITS)
+
+    frames = _frames(skeleton, positions)
+    best = max(frames, key=clarity) if len(frames) > 1 else frames[0]
+    return replace(unturned, positions=positions @ best.T)
 
 
 def as_solid(skeleton: Skeleton, positions: Floats) -> Placement:
@@ -79,9 +88,12 @@ def faces_the_eye(corners: Floats) -> bool:
 
 def in_sight(positions: Floats, faces: tuple[tuple[int, ...], ...]) -> Flags:
     """Flag the vertices that no face hides."""
-    seen = np.full(len(positions), not faces)
-    for face in map(list, faces):
-        seen[face] |= faces_the_eye(positions[face])
+    return _on_faces(len(positions), faces, [faces_the_eye(positions[[*each]]) for each in faces])
+
+
+def _on_faces(count: int, faces: tuple[tuple[int, ...], ...], shown: Iterable[bool]) -> Flags:
+    seen = np.full(count, not faces)
+    seen[list(chain.from_iterable(compress(faces, shown)))] = True
     return seen
 
 
@@ -184,10 +196,9 @@ def _unit(vector: Floats, otherwise: Floats) -> Floats:
     return chosen / np.linalg.norm(chosen)
 
 
-def _clarity(positions: Floats, edges: Ints, faces: tuple[tuple[int, ...], ...]) -> float:
+def _clarity(positions: Floats, edges: Ints, seen: Flags) -> float:
     """Return the room of the most crowded vertex in sight, times the edges in sight."""
     points = as_points(in_perspective(positions))
-    seen = in_sight(positions, faces)
     near_edges = edges[seen[edges].all(axis=1)]
     if not len(near_edges):
         return 0

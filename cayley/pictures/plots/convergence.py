@@ -86,7 +86,7 @@ def plot_rounds(
         assert solution.model is not None
         choices = [len(solution.model.choices(index)) for index in columns]
         policies = [
-            _policy_text(each.policy[index], count)
+            _policy_text(each.actions_at(index), count)
             for each in rounds
             for index, count in zip(columns, choices, strict=True)
         ]

@@ -159,14 +159,14 @@ def _errors(run: Estimate, table: Floats, exact: Result) -> Floats:
     places = np.arange(table.shape[1])
     if run.states is not exact.states:
         places = np.array([exact.states.index(run.states.element(index)) for index in places], int)
-    estimates = np.where(np.isnan(table), getattr(run, "initial_value", 0.0), table)
+    estimates = np.where(np.isnan(table), run.initial_value, table)
     met = ((estimates - truth[places])[:, counted[places]] ** 2).sum(axis=1)
     # With symmetry on one side only, a class of the one is many states of the other.
     sizes = np.ones(len(truth))
     if exact.model is not None and not run.states.reduced:
         sizes = exact.model.class_sizes[: len(truth)].astype(float)
     unmet = (sizes - np.bincount(places, minlength=len(truth)))[counted]
-    total = met + unmet @ (getattr(run, "initial_value", 0.0) - truth[counted]) ** 2
+    total = met + unmet @ (run.initial_value - truth[counted]) ** 2
     errors: Floats = np.sqrt(total / sizes[counted].sum())
     return errors
 

@@ -77,9 +77,11 @@ class Overlay:
     def action_values(self, vertex: int) -> dict[Hashable, Any]:
         """Return the value of each action at a vertex, where the solution has them."""
         index = self.indices[vertex]
-        if index is None or isinstance(self.solution, Round):
+        if index is None:
             return {}
         if vertex in self.members:
+            if isinstance(self.solution, Round):  # It has them for the representative alone.
+                return {}
             return self.solution.action_values(self.members[vertex])
         return self.solution.action_values_at(index)
 
@@ -162,20 +164,19 @@ class Overlay:
     def _verdict_of_round(self, solution: Round, vertex: int, index: int) -> Verdict:
         """A round breaks no ties, and one that likes all actions equally knows nothing yet."""
         is_member = vertex in self.members
-        shares = solution.actions(self.members[vertex]) if is_member else solution.policy[index]
+        shares = solution.actions(self.members[vertex]) if is_member else solution.actions_at(index)
         best = [str(action) for action in shares if shares[action] == max(shares.values())]
         if len(best) == 1:
             return Verdict(best[0], frozenset(best))
-        if len(best) == len(solution.policy.model.choices(index)):
+        if len(best) == len(solution.model.choices(index)):
             return NO_VERDICT
         return Verdict(None, frozenset(best))
 
 
 def states_of(solution: Result | Round) -> States:
     """Return the states that a solution or a round numbers its values by."""
-    if isinstance(solution, Round):
-        return solution.policy.model.states
-    check_result(solution)
+    if not isinstance(solution, Round):
+        check_result(solution)
     return solution.states
 
 

@@ -22,6 +22,8 @@ from cayley.pictures.scene.compose import Scene
 from cayley.pictures.scene.marks import (
     DASHES,
     FRACTION_BAR,
+    HEAD_RIM,
+    HOLLOW_RIM,
     MANY_LINES,
     Areas,
     Caption,
@@ -37,8 +39,6 @@ from solvers.support.numbers import Flags, Floats
 GROUND, BEHIND, RAISED, ROUTE, LINES, VERTICES, OVER_ALL, TEXT = range(8)
 """The layers, from the back."""
 WEAKEST_FIRST = (Emphasis.PASSED, Emphasis.PLAIN, Emphasis.TIED, Emphasis.CHOSEN)
-HEAD_RIM, HOLLOW_RIM = 0.06, 0.11
-"""The outline of a head, against its length."""
 RING_WIDTH = 0.7
 HALO = 0.28
 """The rim of paper round text that lies on a line, in font sizes."""

@@ -16,7 +16,7 @@ from cayley.pictures.renderers import tex
 from cayley.pictures.renderers.insets import Stroke, traced
 from cayley.pictures.scene import frame as spacing
 from cayley.pictures.scene.compose import Scene
-from cayley.pictures.scene.marks import DASHES, Areas, Caption, Key, Lines
+from cayley.pictures.scene.marks import DASHES, HOLLOW_RIM, Areas, Caption, Key, Lines
 from cayley.pictures.text import LINE, OVER
 from solvers.mdp.model import CHANCE, OPPONENT, TERMINAL
 from solvers.support.errors import LimitError
@@ -30,11 +30,15 @@ DOCUMENT = r"""% Compile this file as it is, or \input it in a document that loa
   \documentclass{article}
   \usepackage{amsmath, amssymb, tikz}
   \usepackage[papersize={WIDTHbp,HEIGHTbp}, margin=0pt]{geometry}
-  \pagestyle{empty}\topskip=0pt
+  \pagestyle{empty}\topskip=0pt\parindent=0pt
   \def\finishpicture{\end{document}}
-  \begin{document}\noindent
+  \begin{document}
 \fi
-\usetikzlibrary{arrows.meta}%
+\ifcsname pgf@ar@code@Stealth\endcsname\else% A library that an earlier frame loaded is gone.
+  \expandafter\let\csname tikz@library@arrows.meta@loaded\endcsname\relax
+  \expandafter\let\csname pgf@library@arrows.meta@loaded\endcsname\relax
+  \usetikzlibrary{arrows.meta}%
+\fi
 """
 EMPHASES = {Emphasis.PASSED: "passed over", Emphasis.TIED: "equally good", Emphasis.CHOSEN: "best"}
 TURNS = {TERMINAL: "terminal", CHANCE: "chance", OPPONENT: "opponent"}
@@ -42,6 +46,8 @@ HEAD_WIDTH, HEAD_INSET = 0.72, 0.18
 """Against a head's length, as in the other renderers."""
 BEND_HANDLE = 0.3915
 """The length of the handles of TikZ's `bend left`, against the line's."""
+LOOP_HANDLE = 0.7
+"""TikZ starts a loop at the rim of its node, and the scene at the centre."""
 STRAIGHT = 0.5
 """In degrees. A line that bends less is drawn straight."""
 BAR_STOPS = 8
@@ -254,7 +260,7 @@ class Writer:
             return f"{source if leaves else _at(start)} -- {target if arrives else _at(end)}"
         first, second, _, last = as_points(controls)
         if source == target:
-            handles = _at(controls[1] - controls[0]), _at(controls[2] - controls[0])
+            handles = [_at(LOOP_HANDLE * (handle - controls[0])) for handle in controls[1:-1]]
             return f"{source} .. controls +{handles[0]} and +{handles[1]} .. {target}"
         if first == last:
             return f"{source} -- {target}"
@@ -425,5 +431,5 @@ def _arrows(head: Head, length: float) -> str:
     if head == Head.NONE:
         return "-"
     sizes = f"length={_length(length)}, width={_length(HEAD_WIDTH * length)}"
-    hollow = ", fill=paper" if head == Head.HOLLOW else ""
+    hollow = f", fill=paper, line width={_length(HOLLOW_RIM * length)}" if head == Head.HOLLOW else ""
     return f"{{-{{Stealth[{sizes}, inset={_length(HEAD_INSET * length)}{hollow}]}}}}"

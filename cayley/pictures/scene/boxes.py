@@ -25,7 +25,7 @@ FONT_RANGE = 1.3
 """Short texts may be this much larger than long ones. More would look like emphasis."""
 SQUARE_CORNER, CARD_CORNER = 0.15, 0.1
 """The radius of the corners, against half the height."""
-CARD_SHARE, WIDEST_CARD_GAP = 0.43, 70
+CARD_SHARE, WIDEST_CARD_GAP = 0.38, 80
 """A card takes this share of the way to its neighbour, up to so many points."""
 CARD_FONT, CARD_TEXT = 0.45, 1.8
 """The largest font of a card's caption, and the caption's width, in half widths of the card."""

@@ -82,10 +82,9 @@ class Cells:
         texts = self._texts(content, labels) if font >= SMALLEST_FONT else [""] * len(labels)
 
         vertices = self._vertices(content, scale)
-        arrows = _lines([], [], [])
-        if has_arrows:
-            arrows = self._arrows(content, vertices, [font * extent(each).height for each in texts])
-        marks = Marks(vertices, arrows, self._route(content, scale))
+        heights = [font * extent(text).height for text in texts]
+        arrows = self._arrows(content, vertices, heights) if has_arrows else _lines([], [], [])
+        marks = Marks(vertices, arrows, self._route(content, scale, np.median(heights) / 2))
         marks.areas = [*self._walls(scale), *self._markers(scale)]
         self._write(marks, texts, font, has_arrows)
         self._letter(marks, scale)
@@ -181,10 +180,11 @@ class Cells:
                 ways.setdefault(step / abs(step), []).append(action)
         return ways
 
-    def _route(self, content: Content, scale: float) -> Lines:
+    def _route(self, content: Content, scale: float, lift: float) -> Lines:
+        """Return a band through the cells of the route, at the height of their arrows."""
         ends = [(self.diagram.sources[each], self.diagram.targets[each]) for each in content.route]
-        cells = self.floor.cells
-        strokes = [(cells[source] * scale, cells[target] * scale) for source, target in ends]
+        hubs = as_points(self.positions) * scale + 1j * lift
+        strokes = [(hubs[source], hubs[target]) for source, target in ends]
         lines = _lines(ends, strokes, [True] * len(ends))
         lines.colors[:] = rgba([ROUTE], "The route's")
         lines.widths[:] = max(ROUTE_BAND * scale, 2)

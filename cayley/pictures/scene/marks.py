@@ -17,6 +17,8 @@ DASHES = (2.2, 1.3)
 """On and off, in widths of the line."""
 HEAD_SHAPE = np.array([[0.08, 0], [1, 0.36], [0.82, 0], [1, -0.36]])
 """The corners of an arrow's head, back from its tip and to its side, in lengths of the head."""
+HEAD_RIM, HOLLOW_RIM = 0.06, 0.11
+"""The outline of a head, against its length."""
 NECK = 0.8
 """The shaft stops this share of a head short of the tip, so that it does not blunt it."""
 MANY_LINES, FINE_TRACK, COARSE_TRACK = 3000, 25, 6

@@ -18,6 +18,8 @@ const LARGEST_TEXT = 18;
 const REACH = 6; // How near the pointer must come to a dot.
 const DEEPEST_ZOOM = 400;
 const HEAVY = 3000; // With more marks, the last image is moved during a gesture, and drawn after it.
+const LINES_WHILE_TURNING = 800;
+const DASHES_FROM = 4; // Among so many marks, dashes are slow, and are not seen before this zoom.
 const SETTLE = 90; // Milliseconds.
 const TURN = 0.008; // Radians for each pixel of a drag.
 const FAR_SIZE = 0.4;
@@ -123,7 +125,8 @@ class Layer {
       if (stroke && width) {
         context.strokeStyle = stroke;
         context.lineWidth = width * thinning;
-        context.setLineDash(dashed ? scene.dashes.map((part) => part * width) : []);
+        const showsDashes = dashed && (!isHeavy || zoom.k >= DASHES_FROM);
+        context.setLineDash(showsDashes ? scene.dashes.map((part) => part * width) : []);
         context.stroke(path);
       }
     }
@@ -170,11 +173,12 @@ function solidShapes() {
   });
   const shrinks = (vertex) => behind[vertex] && solid.faces.length > 0;
   const halves = vertices.halves.map((half, v) => (shrinks(v) ? half.map((h) => h * FAR_SIZE) : half));
+  const stride = isHeavy && isTurning ? Math.ceil(scene.lines.ends.length / LINES_WHILE_TURNING) : 1;
   scene.lines.ends.forEach(([source, target], line) => {
+    if (line % stride) return;
     const isHidden = solid.faces.length && source !== target
       ? !sidesInSight.has(source * count + target)
       : behind[source] && behind[target];
-    if (isHeavy && isTurning && isHidden) return;
     const { controls, head } = arrowBetween(centres[source], centres[target], halves[target][1], line);
     layers[isHidden ? "farLines" : "lines"].line(scene.lines, line, controls, isHidden ? null : head);
   });
@@ -182,7 +186,12 @@ function solidShapes() {
     const [from, to] = [centres[source], centres[target]];
     layers.route.line(scene.route, line, [from, from, to, to]);
   });
-  centres.forEach((centre, v) => layers[behind[v] ? "farVertices" : "vertices"].vertex(v, centre, halves[v]));
+  centres.forEach(([x, y], vertex) => {
+    const layer = behind[vertex] ? layers.farVertices : layers.vertices;
+    const half = halves[vertex][1];
+    if (stride === 1) layer.vertex(vertex, [x, y], halves[vertex]);
+    else layer.path(vertices.fills[vertex]).rect(x - half, y - half, 2 * half, 2 * half);
+  });
   return { layers, centres, halves, behind };
 }
 
@@ -292,7 +301,9 @@ function drawHighlight() {
   Object.assign(context, { globalAlpha: 1, lineWidth: 3 / unit });
   for (const vertex of [route[0], route.at(-1), pointed].filter((each) => each != null)) {
     context.beginPath();
-    context.arc(...shapes.centres[vertex], radius(vertex) + 3 / unit, 0, 2 * Math.PI);
+    const [x, y] = shapes.centres[vertex];
+    const [wide, high] = shapes.halves[vertex].map((half) => half + 4 / unit);
+    context.roundRect(x - wide, y - high, 2 * wide, 2 * high, vertices.corners[vertex] + 4 / unit);
     context.stroke();
   }
 }
