@@ -46,7 +46,7 @@ LARGE = [
     ("pancake 8, solved", lambda: cayley.gallery.pancake(8).expand(), solvers.solve),
     ("(2, 3, 7), radius 31", lambda: cayley.Task("triangle(2,3,7)").expand(31), lambda _: None),
 ]
-"""Beyond the peer's reach: the most edges that are drawn, a chart by distance, and a deep tiling."""
+"""Beyond the peer's reach: the most edges that are drawn, a chart by distance and a deep tiling"""
 
 
 def rendered(graph: Any, solution: Any = None, layout: Any = None) -> Figure:

@@ -15,6 +15,15 @@ from cayley import Reward, Task, gallery
 
 PIXELS, MOST_BYTES = 1300, 250_000
 A5 = "<a, b | a^2, b^3, (ab)^5>"
+MAZE = """
+    S..#....
+    .#.#.##.
+    .#...#..
+    .####.#.
+    ...#....
+    ##.#.###
+    ...#...G
+"""
 HANDS = {"Usable ace": True, "No usable ace": False}
 SURFACE = {"surface": True, "limits": (-1, 1)}
 AXES = ("dealer showing (ace = 1)", "player's sum")
@@ -27,6 +36,29 @@ def group(presentation: str, radius: int | None = None) -> Figure:
 def solved(task: Task, symmetry: bool = False, **options: Any) -> Figure:
     graph = task.expand(symmetry=symmetry)
     return cayley.draw(graph, solvers.solve(graph), **options)
+
+
+def hyperbolic() -> Figure:
+    graph = Task("<a, b | a^2, b^3, (ab)^7>").expand(radius=24)
+    title = r"$\langle a, b \mid a^2, b^3, (ab)^7 \rangle$"
+    return cayley.draw(graph, title=title, width=6)
+
+
+def three_pictures() -> Figure:
+    """A tiling, a solid and a maze, each from one short definition."""
+    figure = Figure((15, 5.4))
+    places = {"left": 0.01, "right": 0.99, "bottom": 0.01, "top": 0.92, "wspace": 0.04}
+    disc, solid, cells = figure.subplots(1, 3, gridspec_kw=places)
+    tiling = Task("<a, b | a^2, b^3, (ab)^7>").expand(radius=22)
+    cayley.draw(tiling, ax=disc, title=r"$\langle a, b \mid a^2, b^3, (ab)^7 \rangle$")
+    cayley.draw(Task("A5").expand(), ax=solid, layout="solid", labels=False, title="$A_5$")
+    return solved(gallery.maze(MAZE, slip=0.1), ax=cells, title="A slippery maze, solved")
+
+
+def sweeps(path: Path) -> None:
+    graph = gallery.maze(MAZE).expand()
+    solution = solvers.value_iteration(graph, trace=True)
+    cayley.animate(graph, solution, path=path, title="Value iteration", seconds=0.5)
 
 
 def walk_automaton() -> Figure:
@@ -123,6 +155,16 @@ def mixing() -> Figure:
 
 
 FIGURES: dict[str, Callable[[], Figure]] = {
+    "three-pictures": three_pictures,
+    "hyperbolic": hyperbolic,
+    "football": lambda: cayley.draw(Task("A5").expand(), layout="solid", labels=False, width=5),
+    "wallpaper": lambda: cayley.draw(Task("p6m").expand(radius=11), width=5),
+    "dic3": lambda: cayley.draw(Task("Dic3").expand(), cosets=["a"]),
+    "f21": lambda: cayley.draw(Task("F21").expand(), cosets=["a"]),
+    "hanoi": lambda: cayley.draw(gallery.hanoi(3).expand()),
+    "maze": lambda: solved(gallery.maze(MAZE), route=(0, 0)),
+    "windy": lambda: solved(gallery.windy_gridworld(), route="start"),
+    "route": lambda: cayley.draw(gallery.hanoi(3).search()),
     "random-walk-automaton": walk_automaton,
     "random-walk": lambda: cayley.draw(gallery.random_walk().expand()),
     "random-walk-uniform": walk_uniform,
@@ -138,8 +180,6 @@ FIGURES: dict[str, Callable[[], Figure]] = {
     ),
     "tic-tac-toe": tic_tac_toe,
     "d6": lambda: group("<r, s | r^6, s^2, (rs)^2>"),
-    "q8": lambda: group("<i, j | i^4, i^2 = j^2, iji = j>"),
-    "a4": lambda: group("<a, b | a^3, b^2, (ab)^3>"),
     "s4": lambda: group("<a, b, c | a^2, b^2, c^2, (ab)^3, (bc)^3, (ac)^2>"),
     "a5": lambda: group(A5),
     "a5-policy": lambda: solved(
@@ -147,7 +187,6 @@ FIGURES: dict[str, Callable[[], Figure]] = {
     ),
     "psl27": lambda: group("<a, b | a^2, b^3, (ab)^7, [a, b]^4>"),
     "torus": lambda: solved(gallery.torus(5, slip=0.2)),
-    "gridworld": lambda: solved(gallery.gridworld()),
     "free-group": lambda: group("<a, b | >", radius=3),
     "reduced": lambda: solved(gallery.torus(8), symmetry=True),
     "pancake-7": lambda: solved(gallery.pancake(7)),
@@ -156,8 +195,14 @@ FIGURES: dict[str, Callable[[], Figure]] = {
 }
 
 
+FILMS = {"sweeps": sweeps}
+
+
 def main(names: list[str], folder: Path = Path(__file__).parent) -> None:
-    for name in names or FIGURES:
+    for name in names or [*FIGURES, *FILMS]:
+        if name in FILMS:
+            FILMS[name](folder / f"{name}.gif")
+            continue
         path = folder / f"{name}.png"
         figure = FIGURES[name]()
         figure.savefig(path, dpi=min(PIXELS / max(figure.get_size_inches()), 200))

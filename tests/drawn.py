@@ -76,6 +76,11 @@ def inside(outline, points):
     return path.contains_points(np.column_stack([np.real(points), np.imag(points)]))
 
 
+def shrunk(outline):
+    """Return an outline a little smaller, since the cells of a maze touch."""
+    return 0.999 * outline + 0.001 * outline.mean()
+
+
 def texts(ax):
     return [text.get_text() for text in ax.texts]
 
@@ -106,6 +111,6 @@ def faults(figure):
             if any(len(set(inside(outline, spots))) > 1 for outline in outlines):
                 found.append(f"{text!r} straddles a vertex")
         for one, other in combinations(outlines if len(outlines) <= 130 else (), 2):
-            if abs(one[0] - other[0]) < 2 * np.ptp(one.real) and inside(one, other).any():
+            if abs(one[0] - other[0]) < 2 * np.ptp(one.real) and inside(one, shrunk(other)).any():
                 found.append("two vertices overlap")
     return found

@@ -29,7 +29,7 @@ from solvers.support.numbers import number
 __all__ = ["animate"]
 
 MOST_FRAMES, MOST_MARKS, FEWEST_FRAMES = 120, 300_000, 8
-"""A film has at most so many frames, and of a large graph only enough for so many vertices in all."""
+"""A film has at most so many frames, and of a large graph enough for so many vertices in all."""
 PIXELS = 900
 """The longer side of a GIF."""
 LAST_FRAME = 3
@@ -67,7 +67,7 @@ class Film(FuncAnimation):
             dpi = PIXELS / max(self.figure.get_size_inches())
             self.figure.savefig(buffer, format="tiff", dpi=dpi)
             frames.append(Image.open(buffer).convert("RGB"))
-        samples = np.vstack([frames[0], frames[len(frames) // 2], frames[-1]])
+        samples = np.vstack([np.asarray(frames[each]) for each in (0, len(frames) // 2, -1)])
         palette = Image.fromarray(samples).quantize(method=Image.Quantize.MAXCOVERAGE)
         first, *rest = (each.quantize(palette=palette, dither=Image.Dither.NONE) for each in frames)
         durations = [self.milliseconds] * len(rest) + [LAST_FRAME * self.milliseconds]

@@ -19,9 +19,10 @@ from matplotlib.text import Text
 
 from cayley.pictures.colors import Theme
 from cayley.pictures.files import FIGURE_FORMATS, Where, format_of
-from cayley.pictures.text import fonts_for, in_usual_font, literal, title_extent
+from cayley.pictures.text import POINTS_PER_INCH, fonts_for, in_usual_font, literal, title_extent
 from solvers.support.errors import InputError, shorten
 from solvers.support.files import replacing
+from solvers.support.numbers import Floats
 
 UNDATED: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 """What keeps each format the same from run to run."""
@@ -34,7 +35,7 @@ LayoutEngine: TypeAlias = Literal["constrained", "none"]
 
 
 class Picture(Figure):
-    """A figure that stays white, and shows itself in a notebook although pyplot does not know it."""
+    """A figure that stays white, and shows itself in a notebook without pyplot."""
 
     def savefig(self, fname: Any, **options: Any) -> None:
         if not options.get("transparent"):
@@ -49,7 +50,8 @@ class Picture(Figure):
 
 def new_figure(width: float, height: float, layout: LayoutEngine = "constrained") -> Picture:
     """Return an empty figure, measured in inches."""
-    figure = Picture((width, height), facecolor="white", layout=layout)
+    figure = Picture((width, height), facecolor="white")
+    figure.set_layout_engine(layout)
     FigureCanvasAgg(figure)
     return figure
 
@@ -59,6 +61,12 @@ def root_figure(ax: Axes) -> Figure:
     figure = ax.get_figure(root=True)
     assert figure is not None
     return figure
+
+
+def size_in_points(ax: Axes) -> Floats:
+    """Return the width and height of the room that some axes were given."""
+    box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+    return np.array([box.width, box.height]) * (POINTS_PER_INCH / ax.figure.dpi)
 
 
 def theme_of(ax: Axes | None) -> Theme:

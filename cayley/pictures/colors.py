@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize, to_hex, to_rgb, to_rgba_array
 from matplotlib.typing import ColorType
+from numpy.typing import ArrayLike
 
 from solvers.support.errors import InputError, shorten
 from solvers.support.numbers import Floats
@@ -35,20 +36,20 @@ def ink_on(background: ColorType | Floats) -> str:
 def rgba(colors: Sequence[Any], whose: str) -> Floats:
     """Return a row of red, green, blue and opacity for each of the user's colours."""
     numbers: dict[str, int] = {}
-    table = []
+    table: list[ColorType] = []
     for color in colors:
         if str(color) not in numbers:
             if not mpl.colors.is_color_like(color):
                 raise InputError(f"{whose} colour {shorten(repr(color))} is not a colour.")
             numbers[str(color)] = len(table)
             table.append(mpl.colors.to_rgba(color))
-    return np.reshape(table, (-1, 4))[[numbers[str(color)] for color in colors]]
+    return to_rgba_array(table)[[numbers[str(color)] for color in colors]]
 
 
-def mixed(colors: Floats, other: ColorType, share: float | Floats) -> Floats:
+def mixed(colors: Floats, other: ColorType, share: ArrayLike) -> Floats:
     """Return colours taken this share of the way to another, with their own opacity."""
     result = np.array(colors, float)
-    result[..., :-1] += np.asarray(share)[..., None] * (to_rgb(other) - result[..., :-1])
+    result[..., :-1] += np.asarray(share, float)[..., None] * (to_rgb(other) - result[..., :-1])
     return result
 
 
@@ -106,7 +107,7 @@ class ColorScale:
         return ScalarMappable(Normalize(self.low, self.high), colormap)
 
     def colors(self, values: Floats) -> Floats:
-        """Return the colour of each value. Finite ones beyond the limits get those of the limits."""
+        """Return the colour of each value. Finite ones beyond a limit get that of the limit."""
         colors: Floats = self.mappable().to_rgba(values.ravel()).reshape(*values.shape, -1)
         colors[values == -np.inf] = to_rgba_array(MINUS_INFINITY)
         colors[values == np.inf] = to_rgba_array(PLUS_INFINITY)

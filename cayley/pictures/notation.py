@@ -21,6 +21,8 @@ ROUNDING = 1e-6
 """A decimal place is dropped if that moves no number by this share of the largest."""
 LONGEST_DECIMAL, MOST_PLACES = 10**7, 6
 """Beyond these, numbers are written with an exponent."""
+ROUND_STEPS = (1, 2, 5, 10)
+"""The steps between the numbers on an axis, times a power of ten."""
 FEW_VALUES, SHORT_FRACTION = 30, 10**4
 """Among more values than this, fractions must have terms below this to be written exactly."""
 

@@ -43,7 +43,7 @@ def layout(graph: Drawable, method: LayoutName | None = None) -> dict[Hashable, 
     Returns
     -------
     dict
-        {vertex: (x, y)}, or for "solid" {vertex: (x, y, z)} in the unit ball, with z towards the eye.
+        {vertex: (x, y)}, or for "solid" (x, y, z) in the unit ball, with z towards the eye.
 
     Examples
     --------
@@ -54,9 +54,12 @@ def layout(graph: Drawable, method: LayoutName | None = None) -> dict[Hashable, 
 
     References
     ----------
-    W. T. Tutte, "How to draw a graph", 1963 ("planar"). K. Sugiyama, S. Tagawa and M. Toda, "Methods
-    for visual understanding of hierarchical system structures", 1981 ("layers"). E. Gansner,
-    Y. Koren and S. North, "Graph drawing by stress majorization", 2004 ("stress").
+    W. T. Tutte, "How to draw a graph", 1963 ("planar").
+
+    K. Sugiyama, S. Tagawa and M. Toda, "Methods for visual understanding of hierarchical system
+    structures", 1981 ("layers").
+
+    E. Gansner, Y. Koren and S. North, "Graph drawing by stress majorization", 2004 ("stress").
     """
     check_graph(graph)
     if method is not None and not isinstance(method, str):
@@ -93,7 +96,7 @@ def placement(diagram: Diagram, choice: LayoutChoice) -> Placement:
 
 def _given_position(diagram: Diagram, choice: Mapping[Any, Any], vertex: int) -> list[float]:
     node = diagram.nodes[vertex]
-    given = choice[node] if node in choice else choice.get(diagram.label(vertex))
+    given: Any = choice[node] if node in choice else choice.get(diagram.label(vertex))
     try:
         position = [float(coordinate) for coordinate in given]
     except (TypeError, ValueError):

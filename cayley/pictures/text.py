@@ -54,7 +54,7 @@ def stacked(*texts: str) -> str:
 
 
 def fonts_for(text: str) -> list[str]:
-    """Return the usual font, and then installed ones that have the signs of `text` that it lacks."""
+    """Return the usual font, and then installed ones with the signs of `text` that it lacks."""
     others = (_font_with(sign) for sign in text if not sign.isascii())
     return list(dict.fromkeys([FONT, *filter(None, others)]))
 

@@ -255,7 +255,8 @@ def _ball(skeleton: Skeleton) -> Placement:
     growth = np.bincount(skeleton.depths([skeleton.root]))
     if len(growth) > 2 and growth[-1] <= growth[-2]:  # It is long and thin, and not round.
         return stressed
-    candidates = [(circles, 1), (radial_like(skeleton, stressed.points), 1), (stressed, 1)]
+    candidates: list[tuple[Placement, float]] = [(circles, 1), (stressed, 1)]
+    candidates.append((radial_like(skeleton, stressed.points), 1))
     mirrored = symmetric(skeleton)
     if mirrored:
         candidates += [(mirrored, SYMMETRIC), (radial_like(skeleton, mirrored.points), SYMMETRIC)]
@@ -265,7 +266,9 @@ def _ball(skeleton: Skeleton) -> Placement:
 
 def _prism(skeleton: Skeleton) -> Placement | None:
     found = cosets(skeleton, _factor) if skeleton.count <= SMALL_PRISM else None
-    return found if found and is_flat(found.points, skeleton.whole_edges) else None
+    if found is None or found.clustered:
+        return None
+    return found if is_flat(found.points, skeleton.whole_edges) else None
 
 
 def _whole_group(skeleton: Skeleton) -> Placement | None:

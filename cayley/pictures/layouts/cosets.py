@@ -88,7 +88,7 @@ def _is_normal(subgroup: Ints, table: Ints) -> bool:
 def _concentric(skeleton: Skeleton, table: Ints) -> Placement | None:
     """Place the cosets of the largest normal subgroup that one generator generates as polygons."""
     cycles = [_subgroup([each], table, skeleton.root) for each in skeleton.generators]
-    cycle = max((each for each in cycles if _is_normal(each, table)), key=len, default=())
+    cycle = max((each for each in cycles if _is_normal(each, table)), key=len, default=table[0, :0])
     if len(cycle) <= 2 or not 1 < skeleton.count // len(cycle) <= min(MOST_RINGS, len(cycle)):
         return None
     orbits = equal_orbits(table[cycle[1]], len(cycle))

@@ -6,6 +6,7 @@ import numpy as np
 from cayley.pictures.layouts.clutter import roominess
 from cayley.pictures.layouts.embedding import (
     MOST_EMBEDDED,
+    Embedding,
     Faces,
     embedding,
     faces_as_drawn,
@@ -80,10 +81,10 @@ def rounded(skeleton: Skeleton, points: Points) -> Placement:
     return Placement.at(upright(points - points[skeleton.root], edges, skeleton.root), sizes=sizes)
 
 
-def _drafts(skeleton: Skeleton, plan: "nx.PlanarEmbedding") -> list[tuple[Points, Faces]]:
+def _drafts(skeleton: Skeleton, plan: Embedding) -> list[tuple[Points, Faces]]:
     """Return the most symmetric of Tutte's drawings, each with its faces."""
 
-    def largest_first(plan: "nx.PlanarEmbedding") -> Faces:
+    def largest_first(plan: Embedding) -> Faces:
         return sorted(faces_of(plan), key=lambda face: (-len(set(face)), skeleton.root not in face))
 
     def inside(rim: list[int]) -> Faces:

@@ -191,7 +191,7 @@ def untangled(skeleton: Skeleton, points: Points) -> Placement:
 
 def equal_orbits(permutation: Ints, order: int) -> Ints | None:
     """Return the cycles of a permutation as rows, if all have this length."""
-    powers = [np.arange(len(permutation))]
+    powers: list[Ints] = [np.arange(len(permutation))]
     for _ in range(order - 1):
         powers.append(permutation[powers[-1]])
     table = np.transpose(powers)

@@ -44,7 +44,9 @@ def solid(skeleton: Skeleton) -> Placement:
     unturned = as_solid(skeleton, _in_space(skeleton))
     positions = unturned.positions
     faces = unturned.faces
-    normals = np.reshape([outward_normal(positions[list(face)]) for face in faces], (-1, DIMENSIONS))
+    normals = np.reshape(
+        [outward_normal(positions[list(face)]) for face in faces], (-1, DIMENSIONS)
+    )
     heights = (normals * positions[[face[0] for face in faces]]).sum(axis=1)
 
     def clarity(frame: Floats) -> float:

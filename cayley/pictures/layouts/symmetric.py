@@ -129,7 +129,7 @@ def _actions(skeleton: Skeleton, dimensions: int) -> Iterator[Action]:
 
 def _powers(permutation: Ints) -> Ints:
     """Return the powers of a permutation as rows, from the identity on."""
-    powers = [np.arange(len(permutation))]
+    powers: list[Ints] = [np.arange(len(permutation))]
     while (permutation[powers[-1]] != powers[0]).any():
         powers.append(permutation[powers[-1]])
     return np.array(powers)

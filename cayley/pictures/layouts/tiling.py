@@ -38,7 +38,7 @@ MIRROR = np.diag([1.0, -1.0, 1.0])
 
 
 class Tiling(NamedTuple):
-    """The vertices on the unit sphere, the plane z = 1 or the hyperboloid, the root at (0, 0, 1)."""
+    """Vertices on the unit sphere, the plane z = 1 or the hyperboloid, the root at (0, 0, 1)."""
 
     curvature: int
     positions: Floats
@@ -220,7 +220,7 @@ def _schemes_of_chains(darts: Darts, chains: list[list[int]]) -> Iterator[Scheme
 
 def _face(darts: Darts, scheme: Scheme, first: int) -> tuple[int, ...]:
     """Return the darts round the face to the left of `first`, until they repeat."""
-    word = []
+    word: list[int] = []
     dart = first
     sense = 1
     while not word or (dart, sense) != (first, 1):

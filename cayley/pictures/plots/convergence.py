@@ -12,7 +12,7 @@ from cayley.graph.colors import palette
 from cayley.pictures.canvas import chart, finish, legend, theme_of
 from cayley.pictures.colors import ColorScale
 from cayley.pictures.files import Where
-from cayley.pictures.notation import numerals
+from cayley.pictures.notation import ROUND_STEPS, numerals
 from cayley.pictures.plots import tables
 from cayley.pictures.reading.links import LONGEST_CAPTION
 from cayley.pictures.text import fitted, stacked
@@ -33,7 +33,6 @@ CELL, MARGINS, SMALLEST, LARGEST = (1, 0.65), (2, 1.2), (5, 2.5), (14, 9)
 MOST_DOTS = 40
 HIGHEST_DISTANCE = 1.03
 """A little over 1, so that the first dot is whole."""
-STEP_TICKS = {"integer": True, "steps": [1, 2, 5, 10]}
 DOT, MIXED_DOT, NOTE_OFFSET = 4, 7, (5, 6)
 """In points."""
 
@@ -177,7 +176,7 @@ def plot_mixing(
         ax.axhline(float(distance), color=theme_of(ax).grey, lw=1, ls="--", zorder=0)
     ax.set(xlabel="step", ylabel="total-variation distance", ylim=(0, HIGHEST_DISTANCE))
     ax.set_xlim(left=0)
-    ax.xaxis.set_major_locator(MaxNLocator(**STEP_TICKS))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=ROUND_STEPS))
     if named is distances:
         legend(ax, handles, captions)
     return finish(ax, title, path)

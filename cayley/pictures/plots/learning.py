@@ -156,9 +156,9 @@ def _errors(run: Estimate, table: Floats, exact: Result) -> Floats:
     counted = np.isfinite(truth)
     if exact.model is not None:
         counted &= exact.model.turn[: len(truth)] == AGENT
-    places = np.arange(table.shape[1])
+    places = list(range(table.shape[1]))
     if run.states is not exact.states:
-        places = np.array([exact.states.index(run.states.element(index)) for index in places], int)
+        places = [exact.states.index(run.states.element(index)) for index in places]
     estimates = np.where(np.isnan(table), run.initial_value, table)
     met = ((estimates - truth[places])[:, counted[places]] ** 2).sum(axis=1)
     # With symmetry on one side only, a class of the one is many states of the other.

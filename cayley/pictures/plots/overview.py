@@ -12,6 +12,7 @@ from cayley.graph.cayley_graph import CayleyGraph
 from cayley.graph.colors import palette
 from cayley.pictures.canvas import chart, legend, theme_of
 from cayley.pictures.colors import checked_limits
+from cayley.pictures.notation import ROUND_STEPS
 from cayley.pictures.reading.content import Choices
 from cayley.pictures.reading.diagram import diagram_of
 from cayley.pictures.reading.overlay import Overlay, states_of
@@ -24,14 +25,14 @@ from solvers.support.numbers import Floats, Ints
 WIDTH, SHAPE = 8.5, 0.565
 """In inches, and the height against it."""
 MOST_BARS, FEW_BARS, MOST_NUMBERED = 200, 24, 14
-"""More layers than the most are shown in groups. A few stand apart, and fewer have large numbers."""
+"""More layers than the most are grouped. A few stand apart, and fewer have large numbers."""
 BAR_WIDTH, BAR_FONT = 0.8, 9
 LOGARITHMIC = 300
 """Bars are on a logarithmic scale if the tallest is this many times the shortest."""
 QUARTILES = np.linspace(0, 1, 5)
 RANGE_OPACITY, MIDDLE_OPACITY, BACKGROUND_INK = 0.22, 0.5, 0.13
 BELOW_THE_AXES = (0.5, -0.14)
-DISTANCE_TICKS = {"nbins": 16, "integer": True, "steps": [1, 2, 5, 10]}
+DISTANCE_TICKS = 16
 BLUE, RED = palette(2)
 
 
@@ -123,7 +124,7 @@ def _name_distances(ax: Axes, graph: Any, what: str, unreached: int) -> None:
     if unreached:
         total += f", of which {unreached:,} cannot be reached"
     ax.set_xlabel(f"moves from the {'origin' if starts_anywhere else 'start'}  ({total})")
-    ax.xaxis.set_major_locator(MaxNLocator(**DISTANCE_TICKS))
+    ax.xaxis.set_major_locator(MaxNLocator(DISTANCE_TICKS, integer=True, steps=ROUND_STEPS))
 
 
 def _bars(ax: Axes, layers: Layers, what: str, color: str) -> BarContainer:

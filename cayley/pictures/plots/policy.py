@@ -100,7 +100,7 @@ def _table(
     ax = tables.table_axes(ax, places)
     tables.draw_table(ax, *places.axes(), colors[table], texts)
     shown = np.unique(taken[taken != NO_ACTION])[:MOST_KEYS]
-    patches = [Patch(color=colors[number]) for number in shown]
+    patches = [Patch(color=tuple(colors[number])) for number in shown]
     captions = [fitted(actions[number], lines=1) for number in shown]
     legend(ax, patches, captions, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
     return ax

@@ -26,7 +26,7 @@ LONGEST_ROW, PAGE_SHAPE = 7, 1.7
 PANEL, WIDEST_PAGE, TITLE_ROOM = 1.3, 14, 0.4
 """In inches."""
 ARROW, ROW_GAP, ARROW_MARGIN = 0.5, 0.2, 0.06
-"""In sides of a panel: the room for an arrow, that between rows, and that at each end of an arrow."""
+"""In sides of a panel: the room for an arrow, between rows, and at each end of an arrow."""
 
 
 def strip(route: Route, ax: Axes | None, width: float | None) -> Axes:

@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from cayley.pictures.canvas import chart
+from cayley.pictures.canvas import chart, size_in_points
 from cayley.pictures.colors import ColorScale, ink_on
 from cayley.pictures.notation import with_minus
 from cayley.pictures.reading.labels import typeset_label
 from cayley.pictures.reading.overlay import check_result
-from cayley.pictures.text import POINTS_PER_INCH, extent, fitted, literal
+from cayley.pictures.text import extent, fitted, literal
 from solvers.mdp.result import Result
 from solvers.mdp.states import States
 from solvers.support.errors import InputError, shorten
@@ -32,7 +32,7 @@ MOST_TICKS, TICK_FONT, LONGEST_TICK = 16, 10, 20
 CELL_FILL, TEXT_MARGINS = 0.88, (0.5, 0.3)
 """The share of a cell that its text may take, with margins of so many font sizes."""
 CELL_FONTS = (5, 13)
-COLOR_BAR = {"label": "value", "fraction": 0.05, "pad": 0.03}
+COLOR_BAR: dict[str, Any] = {"label": "value", "fraction": 0.05, "pad": 0.03}
 
 
 class Places(NamedTuple):
@@ -121,7 +121,7 @@ def draw_table(ax: Axes, xs: Any, ys: Any, fills: Floats, texts: NDArray[np.str_
 
 
 def _write_cells(ax: Axes, xs: Any, ys: Any, fills: Floats, texts: NDArray[np.str_]) -> None:
-    room = CELL_FILL * _size_in_points(ax) / [len(xs), len(ys)]
+    room = CELL_FILL * size_in_points(ax) / [len(xs), len(ys)]
     widest = max(extent(text).width for text in texts.flat)
     smallest, largest = CELL_FONTS
     for row, column in np.argwhere(texts != ""):
@@ -141,7 +141,7 @@ def name_columns(ax: Axes, states: States, indices: Sequence[int]) -> None:
     """Name a column for each state, upright if the names are too wide to stand side by side."""
     names = [fitted(typeset_label(states, index), LONGEST_TICK) for index in indices]
     widest = max(extent(name).width for name in names) + TEXT_MARGINS[0]
-    is_crowded = TICK_FONT * widest * len(names) > _size_in_points(ax)[0]
+    is_crowded = TICK_FONT * widest * len(names) > size_in_points(ax)[0]
     rotation = "vertical" if is_crowded else "horizontal"
     ax.set_xticks(range(len(names)), names, rotation=rotation, **literal("".join(names)))
 
@@ -154,8 +154,3 @@ def name_axes(ax: Axes, names: Sequence[str]) -> None:
         )
     for axis, name in zip((ax.xaxis, ax.yaxis), names, strict=False):
         axis.set_label_text(name, **literal(name))
-
-
-def _size_in_points(ax: Axes) -> Floats:
-    size: Floats = ax.get_window_extent().size * POINTS_PER_INCH / ax.figure.dpi
-    return size

@@ -12,7 +12,7 @@ from cayley.graph.colors import palette
 from cayley.pictures.canvas import CHART_WIDTH, chart, check_axes, finish, new_figure, theme_of
 from cayley.pictures.colors import ColorScale, checked_limits
 from cayley.pictures.files import Where
-from cayley.pictures.notation import numerals
+from cayley.pictures.notation import ROUND_STEPS, numerals
 from cayley.pictures.plots import tables
 from cayley.pictures.plots.tables import Place, Places
 from cayley.pictures.text import SMALLEST_FONT
@@ -29,7 +29,7 @@ SURFACE_SIZE, SURFACE_VIEW = (6, 4.8), (28, -52)
 """In inches; and the elevation and azimuth from which Sutton and Barto show blackjack."""
 SURFACE_BOX = {"aspect": (1, 1, 0.55), "zoom": 0.9}
 MESH = {"edgecolor": "#00000060", "linewidth": 0.4}
-FLOOR_TICKS, HEIGHT_TICKS = {"nbins": 5, "integer": True}, {"nbins": 3, "steps": [1, 2, 5, 10]}
+FLOOR_TICKS, HEIGHT_TICKS = 5, 3
 
 
 def plot_values(
@@ -136,8 +136,8 @@ def _surface(ax: Any, solution: Result, places: Places, limits: Sequence[float] 
     for axis in (ax.xaxis, ax.yaxis, ax.zaxis):
         axis.set_pane_color(theme.paper)
         axis.line.set_color(theme.ink)
-        axis.set_major_locator(MaxNLocator(**FLOOR_TICKS))
-    ax.zaxis.set_major_locator(MaxNLocator(**HEIGHT_TICKS))
+        axis.set_major_locator(MaxNLocator(FLOOR_TICKS, integer=True))
+    ax.zaxis.set_major_locator(MaxNLocator(HEIGHT_TICKS, steps=ROUND_STEPS))
     ax.tick_params(pad=0)
     ax.set_zlabel("value", labelpad=-2)
     return ax

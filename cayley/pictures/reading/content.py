@@ -110,7 +110,7 @@ class Content:
 def contents(
     diagram: Diagram, solutions: Sequence[Result | Round], choices: Choices
 ) -> list[Content]:
-    """Return the content for each solution, all on one scale, or for none that of the bare graph."""
+    """Return each solution's content, all on one scale, or for none that of the bare graph."""
     links = Links(diagram)
     labels = _given_labels(diagram, choices.labels)
     coloring = _given_coloring(diagram, choices)

@@ -321,7 +321,7 @@ def is_cell(element: object) -> bool:
     """Return whether an element is a pair of whole numbers."""
     if not isinstance(element, tuple) or len(element) != 2:
         return False
-    return all(isinstance(x, int | np.integer) and abs(x) < LARGEST_COORDINATE for x in element)
+    return all(isinstance(x, Integral) and abs(int(x)) < LARGEST_COORDINATE for x in element)
 
 
 def _turn(attributes: Mapping[str, Any]) -> int:

@@ -37,8 +37,8 @@ class Floor:
     def gaps(self) -> tuple[list[complex], list[complex]]:
         """Return the cells that are walls, and those that are only out of reach."""
         taken = set(self.cells)
-        walls = []
-        unreached = []
+        walls: list[complex] = []
+        unreached: list[complex] = []
         for x, y in product(*map(range, self.low, self.high + 1)):
             if complex(x, y) in taken:
                 continue
@@ -80,7 +80,7 @@ class Floor:
         return None
 
     def _corners(self, positions: Floats) -> tuple[Ints, Ints]:
-        """Return the corner cells. The outermost listed walls are only a fence, and are left out."""
+        """Return the corner cells. The outermost listed walls are a fence, and are left out."""
         low = positions.min(axis=0).round().astype(int)
         high = positions.max(axis=0).round().astype(int)
         listed = [wall for wall in self.diagram.listed_walls() if is_cell(wall)]

@@ -79,7 +79,7 @@ class Links:
         emphases = emphases or [Emphasis.PLAIN] * len(self.arrows)
         notes = self.rewards.notes
         reduced = bool(self.diagram.class_sizes)
-        lines = []
+        lines: list[Link] = []
         for (source, target, move), arrows in self.edges.items():
             if any(notes[arrow] for arrow in arrows):
                 shown = arrows

@@ -12,7 +12,15 @@ from matplotlib.patches import Polygon
 from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 
-from cayley.pictures.canvas import legend, new_figure, repaint, root_figure, set_title, theme_of
+from cayley.pictures.canvas import (
+    legend,
+    new_figure,
+    repaint,
+    root_figure,
+    set_title,
+    size_in_points,
+    theme_of,
+)
 from cayley.pictures.layouts.placement import Geometry
 from cayley.pictures.reading.links import Head
 from cayley.pictures.reading.overlay import Emphasis
@@ -50,8 +58,7 @@ how a head grows with its line."""
 
 def page_of(ax: Axes) -> Page:
     """Return the room that some axes give."""
-    box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-    width, height = box.size * POINTS_PER_INCH / ax.figure.dpi
+    width, height = size_in_points(ax)
     return Page(width, height, theme_of(ax))
 
 

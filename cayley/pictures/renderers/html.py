@@ -54,7 +54,8 @@ class WebPage:
     def _repr_html_(self) -> str:
         # A frame keeps the page's script and styles apart from the notebook's.
         style = f"width: 100%; height: {NOTEBOOK_HEIGHT}px; border: 0"
-        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{escape(self.html)}"></iframe>'
+        source = escape(self.html)
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{source}"></iframe>'
 
 
 def to_web_page(scene: Scene, width: float | None = None) -> WebPage:
@@ -83,7 +84,7 @@ def to_web_page(scene: Scene, width: float | None = None) -> WebPage:
 
 
 def _heading(title: str) -> str:
-    """Return the title as markup. Mathematics is drawn by matplotlib, so its rules hold here too."""
+    """Return the title as markup. Matplotlib draws any mathematics, so that its rules hold."""
     if not is_math_text(title):
         return escape(title.replace(r"\$", "$"))
     figure = new_figure(1, 1, "none")

@@ -48,15 +48,15 @@ def traced(inset: Inset) -> tuple[list[Stroke], list[Caption]]:
         or any(len(np.asarray(c.get_offsets())) > 1 for c in ax.collections)
     ):
         raise InputError(
-            "TikZ can show a task's picture only if it is made of patches, lines and text, and this "
-            "one has images or markers. Write a .pdf, and include that."
+            "TikZ can show a task's picture only if it is made of patches, lines and text, and "
+            "this one has images or markers. Write a .pdf, and include that."
         )
     to_scene = (
         Affine2D().scale(POINTS_PER_INCH / ax.figure.dpi).translate(*inset.centre - inset.half)
     )
 
     def strokes(path: Path, transform: Transform, *style: Any) -> list[Stroke]:
-        parts = path.to_polygons(transform, closed_only=False)
+        parts = map(np.asarray, path.to_polygons(transform, closed_only=False))
         return [Stroke(to_scene.transform(p), np.allclose(p[0], p[-1]), *style) for p in parts]
 
     layers = []

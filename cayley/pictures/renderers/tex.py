@@ -85,7 +85,7 @@ def _sign(sign: str) -> str:
         return f"${MATHEMATICS[sign]}$"
     if sign.isascii():
         return ESCAPED.get(sign, sign)
-    base, *accents = unicodedata.normalize("NFD", sign)
+    base, *accents = list(unicodedata.normalize("NFD", sign))
     is_accented = base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in ACCENTS
     if (is_accented and ord(sign) < ord("ƀ")) or sign in OTHER_LETTERS:
         return sign

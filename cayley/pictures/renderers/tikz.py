@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_hex, to_rgba
+from matplotlib.colors import to_hex, to_rgba, to_rgba_array
 
 from cayley.pictures.layouts.geometry import as_points
 from cayley.pictures.layouts.placement import Geometry
@@ -60,8 +60,8 @@ def to_tikz(scene: Scene) -> str:
     """Return a file that can be compiled by itself, or input in another."""
     if len(scene.marks.lines) + len(scene.marks.vertices.boxes) > MOST_MARKS:
         raise LimitError(
-            f"TeX has memory for about {MOST_MARKS:,} vertices and edges, and this picture has more. "
-            "Write a .pdf, and include that."
+            f"TeX has memory for about {MOST_MARKS:,} vertices and edges, and this picture has "
+            "more. Write a .pdf, and include that."
         )
     writer = Writer(scene)
     body = list(writer.body())
@@ -240,10 +240,11 @@ class Writer:
         """Give each move its own colour, and make the paler lines tints of that."""
         for line, (_, options) in enumerate(users):
             move = lines.moves[line]
-            own = self._color(self._own_color(move, lines.colors[line]))
+            color = self._own_color(move, lines.colors[line])
+            own = self._color(color)
             if move and options["draw"] != own:
                 wanted = 1 - lines.colors[line, :-1]
-                full = 1 - np.array(to_rgba(self._own_color(move, None))[:-1])
+                full = 1 - to_rgba_array(color)[0, :-1]
                 share = wanted.sum() / max(full.sum(), wanted.sum())
                 options["draw opacity"] = f"{share * lines.colors[line, -1]:.2g}"
                 options["draw"] = own
@@ -251,7 +252,7 @@ class Writer:
             self.styles[name] = _commonest([each for names, each in users if names[0] == name])
 
     def _path(self, lines: Lines, line: int) -> str:
-        """Return a line's course: between its nodes if it can, so that it follows when they move."""
+        """Return a line's course: between its nodes if it can, so that it moves with them."""
         source, target = (f"({self.nodes[vertex]})" for vertex in lines.ends[line])
         controls = lines.curves.controls[line]
         if not lines.attached[line].all():
@@ -268,7 +269,8 @@ class Writer:
         angle = np.angle(handle, deg=True)
         if abs(angle) < STRAIGHT:
             return f"{source} -- {target}"
-        return f"{source} to[bend left={angle:.1f}, looseness={abs(handle) / BEND_HANDLE:.2f}] {target}"
+        looseness = abs(handle) / BEND_HANDLE
+        return f"{source} to[bend left={angle:.1f}, looseness={looseness:.2f}] {target}"
 
     def _areas(self, areas: Areas) -> Iterator[str]:
         outline = {"draw": self._color(areas.outline), "line width": _length(areas.width)}
@@ -431,5 +433,7 @@ def _arrows(head: Head, length: float) -> str:
     if head == Head.NONE:
         return "-"
     sizes = f"length={_length(length)}, width={_length(HEAD_WIDTH * length)}"
-    hollow = f", fill=paper, line width={_length(HOLLOW_RIM * length)}" if head == Head.HOLLOW else ""
+    hollow = (
+        f", fill=paper, line width={_length(HOLLOW_RIM * length)}" if head == Head.HOLLOW else ""
+    )
     return f"{{-{{Stealth[{sizes}, inset={_length(HEAD_INSET * length)}{hollow}]}}}}"

@@ -1,4 +1,4 @@
-"""What a geometry adds to a picture: the disc, a solid's faces and depth, and patches for cosets."""
+"""What a geometry adds to a picture: the disc, a solid's faces and depth, and cosets' patches."""
 
 from collections.abc import Iterator
 

@@ -196,7 +196,7 @@ class Cells:
 
         walls = squares(self.walls)
         for cell, side in self.floor.partitions():
-            shape = (PARTITION, 1 + PARTITION) if side.real else (1 + PARTITION, PARTITION)
+            shape = PARTITION + np.abs([side.imag, side.real])
             walls.append((as_positions(np.array(cell + side / 2)) + UNIT_SQUARE * shape) * scale)
         if self.floor.is_enclosed:
             middle = (self.floor.low + self.floor.high) / 2

@@ -30,7 +30,7 @@ FONTS_ACROSS, SCREEN_FONT, PRINT_FONT = 40, 11, 8
 """The legend's font is the picture's width over this, and at least so large."""
 SMALLEST_PICTURE = 20
 FITTINGS, SPARE = 5, 0.995
-"""How often a picture whose text sticks out is drawn again, a little smaller than would just fit."""
+"""How often a picture whose text sticks out is drawn again, a little smaller than just fits."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _on_own_page(
             break
     font = float(np.clip(scale * drawing.span.max() / FONTS_ACROSS, SCREEN_FONT, LARGEST_FONT))
     frame = _frame(contents[0], marks, title, font, np.inf)
-    width = np.ptp(_bounds(marks)[:, 0]) + frame.bar_room
+    width = float(np.ptp(_bounds(marks)[:, 0])) + frame.bar_room
     width = max(width, NARROWEST_LEGEND * font, min(frame.title_size[0], OWN_PAGE[0]))
     return scale, marks, replace(frame, width=width)
 

@@ -16,9 +16,9 @@ SHORTEST = 1e-3
 MIDDLE_OF_HANDLES = 3 / 4
 """The middle of a cubic curve lies this share of the way from its chord to its handles."""
 STUB, LONGEST_STUB = 0.62, 1.5
-"""How much of an edge that wraps round a grid is shown at each end, up to so many of the shortest."""
+"""How much of an edge that wraps round is shown at each end, up to so many of the shortest."""
 FAN_RADIUS, FAN_LENGTH, WIDEST_FAN = 0.6, 0.08, 0.9
-"""Parallel lines part by these shares of a vertex's radius and their length, and at most so wide."""
+"""Parallel lines part by these shares of a radius and of their length, and at most so wide."""
 MOST_PAIRS = 600_000
 """Lines bend round vertices while lines × vertices is at most this."""
 CLEARANCE, LEAST_CLEARANCE = 0.25, 1.5
@@ -27,7 +27,7 @@ BENDS, BEND_COST = np.append(0, np.outer(np.geomspace(0.02, 0.3, 9), [1, -1])), 
 """The bends to try, as shares of a line's length, and their cost against that of a collision."""
 LOOP_WAYS = 1j * np.exp(2j * np.pi * np.arange(48) / 48)
 OUTWARD, SQUARELY, AT_THE_WALL = 0.05, 0.1, 0.3
-"""Besides room, a loop likes to point out of the picture, along an axis, and the way of its move."""
+"""Besides room, a loop likes to point outward, along an axis, and the way of its move."""
 STRAIGHT = 0.99
 """A move has one direction if the mean of its unit steps is this long."""
 WIDEST_LOOP, ALL_LOOPS = 0.55, 2.4
@@ -212,7 +212,7 @@ def _loops(links: Sequence[Link], along: Points, boxes: Boxes) -> Floats:
             taken.get(link.target, []).append(-way)
             steps.setdefault(link.move, []).append(way)
     # On a grid a move has one direction, and where a wall stops it the loop points at the wall.
-    means = {move: np.mean(ways) for move, ways in steps.items()}
+    means = {move: complex(np.mean(ways)) for move, ways in steps.items()}
     headings = {move: mean for move, mean in means.items() if abs(mean) > STRAIGHT}
     counts = np.bincount([link.source for link in loops])
     centres = as_points(boxes.centres - boxes.centres.mean(axis=0))

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from cayley.pictures.colors import ColorScale
-from cayley.pictures.notation import numerals
+from cayley.pictures.notation import ROUND_STEPS, numerals
 from cayley.pictures.scene.marks import Key
 from cayley.pictures.text import SMALLEST_FONT, extent, title_extent
 from solvers.support.numbers import Floats
@@ -24,7 +24,7 @@ SHORTEST_BAR, LONGEST_BAR, BAR_SHARE = 6, 22, 0.6
 """The colour bar takes this share of the picture's height, within these bounds."""
 BAR_HEADING = "value"
 HEADING_ROOM = 2
-TICKS = MaxNLocator(5, steps=[1, 2, 5, 10])
+TICKS = MaxNLocator(5, steps=ROUND_STEPS)
 TICK_FONT, TITLE_FONT, TITLE_GAP = 0.9, 1.3, 0.7
 NARROWEST_LEGEND = 30
 LETTER_WIDTH = 0.62

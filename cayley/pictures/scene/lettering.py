@@ -14,7 +14,7 @@ ON_A_LINE, PER_DOT, CROWDING_RANGE = 2, 0.1, 5
 """The cost of covering any line and each sample of one, and how far in points a vertex repels."""
 WAYS = as_positions(1j * np.exp(2j * np.pi * np.arange(24) / 24))
 NEAR, FARTHER, RAY_STEPS = 1.5, 4, 64
-"""Text is tried at this gap from its vertex, and so much farther out, along rays in so many steps."""
+"""Text is tried at this gap from its vertex and so much farther, on rays of so many steps."""
 OUTWARD = 0.1
 """The gain of the side that faces away from the middle of the picture."""
 ALONG_A_LINE = np.array([0.5, 0.4, 0.6, 0.3, 0.7])

@@ -24,7 +24,7 @@ NECK = 0.8
 MANY_LINES, FINE_TRACK, COARSE_TRACK = 3000, 25, 6
 """How many positions trace a curve, among few lines and among many."""
 FRACTION_BAR, BAR_DROP = 1 / 15, 0.94
-"""The width of a fraction's bar in font sizes, and how many lines below the numerator's top it is."""
+"""The width of a fraction's bar in font sizes, and its lines below the numerator's top."""
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ LARGEST_WHOLE_SIZE = 10**7
 CROWD, TOUCHING = 400, 0.3
 """Among more vertices than this, this share may be closer than the spacing allows for."""
 SIZE_STEP = 1.12
-"""Vertices that shrink come in sizes that differ by this factor, so that each size is fitted once."""
+"""Vertices that shrink come in sizes that differ by this factor, and each is fitted once."""
 READABLE_SIZE, ROOM_BESIDE = 0.3, 25
 """In the disc, a label needs by default this share of the full size, or in a small ball so many
 points between vertices."""
@@ -210,10 +210,11 @@ class Network:
         return fitting._replace(boxes=fitting.boxes.scaled(factors))
 
     def _dots(self, fitting: Fitting, content: Content) -> Flags:
-        """Flag the vertices that are too small for an outline, or among many have nothing to show."""
+        """Flag the vertices that are too small for an outline, or among many show nothing."""
         is_bare = (fitting.fonts == 0) & (self.diagram.turns == AGENT) & (not self.has_cards)
         is_bare &= content.coloring.fills is None and len(self.diagram) > MOST_LABELS
-        return is_bare | (fitting.boxes.radii < SMALLEST_RING)
+        is_dot: Flags = is_bare | (fitting.boxes.radii < SMALLEST_RING)
+        return is_dot
 
     def _vertices(self, fitting: Fitting, content: Content, weights: Floats) -> Vertices:
         boxes = fitting.boxes

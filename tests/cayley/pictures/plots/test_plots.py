@@ -1,7 +1,5 @@
 import math
-import runpy
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -76,3 +74,30 @@ def test_bad_arguments_are_named(walk):
     }.items():
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_unvisited_states_count_in_the_error():
+    graph = gallery.maze("S" + "." * 30 + "G").expand()
+    run = solvers.q_learning(graph, episodes=1, max_steps=2, checkpoints=1, initial_value=0)
+    errors = np.nan_to_num(run.values)[:-1] + np.arange(31, 0, -1)
+    [(_, error)] = cayley.plot_learning(run, solvers.solve(graph)).axes[0].lines[0].get_xydata()
+    assert np.isnan(run.values).sum() > 25
+    assert error == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+
+def test_returns_need_no_checkpoints():
+    graph = gallery.maze("S..G").replace(actions={"right": "c"}).expand()
+    run = solvers.q_learning(graph, episodes=1000)
+    episodes, returns = cayley.plot_learning(run, show="returns").axes[0].lines[0].get_data()
+    assert (episodes[-1], set(returns)) == (1000, {-3})
+
+
+def test_a_route_is_a_strip_of_its_states():
+    painted = []
+    task = gallery.pancake(4).replace(picture=lambda stack, ax: painted.append(stack))
+    route = task.search((2, 1, 0, 3))
+    ax = cayley.draw(route).axes[0]
+    assert painted == [(2, 1, 0, 3), (0, 1, 2, 3)]
+    assert [text for text in texts(ax) if text] == ["F₃"]
+    with pytest.raises(ValueError, match="cannot show layout"):
+        cayley.draw(route, layout="solid")
