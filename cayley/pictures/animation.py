@@ -49,6 +49,9 @@ class Film(FuncAnimation):
         self.figure = root_figure(self.ax)
         super().__init__(self.figure, self.show, len(scenes), interval=self.milliseconds)
 
+    def __reduce__(self) -> tuple[type["Film"], tuple[list[Scene], float]]:
+        return Film, (self.scenes, self.milliseconds / MILLISECONDS)
+
     def __del__(self) -> None:
         """A film that nobody played is no mistake, so matplotlib's warning is left out."""
 

@@ -81,7 +81,8 @@ def render(scene: Scene, ax: Axes) -> None:
     _add_legend(ax, scene)
     _add_color_bar(ax, scene)
     if scene.frame.title:
-        set_title(ax, scene.frame.wrapped_title, size=scene.frame.title_font, pad=2, y=1)
+        gap = spacing.TITLE_GAP * scene.frame.title_font
+        set_title(ax, scene.frame.wrapped_title, size=scene.frame.title_font, pad=gap, y=1)
 
 
 class Painter(Artist):

@@ -25,7 +25,7 @@ SHORTEST_BAR, LONGEST_BAR, BAR_SHARE = 6, 22, 0.6
 BAR_HEADING = "value"
 HEADING_ROOM = 2
 TICKS = MaxNLocator(5, steps=ROUND_STEPS)
-TICK_FONT, TITLE_FONT, TITLE_GAP = 0.9, 1.3, 0.7
+TICK_FONT, TITLE_FONT, TITLE_GAP = 0.9, 1.3, 0.5
 NARROWEST_LEGEND = 30
 LETTER_WIDTH = 0.62
 """About the widest that ordinary text is on average, for wrapping it."""
@@ -128,10 +128,10 @@ class Frame:
 
     @property
     def title_size(self) -> Floats:
-        """The width and height of the title, with the gap below it."""
+        """The width and height of the title, with a gap above and below."""
         if not self.title:
             return np.zeros(2)
-        return np.add(title_extent(self.wrapped_title), [0, TITLE_GAP]) * self.title_font
+        return np.add(title_extent(self.wrapped_title), [0, 2 * TITLE_GAP]) * self.title_font
 
     def least_height(self) -> float:
         """Return the height that the colour bar needs beside the picture."""
