@@ -22,7 +22,7 @@ from cayley.cli.options import (
 )
 from cayley.cli.terminal import count, show, table
 from cayley.groups.base import State
-from cayley.tasks.dynamics import Transition
+from cayley.tasks.dynamics import ActionOutcome
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT
 from solvers.mdp.rewards import RewardDistribution
 from solvers.support.errors import InputError, LimitError, unknown
@@ -103,7 +103,9 @@ class Episode:
             return "You", self._ask(state, choices)
         return "Chance" if turn == CHANCE else "The policy", self._choose(state, turn, choices)
 
-    def _take(self, who: str, action: Hashable, outcomes: list[Transition]) -> tuple[State, Number]:
+    def _take(
+        self, who: str, action: Hashable, outcomes: list[ActionOutcome]
+    ) -> tuple[State, Number]:
         """Draw an outcome and announce it. Return the next state and the reward."""
         chances = [float(outcome.probability) for outcome in outcomes]
         move, _, after, reward = self.random.choices(outcomes, chances)[0]

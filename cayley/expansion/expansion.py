@@ -10,7 +10,7 @@ import numpy as np
 from cayley.expansion.arrays import Gathered
 from cayley.expansion.layout import MenuArrays
 from cayley.expansion.rules import RuleTable, check_rewards, find_rules
-from cayley.expansion.vertices import Vertices
+from cayley.expansion.vertices import VertexStates
 from cayley.orbits.query import WALL, Orbit
 from cayley.tasks.amounts import Amount, mean
 from cayley.tasks.dynamics import Dynamics
@@ -26,7 +26,7 @@ from solvers.support.numbers import Ints, Number
 class Expansion(CloudPickled):
     """The states that a search found, with their rules. The user's functions have had their say."""
 
-    vertices: Vertices
+    vertices: VertexStates
     table: RuleTable
     starts: Ints
     start_weights: Sequence[Number] | None
@@ -49,7 +49,7 @@ class Expansion(CloudPickled):
         vertices are classes, `reward_orbits` numbers alike the rewards that symmetries exchange.
         """
         reduced = reward_orbits is not None
-        vertices = Vertices(dynamics, orbit, follows_moves=menu_of is None and not reduced)
+        vertices = VertexStates(dynamics, orbit, follows_moves=menu_of is None and not reduced)
         table = find_rules(vertices, menu_of, reduced)
         if complete:
             check_rewards(dynamics, table, reward_orbits)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from cayley.expansion.arrays import CHUNK, distinct_rows, one_of_each
 from cayley.expansion.layout import MenuArrays, MenuEdges
-from cayley.expansion.vertices import Vertices
+from cayley.expansion.vertices import VertexStates
 from cayley.orbits.query import OUTSIDE, WALL
 from cayley.tasks.amounts import Amount, add, plain_amount
 from cayley.tasks.memo import Numbering
@@ -33,7 +33,7 @@ LOOK_UP_COST = 8
 class NamedVertices:
     """For each vertex, the rewards that name it in one of their conditions on states."""
 
-    def __init__(self, condition: StateCondition, vertices: Vertices) -> None:
+    def __init__(self, condition: StateCondition, vertices: VertexStates) -> None:
         self.sets = Numbering[RewardSet]({NO_REWARDS: 0})
         self.number = np.zeros(len(vertices) + max(-WALL, -OUTSIDE), np.int32)
         """By vertex: a place in `sets`. `WALL` and `OUTSIDE` index zeros at the end."""
@@ -62,7 +62,7 @@ class _Calls(NamedTuple):
 class Pricer:
     """Gives each edge its amount, as a number in `amounts`, and notes which rewards are earned."""
 
-    def __init__(self, vertices: Vertices, menus: MenuArrays, reduced: bool) -> None:
+    def __init__(self, vertices: VertexStates, menus: MenuArrays, reduced: bool) -> None:
         """With `reduced`, each vertex stands for a class of states."""
         self.vertices = vertices
         self.menus = menus

@@ -15,7 +15,7 @@ from cayley.expansion.arrays import distinct_rows
 from cayley.expansion.expansion import Expansion
 from cayley.expansion.layout import MenuArrays
 from cayley.expansion.rules import RuleTable
-from cayley.expansion.vertices import Vertices
+from cayley.expansion.vertices import VertexStates
 from cayley.tasks.amounts import Amount, add, mean
 from cayley.tasks.menus import Menu
 from cayley.tasks.rewards import Reward
@@ -133,7 +133,7 @@ def _menu(turn: int, like: Menu, rows: Sequence[dict[int, Fraction]]) -> Menu:
     return Menu(turn, like.actions[: len(rows)], like.moves, slots, weights)
 
 
-class _RelayedVertices(Vertices):
+class _RelayedVertices(VertexStates):
     """A relay is known by the element and label of its own state."""
 
     transitive = False

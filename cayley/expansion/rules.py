@@ -8,7 +8,7 @@ import numpy as np
 from cayley.expansion.arrays import CHUNK, one_of_each, rows_as_bytes
 from cayley.expansion.layout import MenuArrays, MenuEdges
 from cayley.expansion.pricing import Pricer
-from cayley.expansion.vertices import Vertices
+from cayley.expansion.vertices import VertexStates
 from cayley.tasks.amounts import Amount
 from cayley.tasks.dynamics import Dynamics
 from cayley.tasks.keywords import as_list
@@ -45,7 +45,7 @@ class RuleTable:
 
 
 def find_rules(
-    vertices: Vertices, menu_of: Sequence[Menu | None] | None, reduced: bool
+    vertices: VertexStates, menu_of: Sequence[Menu | None] | None, reduced: bool
 ) -> RuleTable:
     """Return the rules of a search's vertices. `menu_of` is as `Expansion.of` takes it."""
     menus, menu = _numbered_menus(vertices, menu_of)
@@ -101,7 +101,7 @@ def _check_moves(dynamics: Dynamics) -> None:
 
 
 def _numbered_menus(
-    vertices: Vertices, menu_of: Sequence[Menu | None] | None
+    vertices: VertexStates, menu_of: Sequence[Menu | None] | None
 ) -> tuple[MenuArrays, Ints]:
     """Return the distinct menus, and each vertex's number among them."""
     if menu_of is not None:

@@ -19,7 +19,7 @@ MANY_STATES = 256
 """A request for this many states in a row is taken as the start of a pass over all."""
 
 
-class Vertices(States, CloudPickled):
+class VertexStates(States, CloudPickled):
     """The states of an expanded task."""
 
     def __init__(self, dynamics: Dynamics, orbit: Orbit, *, follows_moves: bool) -> None:

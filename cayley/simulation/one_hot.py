@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from cayley.expansion.vertices import Vertices
+from cayley.expansion.vertices import VertexStates
 from cayley.graph.listing import Bounds, is_finite, list_states
 from cayley.groups.abelian import Lattice
 from cayley.groups.base import Space, State
@@ -63,7 +63,7 @@ class OneHot(CloudPickled):
         """Return the places of the ones in the code of a state."""
         return self._places(np.array([self.values(state)]), lambda _: state).ravel()
 
-    def ones_by_vertex(self, vertices: Vertices) -> Ints:
+    def ones_by_vertex(self, vertices: VertexStates) -> Ints:
         """Return `ones` for every vertex of a graph."""
         if vertices.table is not None:  # Its rows are these very features.
             values = vertices.table.rows

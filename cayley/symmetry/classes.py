@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cayley.expansion.expansion import Expansion
-from cayley.expansion.vertices import Vertices
+from cayley.expansion.vertices import VertexStates
 from cayley.groups.base import State
 from cayley.orbits.query import Orbit
 from cayley.symmetry.outcomes import ExactOutcome, exact_outcomes
@@ -28,7 +28,7 @@ Effects: TypeAlias = dict[Hashable, dict[tuple[State, Hashable], Fraction]]
 """By action, the probability of each next state and reward, whichever moves bring them about."""
 
 
-class VertexClasses(Vertices, Classes):
+class VertexClasses(VertexStates, Classes):
     """Actions are matched by their effects, so the symmetry between two states is not needed."""
 
     transitive = False

@@ -19,7 +19,7 @@ from solvers.support.errors import InputError, shorten, unknown
 from solvers.support.numbers import Number
 
 
-class Transition(NamedTuple):
+class ActionOutcome(NamedTuple):
     """One outcome of an action."""
 
     move: int
@@ -130,13 +130,13 @@ class Dynamics(CloudPickled):
         """Return the mean of `amount`."""
         return mean(self.amount(state, action, move, after, entered, turn))
 
-    def transitions(self, state: State) -> dict[Hashable, list[Transition]]:
+    def transitions(self, state: State) -> dict[Hashable, list[ActionOutcome]]:
         """Return each open action's outcomes."""
         if self.terminal(state):
             return {}
         menu = self.menu(state)
         targets = [self.moves[move].apply(state) for move in menu.moves]
-        found: dict[Hashable, list[Transition]] = {}
+        found: dict[Hashable, list[ActionOutcome]] = {}
         for action, chances in zip(menu.actions, menu.chances, strict=True):
             found[action] = []
             for slot, chance in chances:
@@ -144,7 +144,7 @@ class Dynamics(CloudPickled):
                 entered = not self.blocked(targets[slot])
                 after = targets[slot] if entered else state
                 amount = self.amount(state, action, move, after, entered, menu.turn)
-                found[action].append(Transition(move, chance, after, amount))
+                found[action].append(ActionOutcome(move, chance, after, amount))
         return found
 
     def choices(self, state: State) -> dict[Hashable, list[tuple[int, Fraction, State, Number]]]:

@@ -1,6 +1,6 @@
 """A state's label as a picture shows it."""
 
-from cayley.expansion.vertices import Vertices
+from cayley.expansion.vertices import VertexStates
 from cayley.groups.base import Space, State
 from cayley.groups.matrices.group import Matrices
 from cayley.groups.named.products import ProductSpace
@@ -12,7 +12,7 @@ from solvers.mdp.states import States
 def typeset_label(states: States, index: int) -> str:
     """Typeset a word or an element of a task's group. A user's own text stays as it is."""
     label = states.label(index)
-    if not isinstance(states, Vertices):
+    if not isinstance(states, VertexStates):
         return label
     space = states.dynamics.space
     state = states.orbit.state(index)
