@@ -65,7 +65,7 @@ class Descent(NamedTuple):
     levels: int
 
 
-class Stepper:
+class ChildMaker:
     """Children of states, each named by a number: its parent's row × `lanes` + its move."""
 
     def __init__(self, pieces: Pieces, images: Ints) -> None:
@@ -107,21 +107,21 @@ class Target:
     """The states within a few moves of a goal, by hash. A beam that meets one has arrived."""
 
     def __init__(self, pieces: Pieces) -> None:
-        self._stepper = stepper = Stepper(pieces, pieces.preimages)
+        self._maker = maker = ChildMaker(pieces, pieces.preimages)
         room = min(TARGET_STATES, TARGET_PLACES // pieces.homes.shape[1])
         seen = np.zeros(2 * TARGET_STATES, dtype=np.int64)
         moves = np.arange(len(pieces.images))
         states = pieces.homes
-        layers = [stepper.hash(states)]
+        layers = [maker.hash(states)]
         _keep_unseen(layers[0], seen)
         self._history: list[Ints] = []
         while 0 < len(states) * len(moves) <= room:
-            children = (stepper.lanes * np.arange(len(states))[:, None] + moves).ravel()
-            hashes = stepper.hash_children(states, children)
+            children = (maker.lanes * np.arange(len(states))[:, None] + moves).ravel()
+            hashes = maker.hash_children(states, children)
             unseen = _keep_unseen(hashes, seen)
             self._history.append(children[unseen].astype(np.int32))
             layers.append(hashes[unseen])
-            states = stepper.make_children(states, children[unseen])
+            states = maker.make_children(states, children[unseen])
             room -= len(states)
         self._layers = layers
         # Where two states want one slot, the nearer gets it.
@@ -137,7 +137,7 @@ class Target:
         """Return moves to a goal from the state in the ball that has this hash."""
         depth = next(depth for depth, hashes in enumerate(self._layers) if key in hashes)
         row = int(np.argmax(self._layers[depth] == key))
-        return self._stepper.trace(self._history[:depth], row)
+        return self._maker.trace(self._history[:depth], row)
 
 
 class BeamSearch:
@@ -147,7 +147,7 @@ class BeamSearch:
         self.pieces = pieces
         self.patience = patience
         """A beam has stalled once its best score has stood for this many moves."""
-        self.stepper = Stepper(pieces, pieces.images)
+        self.maker = ChildMaker(pieces, pieces.images)
         self.target = Target(pieces)
         numbers = {key: move for move, key in enumerate(row_keys(pieces.images))}
         self.undoing = np.array([numbers.get(key, -1) for key in row_keys(pieces.preimages)])
@@ -159,11 +159,11 @@ class BeamSearch:
         guide: Guide,
         width: int,
         most_levels: float,
-        thrift: float,
+        cost_weight: float,
         activity: str,
     ) -> Descent:
-        """Search from an arrangement. `thrift` weighs the cost so far against the guide's score."""
-        beam = Beam(self, start, guide, width, thrift)
+        """Search from an arrangement. `cost_weight` is that of the cost so far, in a score."""
+        beam = Beam(self, start, guide, width, cost_weight)
         record = math.inf
         record_level = 0
         refuge = (math.inf, 0, 0)  # The score, level and row of the best state to stop at.
@@ -188,14 +188,14 @@ class Beam:
     """The states of one search at its latest level, and the moves that led to them."""
 
     def __init__(
-        self, search: BeamSearch, start: Ints, guide: Guide, width: int, thrift: float
+        self, search: BeamSearch, start: Ints, guide: Guide, width: int, cost_weight: float
     ) -> None:
         self.search = search
         self.guide = guide
         self.width = width
         pieces = search.pieces
         self.states = pieces.locate(start)[None]
-        self.hashes = search.stepper.hash(self.states)
+        self.hashes = search.maker.hash(self.states)
         self.scores = np.full(1, BARRED)
         self.parities = np.full(1, pieces.parities(start))
         self.history: list[Ints] = []
@@ -206,19 +206,19 @@ class Beam:
         _keep_unseen(self.hashes, self._seen)
 
         costs = pieces.puzzle.costs / pieces.puzzle.cheapest
-        surcharges = np.rint(thrift * guide.move_score * (costs - 1))
-        self._surcharges = np.full(search.stepper.lanes, BARRED, dtype=np.int32)
+        surcharges = np.rint(cost_weight * guide.move_score * (costs - 1))
+        self._surcharges = np.full(search.maker.lanes, BARRED, dtype=np.int32)
         self._surcharges[: len(costs)] = np.minimum(surcharges, MOST_SURCHARGE)
         self._charged = np.zeros(1, dtype=np.int32)
         """What each state's moves have cost beyond the cheapest, in the guide's units."""
 
     def advance(self) -> None:
         """Replace the states by the best of their children that have not been seen."""
-        stepper = self.search.stepper
+        maker = self.search.maker
         scores = self._score_children()
         children, self.hashes = self._select(scores)
-        parents, moves = np.divmod(children.astype(np.int32), np.int32(stepper.lanes))
-        self.states = stepper.make_children(self.states, children)
+        parents, moves = np.divmod(children.astype(np.int32), np.int32(maker.lanes))
+        self.states = maker.make_children(self.states, children)
         self._charged = self._charged.take(parents) + self._surcharges.take(moves)
         self.scores = scores.take(children) - self._charged
         self._charged -= self._charged.min(initial=BARRED)
@@ -274,13 +274,13 @@ class Beam:
             band = np.concatenate([band[~tied], band[tied][:: 2 * len(band) // most]])
 
         def hash_children(low: int, high: int) -> Ints:
-            return self.search.stepper.hash_children(self.states, band[low:high])
+            return self.search.maker.hash_children(self.states, band[low:high])
 
         return band, np.concatenate(in_blocks(hash_children, 0, len(band), self.states.shape[1]))
 
     def route_to(self, level: int, row: int) -> list[int]:
         """Return the moves from the start to a state of some level."""
-        return self.search.stepper.trace(self.history[:level], row)[::-1]
+        return self.search.maker.trace(self.history[:level], row)[::-1]
 
     def route_through_target(self) -> list[int] | None:
         """Return the cheapest route through a state that is in the ball round the goals, if any."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from cayley.groups.permutation.arithmetic import orbit_numbers
 from cayley.routes.permutation.pieces import Pieces
-from cayley.routes.permutation.products import Elements, Program
+from cayley.routes.permutation.products import Elements, StraightLineProgram
 from cayley.routes.permutation.puzzle import mixed
 from cayley.routes.permutation.words import ShortWords
 from solvers.support.numbers import Flags, Floats, Ints
@@ -49,7 +49,7 @@ class Macros:
 
     def __init__(self, pieces: Pieces, words: ShortWords) -> None:
         self.pieces = pieces
-        self._program = Program(words)
+        self._program = StraightLineProgram(words)
         self._seeds = self._smallest(self._explore())
         self._seed_arrows = _arrows(self._seeds.effects, pieces.preimages.dtype)
         self.arrows = self._seed_arrows[:0]

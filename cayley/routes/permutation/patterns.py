@@ -97,7 +97,7 @@ def _affinities(pieces: Pieces, firsts: Ints) -> Ints:
     return np.maximum.reduceat(by_colour_and_piece, firsts, axis=1)
 
 
-class Family:
+class PatternFamily:
     """The patterns whose pieces lie in the same orbits, and the graph that their tables share."""
 
     def __init__(self, pieces: Pieces, orbits: tuple[int, ...], patterns: list[Pattern]) -> None:
@@ -171,7 +171,7 @@ class PatternTables:
             padded = (anchor,) * (ARITY - len(pattern)) + pattern
             by_orbits[tuple(orbit_of[colour] for colour in padded)].append(padded)
         self.pieces = pieces
-        self.families = [Family(pieces, *family) for family in by_orbits.items()]
+        self.families = [PatternFamily(pieces, *family) for family in by_orbits.items()]
         self.lookups = np.array(list(self._lookups()), dtype=np.int32)
 
     def _lookups(self) -> Iterator[tuple[int, ...]]:

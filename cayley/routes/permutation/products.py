@@ -11,12 +11,12 @@ from cayley.routes.permutation.puzzle import random_keys
 from cayley.routes.permutation.words import ShortWords
 from solvers.support.numbers import Floats, Ints
 
-__all__ = ["Elements", "Program"]
+__all__ = ["Elements", "StraightLineProgram"]
 
 
 @dataclass(frozen=True)
 class Elements:
-    """Permutations in the form of moves, and the lines of a `Program` that make them."""
+    """Permutations in the form of moves, and the lines of a program that make them."""
 
     effects: Ints
     lines: Ints
@@ -47,7 +47,7 @@ class Elements:
         return self[order[np.sort(firsts[values != 0])]]
 
 
-class Program:
+class StraightLineProgram:
     """A straight-line program: the moves, the empty word, then products of two earlier lines."""
 
     def __init__(self, words: ShortWords) -> None:

@@ -22,7 +22,7 @@ from solvers.support.errors import LimitError
 from solvers.support.numbers import Floats, Ints
 
 if TYPE_CHECKING:
-    from cayley.routes.permutation.deep import DeepSearch
+    from cayley.routes.permutation.searches import DeepSearch
 
 __all__ = ["Found", "PuzzleSolver"]
 
@@ -202,7 +202,7 @@ class Subpuzzle(Keeper):
     def prepare(self) -> None:
         """Build the tables that a random position needs."""
         if self.log_states > math.log(FEW_STATES):
-            _ = self.deep.plan
+            _ = self.deep.strategy
 
     @kept
     def pieces(self) -> Pieces:
@@ -225,6 +225,6 @@ class Subpuzzle(Keeper):
 
     @kept
     def deep(self) -> "DeepSearch":
-        from cayley.routes.permutation.deep import DeepSearch  # This loads the compiler.
+        from cayley.routes.permutation.searches import DeepSearch  # This loads the compiler.
 
         return DeepSearch(self.pieces, self.words, self.membership, self.log_states)

@@ -11,7 +11,7 @@ import numpy as np
 
 from cayley.groups.permutation.arithmetic import invert
 from cayley.routes.permutation.membership import Membership
-from cayley.routes.permutation.products import Elements, Program
+from cayley.routes.permutation.products import Elements, StraightLineProgram
 from cayley.routes.permutation.words import ShortWords
 from solvers.support.errors import LimitError
 from solvers.support.numbers import Ints
@@ -38,7 +38,7 @@ class Transversals:
         self._base = membership.places[membership.chain.base].tolist()
         sizes = [len(level.there) for level in membership.chain.levels]
         for attempt in count(1):
-            self._program = Program(words)
+            self._program = StraightLineProgram(words)
             self._levels: list[Elements] = []
             pool = self._program.moves + self._program.elements(helpers)
             if self._fill(pool, self._random_elements(attempt), sizes):

@@ -67,6 +67,7 @@ def test_bounds_for_a_batch_are_exact_near_the_goal():
     assert PuzzleSolver(*puzzle).lower_bounds(np.array(starts)).tolist() == [0, 1, 2, 3]
 
 
+# Few beads on a long ring have few states and very many words, which suits the other search.
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in CASES if name != "few beads"])
 def test_iterative_deepening_agrees_with_dijkstra(name, no_search_from_both_ends):
@@ -142,6 +143,34 @@ def test_large_stacks_come_within_two_flips_of_their_gaps():
     found = PuzzleSolver(*puzzle).solve(start)
     assert puzzle.solves(start, found.moves)
     assert gaps <= found.lower_bound <= found.cost <= gaps + 2
+
+
+@pytest.mark.slow
+def test_a_cube_is_proved_optimal_through_the_filters():
+    puzzle = cube(3)
+    # The pattern four spots, known to need 12 quarter turns: F2 B2 U D' R2 L2 U D'.
+    route = [0, 0, 2, 2, 4, 6, 8, 8, 10, 10, 4, 6]
+    start = puzzle.play(puzzle.goals[0], route)
+    found = PuzzleSolver(*puzzle).solve(start, optimal=True)
+    assert puzzle.solves(start, found.moves)
+    assert found.cost == found.lower_bound == 12
+
+
+@pytest.mark.slow
+def test_ctrl_c_leaves_the_solver_whole():
+    puzzle = case(flips(30))
+    start = np.random.default_rng(5).permutation(30)
+    search = PuzzleSolver(*puzzle)
+
+    def interrupt(activity, *_):
+        if activity.startswith("Marking"):
+            raise KeyboardInterrupt
+
+    token = listener.set(interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        search.solve(start, optimal=True)
+    listener.reset(token)
+    assert search.solve(start, optimal=True) == PuzzleSolver(*puzzle).solve(start, optimal=True)
 
 
 @pytest.mark.slow

@@ -29,6 +29,8 @@ __all__ = ["DeepSearch"]
 
 GLANCE_WORK = 4e6
 """The steps spent on a proof before any beam: about a twentieth of a second."""
+MOST_GLANCE_WORK = 4e8
+"""More would build the largest filters, and leave too little memory for a wide beam."""
 PROOF_WORK = 6e9
 """The steps spent on a proof that was asked for: about half a minute on two cores."""
 SCOUT_WORK = 3e7
@@ -49,7 +51,7 @@ DETOUR = 40
 """A beam is given up at this many times the depth."""
 WIDEST = 1 << 29
 """The most bytes of scores and states in one level of a beam."""
-MOST_STATES = 1 << 28
+MOST_STATES = 1 << 27
 """The most states in all levels of a beam. Each keeps four bytes to trace its route by."""
 NEARLY_OPTIMAL = 1.2
 """A guide whose routes are within this factor of the lower bound leaves nothing to fit."""
@@ -61,7 +63,7 @@ HOPELESS = 1.5
 """A guide's trials end once its routes are this many times as dear as the best guide's."""
 TRIALS = 6
 """On how many random positions the guides are tried."""
-THRIFTS = (0.5, 0.1, 1.0)
+COST_WEIGHTS = (0.5, 0.1, 1.0)
 """Where moves differ in cost, the weights that are tried for the cost so far."""
 PATIENCE = 8
 """A beam may go without progress for this many moves, and twice a piece's longest journey."""
@@ -69,11 +71,11 @@ SHAKES = 100
 """Random positions take this many rounds of product replacement, and one for each place."""
 
 
-class Plan(NamedTuple):
+class Strategy(NamedTuple):
     """A way to run the main beam, and how it did in trials."""
 
     guide: Guide
-    thrift: float
+    cost_weight: float
     work: float
     levels: float
     cost: float = math.inf
@@ -81,8 +83,8 @@ class Plan(NamedTuple):
     stalls: bool = False
 
 
-def _cheaper(best: Plan | None, plan: Plan) -> Plan:
-    return plan if best is None or plan.cost < best.cost else best
+def _cheaper(best: Strategy | None, strategy: Strategy) -> Strategy:
+    return strategy if best is None or strategy.cost < best.cost else best
 
 
 class DeepSearch(Keeper):
@@ -107,11 +109,11 @@ class DeepSearch(Keeper):
         known = self._scout(start, known, effort, SHALLOW * self.depth)
         if known.is_closed or (known.route and len(known.route) <= SHALLOW * self.depth):
             return known
-        if self.plan is None:
+        if self.strategy is None:
             return known.narrowed(self.finisher.finish(start, []))
         for widening in (1, SECOND_TRY):
             activity = known.activity("Beam search")
-            descent = self._descend(start, self.plan, widening * effort, activity)
+            descent = self._descend(start, self.strategy, widening * effort, activity)
             known = known.narrowed(self.finisher.finish(start, descent.route))
             if descent.arrived:
                 break
@@ -129,7 +131,7 @@ class DeepSearch(Keeper):
 
     def _glance(self, start: Ints, known: Bracket, effort: float) -> Bracket:
         known = known.narrowed(Bracket(float(self._bound(start))))
-        return self._deepen(start, known, GLANCE_WORK * effort)
+        return self._deepen(start, known, min(GLANCE_WORK * effort, MOST_GLANCE_WORK))
 
     def _deepen(self, start: Ints, known: Bracket, work: float) -> Bracket:
         return self.deepening.narrow(start, known, work, self.pieces.cost_parity(start))
@@ -141,21 +143,23 @@ class DeepSearch(Keeper):
         for guide in self._quick_guides():
             width = self._width(guide, SCOUT_WORK * effort, self.depth)
             activity = known.activity("Looking for a short route")
-            descent = self.beam.descend(start, guide, width, levels, THRIFTS[0], activity)
+            descent = self.beam.descend(start, guide, width, levels, COST_WEIGHTS[0], activity)
             if descent.arrived:
                 known = known.narrowed(self.finisher.finish(start, descent.route))
             if known.upper <= NEARLY_OPTIMAL * known.lower:
                 break
         return known
 
-    def _descend(self, start: Ints, plan: Plan, effort: float, activity: str) -> Descent:
-        width = self._width(plan.guide, plan.work * effort, plan.levels)
+    def _descend(self, start: Ints, strategy: Strategy, effort: float, activity: str) -> Descent:
+        width = self._width(strategy.guide, strategy.work * effort, strategy.levels)
         most_levels = DETOUR * self.depth
-        return self.beam.descend(start, plan.guide, width, most_levels, plan.thrift, activity)
+        return self.beam.descend(
+            start, strategy.guide, width, most_levels, strategy.cost_weight, activity
+        )
 
     def _width(self, guide: Guide, work: float, levels: float) -> int:
         """Return the width of a beam that takes about this many look-ups."""
-        state_bytes = 4 * self.beam.stepper.lanes + self.pieces.homes[0].nbytes
+        state_bytes = 4 * self.beam.maker.lanes + self.pieces.homes[0].nbytes
         upkeep = state_bytes  # Choosing, hashing and making a state take about a look-up a byte.
         states = min(work / (guide.work + upkeep), MOST_STATES)
         return min(math.ceil(states / levels), WIDEST // state_bytes)
@@ -190,47 +194,48 @@ class DeepSearch(Keeper):
         return quickly_fitted_guide(self.pieces, self.depth)
 
     @kept
-    def plan(self) -> Plan | None:
-        """The plan that finds the cheapest routes from random positions, for the same work."""
+    def strategy(self) -> Strategy | None:
+        """The strategy that finds the cheapest routes from random positions, for the same work."""
         starts = self._random_positions()
         good_enough = NEARLY_OPTIMAL * self._bound(starts).mean()
         best = None
         for guide in self._quick_guides():
-            plan = self._best_plan(guide, starts, best)
-            if plan.cost <= good_enough:
-                return plan._replace(work=plan.work * NEARLY_OPTIMAL_SHARE)
-            best = _cheaper(best, plan)
-            is_hopeless = plan.cost > HOPELESS * best.cost and not best.stalls
+            strategy = self._best_strategy(guide, starts, best)
+            if strategy.cost <= good_enough:
+                return strategy._replace(work=strategy.work * NEARLY_OPTIMAL_SHARE)
+            best = _cheaper(best, strategy)
+            is_hopeless = strategy.cost > HOPELESS * best.cost and not best.stalls
             if is_hopeless and guide is self.quickly_fitted_guide:
                 return best  # A longer fit would not catch up.
         for guide in fitted_guides(self.pieces, self.depth):
-            best = _cheaper(best, self._best_plan(guide, starts, best))
+            best = _cheaper(best, self._best_strategy(guide, starts, best))
         return best
 
-    def _best_plan(self, guide: Guide, starts: Ints, rival: Plan | None) -> Plan:
-        """Return the plan with this guide that does best from these starts."""
+    def _best_strategy(self, guide: Guide, starts: Ints, rival: Strategy | None) -> Strategy:
+        """Return the strategy with this guide that does best from these starts."""
         work = BEAM_WORK * min(max(len(self.pieces) * self.depth / CUBE_SIZE, 1), MOST_CUBES)
         is_even = self.puzzle.costs.max() == self.puzzle.cheapest
-        thrifts = THRIFTS[:1] if is_even else THRIFTS
+        weights = COST_WEIGHTS[:1] if is_even else COST_WEIGHTS
         rival_cost = math.inf if rival is None else rival.cost
-        plans = (Plan(guide, thrift, work, self.depth) for thrift in thrifts)
+        strategies = (Strategy(guide, cost_weight, work, self.depth) for cost_weight in weights)
         return min(
-            (self._tried(plan, starts, rival_cost) for plan in plans), key=attrgetter("cost")
+            (self._tried(strategy, starts, rival_cost) for strategy in strategies),
+            key=attrgetter("cost"),
         )
 
-    def _tried(self, plan: Plan, starts: Ints, rival_cost: float) -> Plan:
-        """Return the plan with the cost and levels of narrow beams from these starts."""
+    def _tried(self, strategy: Strategy, starts: Ints, rival_cost: float) -> Strategy:
+        """Return the strategy with the cost and levels of narrow beams from these starts."""
         costs: list[float] = []
         descents = []
         for start in starts:
-            descent = self._descend(start, plan, TRIAL_SHARE, "Trying guides")
+            descent = self._descend(start, strategy, TRIAL_SHARE, "Trying guides")
             costs.append(self.finisher.estimate(start, descent.route))
             descents.append(descent)
             if len(costs) > 1 and min(costs) > HOPELESS * rival_cost:
                 break
         levels = fmean(max(descent.levels, 1) for descent in descents)
         stalls = not all(descent.arrived for descent in descents)
-        return plan._replace(levels=levels, cost=fmean(costs), stalls=stalls)
+        return strategy._replace(levels=levels, cost=fmean(costs), stalls=stalls)
 
     def _random_positions(self) -> Ints:
         """Return scrambled goals, by product replacement, which mixes far faster than a walk."""
