@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.container import BarContainer
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from cayley.graph.cayley_graph import CayleyGraph
 from cayley.graph.colors import palette
-from cayley.pictures.canvas import chart, legend, theme_of
+from cayley.pictures.canvas import chart, legend, root_figure, size_in_points, theme_of
 from cayley.pictures.colors import checked_limits
 from cayley.pictures.notation import ROUND_STEPS
 from cayley.pictures.reading.content import Choices
@@ -22,8 +23,8 @@ from solvers.planning.tracing import Round
 from solvers.support.errors import InputError
 from solvers.support.numbers import Floats, Ints
 
-WIDTH, SHAPE = 8.5, 0.565
-"""In inches, and the height against it."""
+WIDTH, LEAST_HEIGHT, SHAPE = 8.5, 3.2, 0.565
+"""In inches, and the height against the width."""
 MOST_BARS, FEW_BARS, MOST_NUMBERED = 200, 24, 14
 """More layers than the most are grouped. A few stand apart, and fewer have large numbers."""
 BAR_WIDTH, BAR_FONT = 0.8, 9
@@ -31,7 +32,8 @@ LOGARITHMIC = 300
 """Bars are on a logarithmic scale if the tallest is this many times the shortest."""
 QUARTILES = np.linspace(0, 1, 5)
 RANGE_OPACITY, MIDDLE_OPACITY, BACKGROUND_INK = 0.22, 0.5, 0.13
-BELOW_THE_AXES = (0.5, -0.14)
+BELOW_THE_AXES, ONE_ROW = 32, 430
+"""In points: how far down the legend is, and the width of axes under which it fits in one row."""
 DISTANCE_TICKS = 16
 BLUE, RED = palette(2)
 
@@ -72,7 +74,7 @@ def overview(
     if limits and solution is None:
         raise InputError("limits are those of the values, so draw needs a solution too.")
     layers = _layers(graph)
-    ax = chart(ax, width or WIDTH, max(SHAPE * (width or WIDTH), WIDTH * SHAPE / 2))
+    ax = chart(ax, width or WIDTH, max(SHAPE * (width or WIDTH), LEAST_HEIGHT))
     what = "classes of states" if "size" in graph.nodes[next(iter(graph))] else "states"
     _name_distances(ax, graph, what, len(graph) - layers.firsts[-1])
     if solution is None:
@@ -97,16 +99,17 @@ def overview(
         distances = np.searchsorted(layers.firsts, places, "right") - 1
         [keys["route"]] = ax.plot(distances, values[places], ".-", color=RED)
     ax.set_ylim(limits)
-    columns = len(keys) if ax.figure.bbox.width > WIDTH * ax.figure.dpi * BAR_WIDTH else 2
-    legend(
-        ax,
-        [*keys.values()],
-        [*keys],
-        loc="upper center",
-        bbox_to_anchor=BELOW_THE_AXES,
-        ncols=columns,
-    )
+    _add_legend(ax, keys)
     return ax
+
+
+def _add_legend(ax: Axes, keys: dict[str, Any]) -> None:
+    """Put the legend under the name of the x axis: in one row, or if the page is narrow in two."""
+    width, _ = size_in_points(ax)
+    columns = len(keys) if width > ONE_ROW else 2
+    lowered = offset_copy(ax.transAxes, root_figure(ax), y=-BELOW_THE_AXES, units="points")
+    place = {"loc": "upper center", "bbox_to_anchor": (1 / 2, 0), "bbox_transform": lowered}
+    legend(ax, list(keys.values()), list(keys), ncols=columns, **place)
 
 
 def _layers(graph: Any) -> Layers:

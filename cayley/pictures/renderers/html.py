@@ -213,7 +213,7 @@ def _states(scene: Scene) -> dict[str, Any]:
     vertices = range(len(diagram))
     given = content.given_labels or [""] * len(diagram)
     states: dict[str, Any] = {
-        "labels": [given[vertex] or diagram.typeset_label(vertex) for vertex in vertices],
+        "labels": [given[vertex] or _label(scene, vertex) for vertex in vertices],
         "labelled": content.choices.labels is not False,
         "given": content.given_labels,
         "values": content.numerals,
@@ -231,6 +231,15 @@ def _states(scene: Scene) -> dict[str, Any]:
         for table, verdict in zip(tables, content.overlay.verdicts, strict=True)
     ]
     return states | {"after": ways_on(content.overlay)}
+
+
+def _label(scene: Scene, vertex: int) -> str:
+    """Return a state's label, which for a cell with no name is its row and column."""
+    diagram = scene.content.diagram
+    is_cell = scene.placement.geometry is Geometry.CELLS and diagram.coordinates is not None
+    if is_cell and vertex not in diagram.named:
+        return str(diagram.element(vertex))
+    return diagram.typeset_label(vertex)
 
 
 def _legend(scene: Scene) -> dict[str, Any]:
