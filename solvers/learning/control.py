@@ -86,7 +86,7 @@ def mc_control(
 ) -> Estimate:
     """Learn the best ε-soft policy, and its values, by on-policy first-visit Monte Carlo.
 
-    Q(S, A) is the mean of the returns after first visits. Each action has probability ε/|A(s)|,
+    Q(S, A) is the mean of the returns after first visits. Each action has probability `ε/|A(s)|`,
     and the greedy one 1 − ε more.
 
     Parameters

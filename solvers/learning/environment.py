@@ -134,7 +134,7 @@ class EnvironmentSimulator(Simulator):
         return observation, reward
 
 
-class _Fields(dict[str, Hashable]):
+class _DictObservation(dict[str, Hashable]):
     """An observation of a Dict space."""
 
     def __hash__(self) -> int:  # type: ignore[override]
@@ -149,7 +149,7 @@ def _hashable(observation: Any) -> Hashable:
     if type(observation) in (tuple, list):
         return tuple(map(_hashable, observation))
     if isinstance(observation, Mapping):
-        return _Fields({name: _hashable(part) for name, part in observation.items()})
+        return _DictObservation({name: _hashable(part) for name, part in observation.items()})
     return observation  # type: ignore[no-any-return]
 
 

@@ -12,7 +12,7 @@ from solvers.learning.engine.records import FIRST_STATE, ROOT
 from solvers.learning.finishing import TIE, MoveTable, finishing_places
 from solvers.learning.simulator import MetStates, Simulator
 from solvers.learning.training import Checkpoint, Learned
-from solvers.learning.verdict import Verdict, judge
+from solvers.learning.verdict import ConvergenceCheck, judge
 from solvers.mdp.mixtures import Policy
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, spans
 from solvers.mdp.result import Result, steps_to_finish
@@ -235,15 +235,15 @@ class Estimate(Result):
         return columns
 
     @cached_property
-    def _verdict(self) -> Verdict:
+    def _verdict(self) -> ConvergenceCheck:
         doubt = self._learned.doubt
         if self.model is not None:
             verdict = judge(self, self._readings, self.model, self._target)
             if verdict.converged is False and doubt:
-                return Verdict(False, f"{verdict.reason}; {doubt}")
+                return ConvergenceCheck(False, f"{verdict.reason}; {doubt}")
             if verdict.converged is not None:
                 return verdict
-        return Verdict(False, doubt) if doubt else Verdict(None)
+        return ConvergenceCheck(False, doubt) if doubt else ConvergenceCheck(None)
 
     @cached_property
     def _errors(self) -> Floats:

@@ -35,7 +35,7 @@ class LearnerOptions(TypedDict, total=False):
 
 _SHARED_TEXT = {
     "model": """
-        model : graph, model, task or Gymnasium environment
+        model : graph, Model, Task or Gymnasium environment
             What to learn in. A task is not expanded: only the states met are stored. An
             environment needs discrete observations and actions.
         """,

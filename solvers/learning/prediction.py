@@ -43,7 +43,7 @@ def mc_prediction(
     {policy}
     every_visit : bool, default False
         Average over all the visits of an episode, and not only the first.
-    behaviour : policy, optional
+    behaviour : optional
         A policy to play instead, corrected for by importance sampling. It must give some chance
         to each action of `policy`.
     weighted : bool, default True

@@ -23,7 +23,7 @@ class Aim(Enum):
     """The best that explores with the learner's ε."""
 
 
-class _Starts(NamedTuple):
+class _StartSamples(NamedTuple):
     nodes: Ints
     shares: Floats
     sampled: bool
@@ -180,16 +180,16 @@ class Readings:
         return self.world.outcomes[choice["first"] : choice["first"] + choice["count"]]
 
     @cached_property
-    def _starts(self) -> _Starts:
+    def _starts(self) -> _StartSamples:
         """The task's own starts if all have values, and else those of the episodes played."""
         nodes = self.world.nodes
         listed = self.listed_starts()
         is_direct = not self.starts_are_chances and CHANCE not in nodes["turn"][listed]
         if is_direct and not np.isnan(self.values[listed]).any():
-            return _Starts(listed, self._start_outcomes["chance"], sampled=False)
+            return _StartSamples(listed, self._start_outcomes["chance"], sampled=False)
         drawn = np.flatnonzero(nodes["starts"])
         counts = nodes["starts"][drawn]
-        return _Starts(drawn, counts / counts.sum(), sampled=True)
+        return _StartSamples(drawn, counts / counts.sum(), sampled=True)
 
     def _largest_known_reward(self) -> float:
         tables = (

@@ -35,7 +35,7 @@ def repeat(
     ----------
     learner : function
         Such as `q_learning`.
-    model : graph, model, task or Gymnasium environment
+    model : graph, Model, Task or Gymnasium environment
         What to learn in. Runs on a graph or a model share the machine's threads.
     runs : int, default 10
         How many.

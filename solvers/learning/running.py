@@ -9,7 +9,7 @@ from typing import Any
 import cloudpickle
 
 from solvers.learning import parallel
-from solvers.learning.engine.explorer import TooManyStates
+from solvers.learning.engine.explorer import TooManyStatesMet
 from solvers.learning.engine.loop import Learner
 from solvers.learning.engine.records import NEVER
 from solvers.learning.engine.session import Schedule, Session, Setup
@@ -22,7 +22,7 @@ from solvers.learning.rules.monte_carlo import NEGLIGIBLE
 from solvers.learning.rules.tallies import TALLY
 from solvers.learning.simulator import Simulable, Simulator
 from solvers.learning.stopping import BookTrainer
-from solvers.learning.training import Job, Learned, Trainer
+from solvers.learning.training import Learned, LearningJob, Trainer
 from solvers.mdp.mixtures import Policy
 from solvers.mdp.model import OPPONENT, Model
 from solvers.mdp.policy import PolicyLike, PolicyReader, read_policy
@@ -131,7 +131,7 @@ def _opponents_solution(
 
 def _job(
     source: TabulatedModel | Simulator, discount: float, request: Request, options: LearnerOptions
-) -> Job:
+) -> LearningJob:
     max_steps = read_count(options.get("max_steps"), "max_steps")
     max_states = MOST_MONTE_CARLO_STATES if request.learner.cell == TALLY else MOST_STATES
     time_limit = None
@@ -158,7 +158,7 @@ def _job(
     budget = request.budget if episodes is None else NEVER
     if episodes is None and request.step_size is not None:
         episodes = EPISODES_AT_GIVEN_STEP_SIZE
-    return Job(
+    return LearningJob(
         setup=setup,
         aim=request.aim,
         off_policy=request.off_policy,
@@ -178,7 +178,7 @@ def _default_max_steps(request: Request, discount: float) -> int:
     return min(max(usual, 2 * math.ceil(steps_to_fade)), MOST_DEFAULT_STEPS)
 
 
-def _carry_out(job: Job, executor: Executor | None) -> tuple[Learned, str | None]:
+def _carry_out(job: LearningJob, executor: Executor | None) -> tuple[Learned, str | None]:
     """Run a job, here or on `executor`. Return what it learned, and any limit that ended it."""
     setup = job.setup
     if _can_be_split(job):
@@ -189,7 +189,7 @@ def _carry_out(job: Job, executor: Executor | None) -> tuple[Learned, str | None
     return executor.submit(_train_parcel, cloudpickle.dumps(job)).result()
 
 
-def _can_be_split(job: Job) -> bool:
+def _can_be_split(job: LearningJob) -> bool:
     source = job.setup.source
     is_prediction = job.aim is Aim.GIVEN_POLICY and job.setup.learner.cell == TALLY
     is_small = isinstance(source, TabulatedModel) and source.cell_count <= parallel.MOST_CELLS
@@ -201,11 +201,11 @@ def _train_parcel(parcel: bytes) -> tuple[Learned, str | None]:
     return _train(job, Session(job.setup))
 
 
-def _train(job: Job, session: Session) -> tuple[Learned, str | None]:
+def _train(job: LearningJob, session: Session) -> tuple[Learned, str | None]:
     trainer = job.trainer(job, session)
     try:
         doubt = trainer.train()
-    except TooManyStates as error:
+    except TooManyStatesMet as error:
         return trainer.learned("it met too many states"), str(error)
     return trainer.learned(doubt), None
 

@@ -22,7 +22,7 @@ class Checkpoint(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class LearningJob:
     """One run of a learner. It holds no graph, and can be sent to another machine."""
 
     setup: Setup
@@ -55,7 +55,7 @@ class Learned(NamedTuple):
 class Trainer:
     """Decides how long a session plays. Subclasses say how."""
 
-    def __init__(self, job: Job, session: Session) -> None:
+    def __init__(self, job: LearningJob, session: Session) -> None:
         self.job = job
         self.session = session
         self._checkpoints: list[Checkpoint] = []

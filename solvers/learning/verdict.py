@@ -15,7 +15,7 @@ from solvers.planning.planners import policy_evaluation, solve
 from solvers.support.errors import InputError, LimitError
 
 
-class Verdict(NamedTuple):
+class ConvergenceCheck(NamedTuple):
     """Whether an estimate has converged."""
 
     converged: bool | None
@@ -23,7 +23,9 @@ class Verdict(NamedTuple):
     """Why it has not."""
 
 
-def judge(estimate: Result, readings: Readings, model: Model, target: Policy | None) -> Verdict:
+def judge(
+    estimate: Result, readings: Readings, model: Model, target: Policy | None
+) -> ConvergenceCheck:
     """Compare an estimate with the planner's answer: that for `target`, or else the best."""
     try:
         if readings.aim is Aim.GIVEN_POLICY:
@@ -32,33 +34,33 @@ def judge(estimate: Result, readings: Readings, model: Model, target: Policy | N
             exact = solve(model, epsilon=estimate.epsilon)
         true_start = float(exact.start_value)
     except InputError as error:
-        return Verdict(False, f"the model has no true values. {str(error).rstrip('.')}")
+        return ConvergenceCheck(False, f"the model has no true values. {str(error).rstrip('.')}")
     except LimitError:
-        return Verdict(None)
+        return ConvergenceCheck(None)
 
     learned = Snapshot.of(readings)
     true_values = np.append(np.full(FIRST_STATE, np.nan), exact.values)
     scale = learned.scale(true_start)
     if learned.distance_from(true_values, true_start) > TOLERANCE:
         if share(abs(learned.start_value - true_start), scale) <= TOLERANCE:
-            return Verdict(False, "the values of many states are far from the model's")
-        return Verdict(
+            return ConvergenceCheck(False, "the values of many states are far from the model's")
+        return ConvergenceCheck(
             False,
             f"it gives the start a value of {learned.start_value:.4g}, "
             f"and the model {true_start:.4g}",
         )
     if readings.aim is Aim.GIVEN_POLICY:
-        return Verdict(True)
+        return ConvergenceCheck(True)
     return _judge_policy(estimate, model, true_start, scale)
 
 
-def _judge_policy(estimate: Result, model: Model, best: float, scale: float) -> Verdict:
+def _judge_policy(estimate: Result, model: Model, best: float, scale: float) -> ConvergenceCheck:
     try:
         earned = float(policy_evaluation(model, estimate).start_value)
     except InputError:
         earned = math.nan
     except LimitError:
-        return Verdict(None)
+        return ConvergenceCheck(None)
     if earned >= best or share(best - earned, scale) <= TOLERANCE:
-        return Verdict(True)
-    return Verdict(False, f"its policy earns {earned:.4g}, and the best earns {best:.4g}")
+        return ConvergenceCheck(True)
+    return ConvergenceCheck(False, f"its policy earns {earned:.4g}, and the best earns {best:.4g}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from solvers.formats.matrices import choice_matrix
 from solvers.mdp.model import TERMINAL, Model
-from solvers.numerics.searches import Links
+from solvers.numerics.searches import NeighbourTable
 from solvers.support.errors import InputError
 from solvers.support.jit import adaptive
 from solvers.support.numbers import Flags, Floats, Ints
@@ -36,10 +36,10 @@ class MarkovChain:
         return int(self.matrix.shape[0])
 
     @cached_property
-    def ways(self) -> Links:
+    def ways(self) -> NeighbourTable:
         """The edges, for searches."""
         first, targets = self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.int32)
-        return Links(first, targets, np.ones(len(targets), bool))
+        return NeighbourTable(first, targets, np.ones(len(targets), bool))
 
     def step(self, now: Floats, limit: Floats) -> tuple[Floats, float]:
         """Return the distributions a step after `now`, and their distance from `limit`."""
@@ -83,10 +83,10 @@ class PermutationChain(MarkovChain):
         return matrix
 
     @cached_property
-    def ways(self) -> Links:
+    def ways(self) -> NeighbourTable:
         """The edges backwards, which have the same cycles. A search then goes in order of state."""
         first = np.arange(0, self.images.size + 1, self.images.shape[1])
-        return Links(first, self.preimages.ravel(), np.ones(self.images.size, bool))
+        return NeighbourTable(first, self.preimages.ravel(), np.ones(self.images.size, bool))
 
     def step(self, now: Floats, limit: Floats) -> tuple[Floats, float]:
         if now.shape[1] > 1 or self.images.size < FEWEST_COMPILED:

@@ -9,7 +9,7 @@ import numpy as np
 from solvers.markov.chains import MarkovChain
 from solvers.mdp.model import offsets
 from solvers.numerics.linear import solve_matrix
-from solvers.numerics.searches import UNREACHABLE, Links, distances
+from solvers.numerics.searches import UNREACHABLE, NeighbourTable, distances
 from solvers.planning.criteria.average.renewal import closed_classes, heaviest
 from solvers.support.errors import LimitError
 from solvers.support.jit import adaptive
@@ -141,7 +141,7 @@ def _visits(chain: MarkovChain, among: Flags, entering: Floats) -> Floats:
 
 
 @adaptive
-def _write_periods(ways: Links, closed_class: Ints, depth: Ints, periods: Ints) -> None:
+def _write_periods(ways: NeighbourTable, closed_class: Ints, depth: Ints, periods: Ints) -> None:
     """Write each class's greatest common divisor of what an edge adds to the way to its root."""
     for state in range(len(depth)):
         number = closed_class[state]

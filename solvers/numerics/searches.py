@@ -18,7 +18,7 @@ _FINISHED = 2**31 - 1
 """Tarjan's search marks a state with this less its component, which exceeds any visit's number."""
 
 
-class Links(NamedTuple):
+class NeighbourTable(NamedTuple):
     """The table of neighbours, and which of its slots may be followed."""
 
     first_slot: Ints
@@ -38,7 +38,7 @@ class StrongComponents(NamedTuple):
     """Component c is order[first[c] : first[c + 1]]."""
 
 
-def distances(links: Links, goals: Flags) -> Ints:
+def distances(links: NeighbourTable, goals: Flags) -> Ints:
     """Return the fewest moves from each state to one of `goals`, or `UNREACHABLE`."""
     count = len(goals)
     distance = np.where(goals, np.int32(0), np.int32(UNREACHABLE))
@@ -78,25 +78,25 @@ def nearest_first(distance: Ints) -> Ints:
     return np.argsort(distance, kind="stable").astype(np.int32)
 
 
-def decompose(links: Links) -> StrongComponents:
+def decompose(links: NeighbourTable) -> StrongComponents:
     """Return the strong components (Tarjan, 1972)."""
     components = _components(links, stop_at_cycle=False)
     assert components is not None
     return components
 
 
-def topological_order(links: Links) -> StrongComponents | None:
+def topological_order(links: NeighbourTable) -> StrongComponents | None:
     """Return each state as a component of its own, or None as soon as a cycle is found."""
     return _components(links, stop_at_cycle=True)
 
 
-def strong_components(links: Links, stop_at_cycle: bool = False) -> Ints | None:
+def strong_components(links: NeighbourTable, stop_at_cycle: bool = False) -> Ints | None:
     """Return each state's strong component or, with `stop_at_cycle`, None if there is a cycle."""
     components = _components(links, stop_at_cycle)
     return None if components is None else components.label
 
 
-def predecessors(links: Links) -> tuple[Ints, Ints]:
+def predecessors(links: NeighbourTable) -> tuple[Ints, Ints]:
     """Return the reversed graph: where each state's row begins, and the sources of its links."""
     count = len(links.first_slot) - 1
     first_source = np.zeros(count + 2, np.int64)
@@ -109,7 +109,7 @@ def predecessors(links: Links) -> tuple[Ints, Ints]:
     return first_source, sources
 
 
-class _Path(NamedTuple):
+class _DepthFirstPath(NamedTuple):
     """The path of a depth-first search, by depth."""
 
     state: Ints
@@ -121,13 +121,13 @@ class _Path(NamedTuple):
     """How many states were waiting for their component when this one was entered."""
 
 
-def _components(links: Links, stop_at_cycle: bool) -> StrongComponents | None:
+def _components(links: NeighbourTable, stop_at_cycle: bool) -> StrongComponents | None:
     count = len(links.first_slot) - 1
     lowest = np.zeros(count, np.int32)
     waiting, order, states, visits, heights = np.empty((5, count), np.int32)
-    path = _Path(states, np.empty(count, np.int64), visits, heights)
+    path = _DepthFirstPath(states, np.empty(count, np.int64), visits, heights)
     first = np.zeros(count + 1, np.int32)
-    links = Links(*map(sealed, links))
+    links = NeighbourTable(*map(sealed, links))
     found = _tarjan(links, stop_at_cycle, path, lowest, waiting, order, first)
     if found < 0:
         return None
@@ -136,7 +136,7 @@ def _components(links: Links, stop_at_cycle: bool) -> StrongComponents | None:
 
 
 @adaptive
-def _relax(links: Links, distance: Ints, low: int, high: int) -> int:
+def _relax(links: NeighbourTable, distance: Ints, low: int, high: int) -> int:
     """Lower each distance to one more than the nearest neighbour's, and count the changes."""
     changes = 0
     for state in range(low, high):
@@ -152,7 +152,7 @@ def _relax(links: Links, distance: Ints, low: int, high: int) -> int:
 
 
 @adaptive
-def _file_sources(links: Links, cursor: Ints, sources: Ints, low: int, high: int) -> None:
+def _file_sources(links: NeighbourTable, cursor: Ints, sources: Ints, low: int, high: int) -> None:
     """Advance each target's cursor, writing the source there unless `sources` is empty."""
     for state in range(low, high):
         for slot in range(links.first_slot[state], links.first_slot[state + 1]):
@@ -183,9 +183,9 @@ def _search_backwards(
 
 @adaptive
 def _tarjan(
-    links: Links,
+    links: NeighbourTable,
     stop_at_cycle: bool,
-    path: _Path,
+    path: _DepthFirstPath,
     lowest: Ints,
     waiting: Ints,
     order: Ints,

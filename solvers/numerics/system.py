@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.numerics.searches import Links
+from solvers.numerics.searches import NeighbourTable
 from solvers.numerics.vectors import Numbers
 from solvers.support.jit import adaptive
 from solvers.support.numbers import Floats, Ints
@@ -37,9 +37,11 @@ class LinearSystem(NamedTuple):
         """Return where the moves of one state lead."""
         return self.target[self.first[state] : self.first[state + 1]]
 
-    def links(self) -> Links:
+    def links(self) -> NeighbourTable:
         """Return the moves that have some weight."""
-        return Links(self.first, self.target.astype(np.int32), np.asarray(self.weight != 0))
+        return NeighbourTable(
+            self.first, self.target.astype(np.int32), np.asarray(self.weight != 0)
+        )
 
     def multiply(self, vector: Floats, out: Floats) -> Any:
         """Write the matrix times `vector` to `out`, and return their dot product."""

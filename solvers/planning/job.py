@@ -18,7 +18,7 @@ from solvers.planning import textbook
 from solvers.planning.certificate.tolerance import NEGLIGIBLE
 from solvers.planning.criteria.average import best_average_policy, solve_average
 from solvers.planning.criteria.horizon import Induction, Schedule, induct
-from solvers.planning.criteria.stepper import Stepper
+from solvers.planning.criteria.stepper import StepBackup
 from solvers.planning.methods.shape import SMALL
 from solvers.planning.settings import Settings
 from solvers.planning.solution import Solution
@@ -48,7 +48,7 @@ class Keywords(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Job:
+class PlanningJob:
     """A model and the keywords, checked."""
 
     model: Model
@@ -63,7 +63,7 @@ class Job:
     @classmethod
     def read(
         cls, source: ModelLike, keywords: Keywords, criterion: str = "total", solving: bool = False
-    ) -> "Job":
+    ) -> "PlanningJob":
         """Check a call. If it is only `solving`, a smaller model with the same values will do."""
         if "criterion" in keywords:
             raise InputError("This planner maximises the total. For criterion=, use solve.")
@@ -146,7 +146,7 @@ class Job:
         if self.criterion == "average":
             return solve_average(self.model, played, self.settings, self.exact)
         if self.horizon is not None:
-            return self._induct(Stepper(played, self.exact, self.settings), lambda _: policy)
+            return self._induct(StepBackup(played, self.exact, self.settings), lambda _: policy)
         return plan(self.model, played, self.settings, self.exact)
 
     def _as_optimum(self, solution: Solution, played: Model) -> Solution:
@@ -212,13 +212,13 @@ class Job:
         stage = policy.at(max(steps_left, 1)) if policy.horizon else policy
         return read_policy(self.model, stage, self.epsilon)
 
-    def _stepper(self, policy: Schedule, steps_left: int) -> Stepper:
+    def _stepper(self, policy: Schedule, steps_left: int) -> StepBackup:
         played = follow(self.model, self._at_stage(policy, steps_left))
-        return Stepper(played, self.exact, self.settings)
+        return StepBackup(played, self.exact, self.settings)
 
     def _induct(
         self,
-        stepper: Stepper | Callable[[int], Stepper],
+        stepper: StepBackup | Callable[[int], StepBackup],
         policy_at: Callable[[int], Policy | None],
     ) -> Solution:
         """Plan backwards from the horizon. A trace has a round for each number of steps left."""

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias, Unpack, cast
 
 from solvers.mdp.policy import PolicyLike
 from solvers.mdp.protocols import ModelLike
-from solvers.planning.job import Job, Keywords
+from solvers.planning.job import Keywords, PlanningJob
 from solvers.planning.solution import Solution
 from solvers.support.numbers import whole
 
@@ -66,7 +66,7 @@ def solve(
     ----------
     M. L. Puterman, *Markov Decision Processes*, Wiley, 1994.
     """
-    job = Job.read(model, keywords, criterion, solving=True)
+    job = PlanningJob.read(model, keywords, criterion, solving=True)
     return job.iterate_policies(None, None) if job.trace else job.solve()
 
 
@@ -109,7 +109,7 @@ def policy_iteration(
     R. S. Sutton and A. G. Barto, *Reinforcement Learning*, 2nd edition, 2018, section 4.3.
     """
     each_round = None if sweeps is None else whole(sweeps, "sweeps", 1)
-    return Job.read(model, keywords).iterate_policies(initial_policy, each_round)
+    return PlanningJob.read(model, keywords).iterate_policies(initial_policy, each_round)
 
 
 def value_iteration(model: ModelLike, **keywords: Unpack[Keywords]) -> Solution:
@@ -140,7 +140,7 @@ def value_iteration(model: ModelLike, **keywords: Unpack[Keywords]) -> Solution:
     ----------
     R. S. Sutton and A. G. Barto, *Reinforcement Learning*, 2nd edition, 2018, section 4.4.
     """
-    return Job.read(model, keywords).iterate_values()
+    return PlanningJob.read(model, keywords).iterate_values()
 
 
 def policy_evaluation(
@@ -175,7 +175,7 @@ def policy_evaluation(
     >>> policy_evaluation(gallery.random_walk().expand(), exact=True).value("B")
     Fraction(1, 3)
     """
-    return Job.read(model, keywords, criterion).evaluate(policy)
+    return PlanningJob.read(model, keywords, criterion).evaluate(policy)
 
 
 def regret(
@@ -205,7 +205,7 @@ def regret(
     >>> regret(gallery.random_walk().expand(), "uniform", exact=True)
     Fraction(1, 2)
     """
-    job = Job.read(model, keywords, criterion)
+    job = PlanningJob.read(model, keywords, criterion)
     earned = job.evaluate(policy).start_value
     best = job.optimal_start_value()
     if best > earned:

@@ -16,7 +16,7 @@ from solvers.mdp.mixtures import Policy, deterministic_policy, likeliest_choices
 from solvers.mdp.model import AGENT, Model
 from solvers.numerics.vectors import Margin, Numbers, largest
 from solvers.planning.certificate.tolerance import negligible_value
-from solvers.planning.criteria.stepper import Stepper
+from solvers.planning.criteria.stepper import StepBackup
 from solvers.planning.process import Process
 from solvers.planning.settings import Settings
 from solvers.planning.solution import ExtendedValues, Solution
@@ -60,7 +60,7 @@ def value_iteration(
 
     If `played` is `model` following a `policy`, this is iterative policy evaluation (4.1).
     """
-    stepper = Stepper(played, exact, settings)
+    stepper = StepBackup(played, exact, settings)
     progress = _Progress(stepper.process, settings.tolerance)
     values = stepper.process.zeros()
     for number in count():
@@ -101,7 +101,7 @@ def truncated_policy_iteration(
     model: Model, policy: Policy, sweeps: int, settings: Settings, exact: bool, soft: Number
 ) -> Rounds:
     """Do as `policy_iteration`, but cut each evaluation to so many `sweeps` (4.6)."""
-    stepper = Stepper(follow(model, policy), exact, settings)
+    stepper = StepBackup(follow(model, policy), exact, settings)
     progress = _Progress(stepper.process, settings.tolerance, sweeps)
     values = stepper.process.zeros()
     yield Round(0, _view(model, stepper, values), policy)
@@ -117,7 +117,7 @@ def truncated_policy_iteration(
         better = _improved(view, current)
         if number == 1 or not np.array_equal(better, current):
             policy = deterministic_policy(model, better, soft)
-            stepper = Stepper(follow(model, policy), exact, settings)
+            stepper = StepBackup(follow(model, policy), exact, settings)
         elif progress.has_converged(values):
             return True
         if progress.is_too_slow():
@@ -154,7 +154,7 @@ def _are_equal(one: Policy, other: Policy) -> bool:
     return bool(np.array_equal(greatest_weights(one), greatest_weights(other)))
 
 
-def _view(model: Model, stepper: Stepper, values: Numbers) -> Solution:
+def _view(model: Model, stepper: StepBackup, values: Numbers) -> Solution:
     """Return `values`, with no claim about their error, as a solution to look ahead from."""
     now = ahead = ExtendedValues.of(stepper.between(values)[0])
     if stepper.has_turns:

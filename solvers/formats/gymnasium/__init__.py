@@ -6,7 +6,7 @@ from solvers.formats.assembly import discounted, started
 from solvers.formats.flags import start_weights
 from solvers.formats.gymnasium.comparison import compare_with_steps, sampled_start
 from solvers.formats.gymnasium.table import TransitionTable
-from solvers.formats.gymnasium.wrappers import Layers, own_attribute, seeded_globally
+from solvers.formats.gymnasium.wrappers import WrapperStack, own_attribute, seeded_globally
 from solvers.mdp.model import Model
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError
@@ -50,7 +50,7 @@ def from_gymnasium(env: Any, *, start: Any = None, check: bool = True) -> Model:
     >>> solvers.solve(from_gymnasium(costly)).start_value
     15.0
     """
-    layers = Layers.of(env)
+    layers = WrapperStack.of(env)
     own_model = own_attribute(layers.core, "model")
     if layers.owner is None and not isinstance(own_model, Model):
         raise InputError(

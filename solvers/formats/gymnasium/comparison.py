@@ -9,7 +9,7 @@ from typing import Any
 
 from solvers.formats.assembly import SINGLE_PRECISION, OutcomeTriple
 from solvers.formats.gymnasium.table import DONE, TransitionTable
-from solvers.formats.gymnasium.wrappers import ADVICE, Layers, observation_key, running
+from solvers.formats.gymnasium.wrappers import ADVICE, WrapperStack, observation_key, running
 from solvers.support.errors import InputError, listing, shorten
 from solvers.support.numbers import number
 
@@ -34,7 +34,7 @@ LOG_ODDS = 25
 
 
 @dataclass
-class _Tally:
+class _OutcomeCounts:
     """The distinct outcomes of one action in one state, and how often each has come up."""
 
     outcomes: list[tuple[int, float]]
@@ -46,7 +46,7 @@ class _Tally:
         self.counts = [0] * len(self.outcomes)
 
     @classmethod
-    def of(cls, listed: list[OutcomeTriple]) -> "_Tally":
+    def of(cls, listed: list[OutcomeTriple]) -> "_OutcomeCounts":
         merged = defaultdict[tuple[int, float], float](float)
         for target, probability, reward in listed:
             if probability:
@@ -67,19 +67,21 @@ class _Tally:
         return False
 
 
-class _Trial:
+class _TableCheck:
     """Steps an environment, and checks and counts what comes of each step."""
 
     def __init__(self, table: TransitionTable) -> None:
         self.table = table
         self.numbers = _numbers(table)
-        self.tallies: dict[int, dict[Hashable, _Tally]] = {}
+        self.tallies: dict[int, dict[Hashable, _OutcomeCounts]] = {}
         self.steps = 0
 
-    def tallies_at(self, state: int) -> dict[Hashable, _Tally]:
+    def tallies_at(self, state: int) -> dict[Hashable, _OutcomeCounts]:
         if state not in self.tallies:
             row = {} if state == DONE else self.table.rows[state]
-            self.tallies[state] = {action: _Tally.of(listed) for action, listed in row.items()}
+            self.tallies[state] = {
+                action: _OutcomeCounts.of(listed) for action, listed in row.items()
+            }
         return self.tallies[state]
 
     def unsettled(self, state: int) -> list[Hashable]:
@@ -100,7 +102,7 @@ class _Trial:
         return DONE if truncated else target
 
 
-def compare_with_steps(layers: Layers, table: TransitionTable) -> None:
+def compare_with_steps(layers: WrapperStack, table: TransitionTable) -> None:
     """Raise if the environment, which this steps, does anything that `table` does not say."""
     with running("The environment"):
         layers.outermost.reset(seed=0)
@@ -115,9 +117,9 @@ def compare_with_steps(layers: Layers, table: TransitionTable) -> None:
         )
 
 
-def _sample_episodes(env: Any, table: TransitionTable) -> _Trial:
+def _sample_episodes(env: Any, table: TransitionTable) -> _TableCheck:
     """Play at random, which shows how often outcomes come, and whether the past matters."""
-    trial = _Trial(table)
+    trial = _TableCheck(table)
     random = Random(0)
     for _ in range(SAMPLED_STEPS):
         state = _reset(env, trial.numbers)
@@ -131,9 +133,9 @@ def _sample_episodes(env: Any, table: TransitionTable) -> _Trial:
     return trial
 
 
-def _seek_every_outcome(layers: Layers, table: TransitionTable, most_steps: int) -> bool:
+def _seek_every_outcome(layers: WrapperStack, table: TransitionTable, most_steps: int) -> bool:
     """Search depth first, going back to a state by a snapshot. Return whether the search ended."""
-    trial = _Trial(table)
+    trial = _TableCheck(table)
     for _ in range(RESETS):
         start = _reset(layers.outermost, trial.numbers)
         if start in trial.tallies:
@@ -176,7 +178,7 @@ def sampled_start(env: Any, table: TransitionTable) -> dict[int, Any]:
     )
 
 
-def _check_frequencies(trial: _Trial) -> None:
+def _check_frequencies(trial: _TableCheck) -> None:
     """Test each action in each state, and then together all those with the same probabilities."""
     samples = []
     pooled: dict[tuple[float, ...], list[int]] = {}

@@ -24,7 +24,7 @@ ADVICE = (
 
 
 @dataclass(frozen=True)
-class Layers:
+class WrapperStack:
     """An environment and its wrappers, without those that only watch, draw or limit the time."""
 
     layers: list[Any]
@@ -33,7 +33,7 @@ class Layers:
     """The outermost layer that has a table, or None."""
 
     @classmethod
-    def of(cls, env: Any) -> "Layers":
+    def of(cls, env: Any) -> "WrapperStack":
         """Return the layers of an environment, or of any object that may have a table."""
         layers = [env]
         while isinstance(layers[-1], EnvironmentLike) and layers[-1].unwrapped is not layers[-1]:
@@ -105,15 +105,15 @@ class Layers:
                     table = _with_observations(table, wrapper)
         return table
 
-    def copy(self) -> "Layers":
+    def copy(self) -> "WrapperStack":
         """Return a copy of the environment that shares no state with it, and shows nothing."""
         return self._copy(lambda name, value: False)
 
-    def snapshot(self) -> "Layers":
+    def snapshot(self) -> "WrapperStack":
         """Return a copy to go on from later. It shares what is bulky, and its luck runs on."""
         return self._copy(_outlasts_a_step)
 
-    def _copy(self, is_shared: Callable[[str, Any], bool]) -> "Layers":
+    def _copy(self, is_shared: Callable[[str, Any], bool]) -> "WrapperStack":
         # Attribute by attribute, since environments that pickle as a recipe forget their changes.
         copies = [object.__new__(type(layer)) for layer in self.layers]
         memo = {id(layer): each for layer, each in zip(self.layers, copies, strict=True)}
@@ -123,7 +123,7 @@ class Layers:
                 if name not in state:
                     state[name] = value if is_shared(name, value) else _copied(name, value, memo)
             vars(copies[place]).update(state)
-        return Layers(copies, None if self.owner is None else memo[id(self.owner)])
+        return WrapperStack(copies, None if self.owner is None else memo[id(self.owner)])
 
 
 def own_attribute(layer: Any, name: str) -> Any:

@@ -22,7 +22,7 @@ CONTENDING = 3.0
 """An action may yet be the best while it is within this many standard errors of the best."""
 
 
-class Plan:
+class CountedPlan:
     """The best policy for the counted transitions.
 
     Only the states where an action has been tried are planned for. A move to any other is taken

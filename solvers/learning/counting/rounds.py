@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from solvers.learning.counting.plan import Plan
+from solvers.learning.counting.plan import CountedPlan
 from solvers.learning.counting.records import EXPLORE, REFINE, TEST
 from solvers.learning.counting.testing import Score
 from solvers.learning.engine.records import CELL, NEVER, NO_CELL, Records
 from solvers.learning.engine.session import Session
 from solvers.learning.engine.tabulate import TabulatedModel
-from solvers.learning.training import Job, Learned, Trainer
+from solvers.learning.training import Learned, LearningJob, Trainer
 from solvers.mdp.model import spans
 from solvers.support.numbers import Ints
 
@@ -53,7 +53,7 @@ CONTENDER_GROWTH = 3
 class CountingTrainer(Trainer):
     """Explores, plans, tests and refines, until the plan has settled or the episodes are played."""
 
-    def __init__(self, job: Job, session: Session) -> None:
+    def __init__(self, job: LearningJob, session: Session) -> None:
         super().__init__(job, session)
         self._own = session.agent.own[0]
         self._own["tries"] = 1
@@ -205,8 +205,8 @@ class CountingTrainer(Trainer):
 
     # Plans
 
-    def _plan(self) -> Plan:
-        return Plan(self._cells, self._transitions, self.job.setup.discount)
+    def _plan(self) -> CountedPlan:
+        return CountedPlan(self._cells, self._transitions, self.job.setup.discount)
 
     def _adopt_plan(self) -> None:
         """Write a new plan into the cells, for the compiled rule to follow."""

@@ -34,7 +34,7 @@ from solvers.mdp.rewards import RewardDistribution
 from solvers.support.errors import LimitError
 
 
-class TooManyStates(LimitError):
+class TooManyStatesMet(LimitError):
     """A learner without a model has met `max_states` states."""
 
 
@@ -123,7 +123,7 @@ class Explorer:
         run = self._agent.run[0]
         if len(self.found.states) - FIRST_STATE > self._max_states:
             self.found.states.pop()
-            raise TooManyStates(
+            raise TooManyStatesMet(
                 f"The learner met more than {self._max_states:,} states in its first "
                 f"{run['episodes'] + 1:,} episodes. Lower max_steps, raise max_states, or use "
                 "solvers.learn, which keeps near the start."

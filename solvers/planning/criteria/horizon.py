@@ -11,7 +11,7 @@ from solvers.mdp.result import steps_to_finish
 from solvers.mdp.states import Step
 from solvers.numerics.vectors import Margin, Numbers, largest
 from solvers.planning.certificate.tolerance import allowance
-from solvers.planning.criteria.stepper import Stepper
+from solvers.planning.criteria.stepper import StepBackup
 from solvers.planning.settings import NotCertified
 from solvers.planning.solution import ExtendedValues, Solution
 from solvers.support.errors import InputError
@@ -31,10 +31,10 @@ MOST_IN_STAGES = MOST_KEPT // 10
 class Induction:
     """The agent's values for each number of steps left."""
 
-    def __init__(self, stepper: Stepper | Callable[[int], Stepper], horizon: int) -> None:
+    def __init__(self, stepper: StepBackup | Callable[[int], StepBackup], horizon: int) -> None:
         """Take one `stepper` for every step, or a function of the steps left that gives one."""
         self._stepper = stepper
-        self._latest: dict[int, Stepper] = {}
+        self._latest: dict[int, StepBackup] = {}
         self.error = 0.0
         self.last = 0
         values = self.stepper(horizon).process.zeros()
@@ -53,13 +53,13 @@ class Induction:
             if self.last % self.stride == 0:
                 self.kept[self.last] = values
             # Once a step changes nothing, no later one will.
-            if not change and isinstance(stepper, Stepper):
+            if not change and isinstance(stepper, StepBackup):
                 rest = horizon - self.last
                 self.error += added * (min(rest, 1 / (1 - discount)) if discount < 1 else rest)
                 break
 
-    def stepper(self, steps_left: int) -> Stepper:
-        if isinstance(self._stepper, Stepper):
+    def stepper(self, steps_left: int) -> StepBackup:
+        if isinstance(self._stepper, StepBackup):
             return self._stepper
         if (found := self._latest.get(steps_left)) is None:
             found = self._stepper(steps_left)
@@ -144,7 +144,7 @@ def induct(model: Model, induction: Induction, horizon: int, tolerance: float) -
     )
 
 
-def _errors(stepper: Stepper, steps: int, error: float) -> Margin:
+def _errors(stepper: StepBackup, steps: int, error: float) -> Margin:
     """Return each state's share of `error`, so that one huge reward does not tie all actions.
 
     Rounding is relative to the total of absolute rewards. That exceeds the size of the value only

@@ -29,7 +29,7 @@ class Backup(NamedTuple):
     """What the step adds to the error."""
 
 
-class Stepper:
+class StepBackup:
     """Backs values up over one step, which runs from a turn of the agent to its next."""
 
     def __init__(self, model: Model, exact: bool, settings: Settings) -> None:

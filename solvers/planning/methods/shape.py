@@ -10,7 +10,7 @@ from solvers.mdp.model import spans
 from solvers.numerics.linear import FEW_MOVES
 from solvers.numerics.searches import (
     UNREACHABLE,
-    Links,
+    NeighbourTable,
     StrongComponents,
     decompose,
     distances,
@@ -171,7 +171,7 @@ class Shape:
         return shape, order
 
     @property
-    def _links(self) -> Links:
+    def _links(self) -> NeighbourTable:
         return links(self.process)  # Not kept, since it takes a byte for every edge.
 
     def _sample(self) -> Ints:

@@ -5,7 +5,7 @@ import numpy as np
 from solvers.mdp.model import offsets
 from solvers.numerics.searches import (
     UNREACHABLE,
-    Links,
+    NeighbourTable,
     StrongComponents,
     decompose,
     distances,
@@ -22,7 +22,7 @@ PRUNING_PASSES = 12
 
 def links(
     process: Process, allowed: Flags | None = None, graph: Transitions | None = None
-) -> Links:
+) -> NeighbourTable:
     """Return the slots that some pair, or some `allowed` pair, can lead through."""
     graph = graph or process.graph
     if allowed is None and process.direct:
@@ -35,7 +35,7 @@ def links(
         allowed = process.pairs() if allowed is None else allowed
         for low, high in stretches(len(process)):
             _open_slots(graph, allowed, usable, low, high)
-    return Links(graph.first_slot, graph.neighbours, usable)
+    return NeighbourTable(graph.first_slot, graph.neighbours, usable)
 
 
 def end_components(

@@ -10,7 +10,7 @@ import numpy as np
 
 from solvers.mdp.model import offsets
 from solvers.numerics.linear import solve_matrix
-from solvers.numerics.searches import UNREACHABLE, Links, distances, strong_components
+from solvers.numerics.searches import UNREACHABLE, NeighbourTable, distances, strong_components
 from solvers.numerics.vectors import Numbers
 from solvers.planning.criteria.average.components import Components
 from solvers.planning.process import Process
@@ -55,7 +55,7 @@ def evaluate_unichain(
     return evaluate_unichain(components, policy, gain, values)
 
 
-def closed_classes(ways: Links) -> Ints:
+def closed_classes(ways: NeighbourTable) -> Ints:
     """Return a number for each strong component that has links and none that leave it, else −1."""
     label = strong_components(ways)
     assert label is not None
@@ -73,9 +73,9 @@ def heaviest(closed_class: Ints, weights: Floats) -> Ints:
     return states[np.unique(closed_class[states], return_index=True)[1]]
 
 
-def _links(rows: PairTable, count: int) -> Links:
+def _links(rows: PairTable, count: int) -> NeighbourTable:
     first_slot = offsets(np.bincount(rows.owner[rows.pair], minlength=count))
-    return Links(first_slot, rows.target, np.ones(len(rows.target), bool))
+    return NeighbourTable(first_slot, rows.target, np.ones(len(rows.target), bool))
 
 
 def _cycles(
