@@ -18,7 +18,7 @@ WORK = [  # The command and the program, in which n takes each of the two sizes.
     ),
     ("evaluate burnt-pancake n={n} slip=0.1", f"s.policy_evaluation({BURNT})", (6, 7)),
     (
-        "learn burnt-pancake n=4 slip=0.1 --episodes {n}",
+        "learn burnt-pancake n=4 slip=0.1 --method q-learning --episodes {n}",
         "s.q_learning(g.burnt_pancake(4, 0.1).expand(), episodes={n})",
         (200_000, 2_000_000),
     ),

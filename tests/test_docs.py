@@ -12,14 +12,18 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+DEEP_SEARCHES = ("README.md", "puzzle.md")
+RUNS = [
+    pytest.param(page, marks=[pytest.mark.slow] * (page.name in DEEP_SEARCHES)) for page in PAGES
+]
 
 
 def words(text):
     return [" ".join(line.split()) for line in text.splitlines()]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", RUNS, ids=lambda page: page.name)
 def test_page(page, command, capsys):
     namespace = {"__name__": "__main__"}
     for kind, code in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S):
