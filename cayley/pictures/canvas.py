@@ -66,7 +66,8 @@ def root_figure(ax: Axes) -> Figure:
 def size_in_points(ax: Axes) -> Floats:
     """Return the width and height of the room that some axes were given."""
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-    return np.array([box.width, box.height], float) * float(POINTS_PER_INCH / ax.figure.dpi)
+    size: Floats = np.array([box.width, box.height]) * (POINTS_PER_INCH / ax.figure.dpi)
+    return size
 
 
 def theme_of(ax: Axes | None) -> Theme:
