@@ -49,11 +49,16 @@ class Finisher(Keeper):
         route = self.words.shorten(route)
         return Bracket(0, puzzle.cost(route), route)
 
+    def wrong_pieces(self, start: Ints, route: list[int]) -> int:
+        """Return how many pieces these moves leave wrong, for the goal that they come nearest."""
+        puzzle = self.pieces.puzzle
+        differences = puzzle.goals != puzzle.play(start, route)
+        return int(differences[:, self.pieces.slots].sum(axis=1).min())
+
     def estimate(self, start: Ints, route: list[int]) -> float:
         """Return about what these moves would cost once finished."""
         puzzle = self.pieces.puzzle
-        differences = puzzle.goals != puzzle.play(start, route)
-        wrong = int(differences[:, self.pieces.slots].sum(axis=1).min())
+        wrong = self.wrong_pieces(start, route)
         if not wrong:
             return puzzle.cost(route)
         macro_cost = MACRO_MOVES * puzzle.cheapest

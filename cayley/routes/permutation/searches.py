@@ -59,6 +59,8 @@ NEARLY_OPTIMAL_SHARE = 0.25
 """Such a guide gains little from a wide beam, and gets this share of the work."""
 SECOND_TRY = 5
 """A beam that stalls is followed by one this many times as wide."""
+ASTRAY = 0.8
+"""Unless it leaves this share of the pieces wrong, and stalled in trials too."""
 HOPELESS = 1.5
 """A guide's trials end once its routes are this many times as dear as the best guide's."""
 TRIALS = 6
@@ -115,7 +117,8 @@ class DeepSearch(Keeper):
             activity = known.activity("Beam search")
             descent = self._descend(start, self.strategy, widening * effort, activity)
             known = known.narrowed(self.finisher.finish(start, descent.route))
-            if descent.arrived:
+            wrong = self.finisher.wrong_pieces(start, descent.route)
+            if not wrong or (self.strategy.stalls and wrong > ASTRAY * len(self.pieces.slots)):
                 break
         return known
 

@@ -1,7 +1,7 @@
 """All the short words in a puzzle's moves: which are wasteful, and what to use instead."""
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -106,10 +106,40 @@ class ShortWords:
     def shorten(self, route: list[int]) -> list[int]:
         """Return the route with stretches replaced by cheaper words, until none can be."""
         while True:
-            shorter = self._cheapest_rewriting(route)
+            shorter = self._cheapest_rewriting(self._gathered(route))
             if self.puzzle.cost(shorter) >= self.puzzle.cost(route):
                 return route
             route = shorter
+
+    def _gathered(self, route: list[int]) -> list[int]:
+        """Return the route with moves merged into earlier ones, across those they commute with."""
+
+        @cache
+        def commute(one: int, other: int) -> bool:
+            return self._effect(one, other) == self._effect(other, one)
+
+        @cache
+        def merged(one: int, other: int) -> list[int] | None:
+            number = self._cheapest.get(self._effect(one, other))
+            if number is None or self.costs[number] >= self.puzzle.cost([one, other]):
+                return None
+            return self.spell(number)
+
+        gathered: list[int] = []
+        for move in route:
+            word = None
+            for place in reversed(range(len(gathered))):
+                word = merged(gathered[place], move)
+                if word is not None or not commute(gathered[place], move):
+                    break
+            if word is None:
+                gathered.append(move)
+            else:
+                gathered[place : place + 1] = word
+        return gathered
+
+    def _effect(self, first: int, second: int) -> bytes:
+        return self._moves[first].take(self._moves[second]).tobytes()
 
     def _cheapest_rewriting(self, route: list[int]) -> list[int]:
         moves = self._moves[route]

@@ -2,7 +2,7 @@ import numpy as np
 
 from cayley.routes.permutation.puzzle import Puzzle
 from cayley.routes.permutation.words import ShortWords
-from tests.permutation_puzzles import cube, ring
+from tests.permutation_puzzles import cube, cycle, ring
 
 
 def words_of(moves, costs=1):
@@ -26,6 +26,11 @@ def test_a_route_loses_its_detours():
     # Move 1 undoes move 0, and move 2 turns the opposite face.
     assert words.shorten([4, 0, 2, 1, 8, 8, 8, 6, 7]) == [4, 2, 9]
     assert words.shorten([]) == []
+
+
+def test_moves_cancel_across_any_number_that_they_commute_with():
+    words = words_of([cycle(80, 2 * switch, 2 * switch + 1) for switch in range(40)])
+    assert words.shorten([*range(40), *range(1, 40)]) == [0]
 
 
 def test_a_dear_move_gives_way_to_cheap_ones():
