@@ -26,7 +26,7 @@ POOL_LENGTH = 6
 POWERED = 3_000
 """Of how many words the powers are looked at."""
 PARTNERS = 48
-"""How many elements that move few pieces are commuted with the pool, and as many moves."""
+"""How many moves are commuted with the pool, beside twice as many elements that move few pieces."""
 COMMUTATORS = 200
 """How many commutators are kept for each orbit in each round."""
 ROUNDS = 3
@@ -77,8 +77,14 @@ class Macros:
         """Return which slots each element disturbs."""
         return np.asarray(elements.effects[:, self.pieces.slots] != self.pieces.slots)
 
-    def _by_size(self, elements: Elements) -> Elements:
-        return elements[np.argsort(self._moved(elements).sum(axis=1), kind="stable")]
+    def _partners(self, pool: Elements) -> Elements:
+        """Return some moves, and for each orbit the elements that disturb it and least else."""
+        moved = self._moved(pool)
+        by_size = np.argsort(moved.sum(axis=1), kind="stable")
+        orbits = list(self._orbits())
+        share = math.ceil(2 * PARTNERS / len(orbits))
+        rows = [by_size[moved[:, slots].any(axis=1)[by_size]][:share] for slots in orbits]
+        return self._program.moves[:PARTNERS] + pool[np.unique(np.concatenate(rows))]
 
     def _orbits(self) -> Iterator[Flags]:
         """Yield which slots are in each orbit."""
@@ -107,8 +113,7 @@ class Macros:
     def _with_commutators(self, pool: Elements) -> Elements:
         for done in range(ROUNDS):
             report("Finding macros", done, ROUNDS)
-            partners = self._program.moves[:PARTNERS] + self._by_size(pool)[:PARTNERS]
-            pool = (pool + self._commutators(pool, partners)).distinct()
+            pool = (pool + self._commutators(pool, self._partners(pool))).distinct()
         return pool
 
     def _powers(self, pool: Elements) -> Elements:
@@ -149,9 +154,7 @@ class Macros:
             costs = costs[rows] + (partners.costs + partners.inverse_costs)[columns]
             chosen.append(pairs[np.argsort(costs, kind="stable")[:COMMUTATORS]])
         rows, columns = np.divmod(np.concatenate(chosen), len(partners))
-        one = pool[rows]
-        other = partners[columns]
-        return self._program.product(one, other, one.inverse(), other.inverse())
+        return self._program.commutator(pool[rows], partners[columns])
 
     def _smallest(self, pool: Elements) -> Elements:
         """Return the 3-cycles and less, and the least there is for orbits that have none."""

@@ -83,6 +83,10 @@ class StraightLineProgram:
         empty = letters[np.full(len(words), self._empty)]
         return reduce(self.product, (letters[column] for column in padded), empty)
 
+    def commutator(self, one: Elements, other: Elements) -> Elements:
+        """Return the commutator of each pair of rows."""
+        return self.product(one, other, one.inverse(), other.inverse())
+
     def power(self, element: Elements, exponent: int) -> Elements:
         """Return a positive power of each."""
         if exponent == 1:
