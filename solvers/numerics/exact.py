@@ -1,9 +1,10 @@
 """Solving a linear system in fractions, one strong component at a time."""
 
 import pickle
-import subprocess
 import sys
+from contextlib import suppress
 from itertools import pairwise
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
 import numpy as np
@@ -52,17 +53,22 @@ def solve_exactly(system: LinearSystem) -> Numbers:
 
 def _solve_block_apart(entries: Entries, given: list[Any]) -> list[Any]:
     """Solve in a process of its own, since FLINT is deaf to Ctrl-C and aborts without memory."""
-    # On any exception, KeyboardInterrupt included, `run` kills the process.
-    finished = subprocess.run(
-        [sys.executable, "-P", exact_block.__file__],
-        input=pickle.dumps(sys.path) + pickle.dumps((entries, given)),
-        capture_output=True,
-        check=False,
-    )
-    if finished.returncode:
+    command = [sys.executable, "-P", exact_block.__file__]
+    answer = b""
+    # However this ends, the child's input closes, and that stops it.
+    with (
+        suppress(BrokenPipeError),
+        Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as child,
+    ):
+        assert child.stdin
+        assert child.stdout
+        child.stdin.write(pickle.dumps(sys.path) + pickle.dumps((entries, given)))
+        child.stdin.flush()
+        answer = child.stdout.read()
+    if not answer or child.returncode:
         raise LimitError(
             f"Exact arithmetic on {len(given):,} states that all lead to each other was stopped, "
             "most likely for lack of memory. Leave out exact=True, or reduce by symmetry."
         )
-    values: list[Any] = pickle.loads(finished.stdout)
+    values: list[Any] = pickle.loads(answer)
     return values

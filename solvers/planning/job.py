@@ -158,7 +158,7 @@ class PlanningJob:
                 best = best_average_policy(self.model, played, self.settings, self.exact)
                 choices = solution.local_choices()
                 solution._choices = np.where(infinite & (choices >= 0), best, choices)
-                solution._advises_average = True
+                solution.advises_average = True
         return solution
 
     def _certify(self, rounds: textbook.Rounds, played: Model, name: str) -> Solution:

@@ -73,7 +73,8 @@ class Solution(Result):
     horizon: int | None = None
     trace: Sequence[Any] = ()
     """With `trace=True`, each `Round` of the iteration."""
-    _advises_average: bool = False
+    advises_average: bool = False
+    """Whether some totals are infinite, and `criterion="average"` would give the reward a step."""
 
     def __post_init__(self) -> None:
         self.states: States = self.model.states
@@ -84,7 +85,7 @@ class Solution(Result):
 
     def __repr__(self) -> str:
         advice = ""
-        if self._now.infinite.any() and self._advises_average:
+        if self.advises_average:
             advice = "; some totals are infinite, and criterion='average' gives the reward a step"
         return (
             f"<Solution for {len(self.values):,} states by {self.method}, "

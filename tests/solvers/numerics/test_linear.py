@@ -1,13 +1,16 @@
 """The linear solvers, against dense elimination and closed forms."""
 
+import itertools
+import pickle
 import subprocess
+import sys
 
 import numpy as np
 import pytest
 from flint import fmpq
 from scipy import sparse
 
-from solvers.numerics import exact
+from solvers.numerics import exact, exact_block
 from solvers.numerics.linear import LinearSystem, solve_exactly, solve_matrix
 from solvers.support.errors import LimitError
 
@@ -38,10 +41,36 @@ def test_fractions_here_and_in_a_child_process(largest_in_process, monkeypatch):
     assert solve_exactly(fair_walk(20)).tolist() == [(i + 1) * (20 - i) for i in range(20)]
 
 
-def test_a_child_that_aborts_is_reported(monkeypatch):
-    monkeypatch.setattr(exact, "LARGEST_BLOCK_IN_PROCESS", 5)
-    monkeypatch.setattr(
-        subprocess, "run", lambda command, **_: subprocess.CompletedProcess(command, -6)
+def test_a_child_that_aborts_is_reported(monkeypatch, tmp_path):
+    (tmp_path / "aborts.py").write_text("import os; os._exit(134)")
+    monkeypatch.setattr(exact_block, "__file__", str(tmp_path / "aborts.py"))
+    with pytest.raises(LimitError, match=r"300 states.*memory"):
+        solve_exactly(fair_walk(300))
+
+
+def test_a_child_stops_when_its_caller_is_gone():
+    class Endless:
+        def __reduce__(self):
+            return itertools.repeat, ((0, 0, 1),)
+
+    job = pickle.dumps(sys.path) + pickle.dumps((Endless(), [1]))
+    # This closes the child's input, and returns once no process holds its output.
+    command = [sys.executable, "-P", exact_block.__file__]
+    finished = subprocess.run(command, input=job, capture_output=True, timeout=120)
+    assert (finished.returncode, finished.stdout, finished.stderr) == (1, b"", b"")
+
+
+def test_fractions_in_a_daemonic_worker_of_a_script_with_no_guard(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import multiprocessing, solvers\n"
+        "import numpy as np\n"
+        "def steps(count):\n"
+        "    walk = (np.eye(count, k=1) + np.eye(count, k=-1)) / 2\n"
+        "    walk[0, 0] = walk[-1, -1] = 0.5\n"
+        "    model = solvers.from_arrays([walk], np.ones((count, 1)), terminal=[0, count - 1])\n"
+        "    return solvers.solve(model, discount=1, exact=True).values[1]\n"
+        "with multiprocessing.get_context('fork').Pool(1) as pool:\n"
+        "    print(steps(300), pool.apply(steps, [301]))\n"
     )
-    with pytest.raises(LimitError, match=r"20 states.*memory"):
-        solve_exactly(fair_walk(20))
+    printed = subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True)
+    assert printed == "298 299\n"

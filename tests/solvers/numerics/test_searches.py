@@ -4,14 +4,22 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from solvers.numerics.searches import UNREACHABLE, NeighbourTable, decompose, distances, topological_order
+from solvers.numerics.searches import (
+    UNREACHABLE,
+    NeighbourTable,
+    decompose,
+    distances,
+    topological_order,
+)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_searches_agree_with_networkx(seed):
     graph = nx.gnm_random_graph(30, 10 + 3 * seed, seed, directed=True)
     rows = nx.to_scipy_sparse_array(graph, format="csr")
-    links = NeighbourTable(rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data > 0)
+    links = NeighbourTable(
+        rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data > 0
+    )
 
     label, order, first = decompose(links)
     found = {frozenset(part.tolist()) for part in np.split(order, first[1:-1])}
