@@ -24,7 +24,7 @@ WHEEL_VERTICES, MOST_WHEELS = 2000, 16
 """How many wheels are tried: enough to place this many vertices in all, and at most so many."""
 START_VERTICES, MOST_STARTS = 400, 8
 """Likewise, how many random starts each wheel gets."""
-HOPELESS, EDGES_PER_WHEEL = 2, 12
+HOPELESS, EDGES_PER_WHEEL = 2, 18
 """A wheel is turned only if it starts within this factor of the best, and a small graph gets one
 for so many edges, so that a small picture is quick."""
 COOLING_STEPS, COOLING = 30, 10
