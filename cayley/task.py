@@ -50,7 +50,7 @@ class Task(Specification):
     terminal, blocked
         The sets of states that end the episode, and that are walls.
     step_reward, rewards
-        What each of the agent's actions pays, and a list of `Reward`s.
+        What each of the agent's actions pays, and a list of `Reward` objects.
     turn
         A function of the element: "agent", "chance" or "opponent".
     discount

@@ -1,5 +1,6 @@
 """The command line. Nothing heavy is imported before a command needs it."""
 
+import io
 import sys
 
 from cayley.cli.app import app
@@ -11,7 +12,7 @@ __all__ = ["main"]
 def main() -> None:
     """Run a command, and turn any failure into a short message."""
     for stream in sys.stdout, sys.stderr:
-        if hasattr(stream, "reconfigure"):  # Not every terminal can show every label.
+        if isinstance(stream, io.TextIOWrapper):  # Not every terminal can show every label.
             stream.reconfigure(errors="backslashreplace")
     try:
         # On Windows, Typer would match the word a*b against the names of files.

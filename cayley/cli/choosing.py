@@ -4,7 +4,7 @@ import inspect
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -24,11 +24,14 @@ OPTIONS = (
     "effort",
     "episodes",
     "epsilon",
+    "exact",
     "horizon",
     "max_steps",
     "method",
+    "optimal",
     "policy",
     "seed",
+    "symmetry",
     "tolerance",
 )
 """The options that are most often typed as if they were settings."""
@@ -42,8 +45,7 @@ def choose_model(source: str, settings: list[str]) -> "solvers.Model | None":
         return None
     keywords = read_settings(settings)
     _, *known = inspect.signature(solvers.from_umb).parameters
-    for key in sorted(keywords.keys() - set(known)):
-        raise unknown("key", key, known, "the command")
+    _check_keys(keywords, known)
     return solvers.from_umb(source, **keywords)
 
 
@@ -56,12 +58,18 @@ def choose_task(source: str, settings: list[str]) -> tuple[Task, dict[str, Any]]
             bounds[key] = whole(given, key, least)
     make = _maker(source)
     parameters = list(inspect.signature(make).parameters)
-    for key in sorted(changes.keys() - {*parameters, *KEYWORDS}):
-        if key in OPTIONS:
-            raise InputError(f"{key} is an option, not a key: write --{key.replace('_', '-')}.")
-        raise unknown("key", key, dict.fromkeys([*parameters, *KEYWORDS, *BOUNDS]), "the command")
+    _check_keys(changes, [*parameters, *KEYWORDS, *BOUNDS])
     task = make(**{key: changes.pop(key) for key in parameters if key in changes})
     return task.replace(**changes) if changes else task, bounds
+
+
+def _check_keys(given: Iterable[str], known: list[str]) -> None:
+    for key in given:
+        if key in known:
+            continue
+        if key in OPTIONS:
+            raise InputError(f"{key} is an option, not a key: write --{key.replace('_', '-')}.")
+        raise unknown("key", key, dict.fromkeys(known), "the command")
 
 
 def _maker(source: str) -> Callable[..., Task]:

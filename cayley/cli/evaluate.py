@@ -45,4 +45,5 @@ def evaluate(
             model, given, criterion=criterion, exact=exact, horizon=horizon, tolerance=tolerance
         )
         results.report_solution(job, solution, graph, every)
+        results.advise_average(job, solution)
         results.deliver(job, graph, solution, None, picture, sheet)

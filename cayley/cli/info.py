@@ -9,8 +9,10 @@ import numpy as np
 import cayley
 from cayley.cli.job import Job, plain, running
 from cayley.cli.options import Json, Png, Settings, Source, Symmetry, option
-from cayley.cli.terminal import printable, show
+from cayley.cli.terminal import describe, printable, show
 from cayley.groups.base import Group
+from cayley.groups.cosets import RightCosets
+from cayley.groups.presented.presentation import Presentation
 from cayley.limits import LIMITS
 from solvers.mdp.model import offsets
 from solvers.support.errors import InputError, LimitError, listing
@@ -44,12 +46,13 @@ def info(
         try:
             _report_states(job, count_all=growth)
         except LimitError as error:
-            order = job.fields.get("order") or job.task.group.order()
-            if growth or "radius" in job.bounds or order is None:
+            if growth or "radius" in job.bounds:
                 raise
             if "order" not in job.fields:
-                _report_order(job, order)
-            job.say(f"Growth:   not counted. {error}")
+                _report_order(job, None)
+            if job.fields["order"] is None:
+                raise
+            job.say(f"Growth:   not counted. {describe(error)}")
         for field in "states", "actions", "edges", "growth", "diameter":
             job.fields.setdefault(field, None)
 
@@ -66,13 +69,12 @@ def _report_states(job: Job, count_all: bool) -> None:
         except LimitError:
             if radius is None and not count_all:
                 raise
-    order = census.space.size() or job.task.group.order()
     if menu := census.dynamics.fixed_menu:
         _report_actions(job, list(menu.actions))
-    if size not in (None, order):
+    _report_order(job, census.space.size())
+    if plain(size) not in (None, job.fields["order"], job.fields.get("index")):
         job.say(f"States:   {_size_text(size)}")
     job.say(states=plain(size))
-    _report_order(job, order)
     if count_all or radius is not None or (size or math.inf) <= QUICK_COUNT:
         growth = job.task.growth(**job.bounds)
         job.say(states=sum(growth))
@@ -109,16 +111,16 @@ def _report_graph(job: Job, graph: "cayley.CayleyGraph") -> None:
     growth = graph.growth()
     sizes = graph.model.class_sizes
     if sizes[: growth[0]].sum() != len(graph.dynamics.starts or [None]):
-        raise InputError("The start is not symmetric, so the growth needs the graph unreduced.")
+        raise InputError("The start is not symmetric, so leave out --symmetry for the growth.")
     if graph.model.states.reduced:
         growth = np.add.reduceat(sizes, offsets(growth)[:-1]).tolist()
-    order = graph.dynamics.space.size()
-    if order is None and not graph.cut_short and graph.task.covers_the_group:
-        order = sum(growth)
+    orbit_size = graph.dynamics.space.size()
+    if orbit_size is None and not graph.cut_short and graph.task.covers_the_group:
+        orbit_size = sum(growth)
     edges = graph.number_of_edges()
     _report_actions(job, list(graph.model.actions))
     job.say(f"Edges:    {edges:,}", edges=edges)
-    _report_order(job, order)
+    _report_order(job, orbit_size)
     _report_growth(job, growth, complete=not graph.cut_short)
 
 
@@ -132,8 +134,22 @@ def _size_text(size: int | float | None) -> str:
     return "infinite" if size == math.inf else f"{size:,}"
 
 
-def _report_order(job: Job, order: int | float | None) -> None:
+def _report_order(job: Job, orbit_size: int | float | None) -> None:
+    """Report the group's order and a subgroup's index. The generators reach `orbit_size` states."""
+    group = job.task.group
+    on_cosets = _acts_on_cosets(group)
+    order = group.order()
+    if order is None and not on_cosets:
+        order = orbit_size
     job.say(f"Order:    {_size_text(order)}", order=plain(order))
+    if on_cosets:
+        job.say(f"Index:    {_size_text(orbit_size)}", index=plain(orbit_size))
+
+
+def _acts_on_cosets(group: Group) -> bool:
+    if isinstance(group, Presentation):
+        return bool(group.subgroup)
+    return isinstance(group, RightCosets)
 
 
 def _report_growth(job: Job, growth: list[int], complete: bool) -> None:

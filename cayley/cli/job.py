@@ -55,11 +55,15 @@ class Job:
 
     @property
     def task(self) -> "Task":
+        self._need_group()
+        return self._task
+
+    def _need_group(self) -> None:
         if self.given_model is not None:
             raise InputError(
-                f"{self.source} holds a model with no group. Use solve, evaluate or export."
+                f"{self.source} holds a model with no group. It can go to solve, evaluate or"
+                " export, with no picture, search or --symmetry."
             )
-        return self._task
 
     def model(self, symmetry: bool) -> "tuple[ModelLike, CayleyGraph | None]":
         """Return what to solve and, if that is a graph, the graph."""
@@ -89,6 +93,7 @@ class Job:
     def picture(self, path: Path | None, formats: Sequence[str] = GRAPH_FORMATS) -> Path | None:
         """Return the draft of a picture, whose name is checked before any long work."""
         if path is not None:
+            self._need_group()
             format_of(path, formats)
         return self.draft(path)
 

@@ -179,4 +179,5 @@ class Episode:
                 return names.get(typed, best)
             if typed in ("q", "quit"):
                 return None
-            print(show(unknown("action", typed, names)))
+            if typed:
+                print(show(unknown("action", typed, names)))

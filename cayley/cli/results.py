@@ -14,7 +14,6 @@ import numpy as np
 from cayley.cli.job import Entries, Job, plain
 from cayley.cli.terminal import count, show, table
 from solvers.mdp.model import AGENT, TERMINAL, offsets
-from solvers.support.errors import InputError
 from solvers.support.progress import report
 
 if TYPE_CHECKING:
@@ -44,6 +43,10 @@ def report_solution(job: Job, solution: Solution, graph: CayleyGraph | None, eve
         error_bound=bound,
         method=solution.method,
     )
+
+
+def advise_average(job: Job, solution: Solution) -> None:
+    """Say how to ask for a finite answer, if the start's value is infinite."""
     if abs(solution.start_value) == math.inf:
         job.say("The total is infinite. For the reward a step, add --criterion average.")
 
@@ -91,8 +94,6 @@ def deliver(
     """Report the moves from `start` to a finish, and write the files."""
     if start is not None:
         report_path(job, start, result.value(start), result.path(start))
-    if picture and graph is None:
-        raise InputError("Without a graph there is nothing to draw.")
     if graph is not None:
         job.draw(picture, graph, result, route=start)
     if sheet:

@@ -103,6 +103,10 @@ def solve(
         if film:
             cayley.animate(graph or job.expand(), solution, path=film)
         results.report_solution(job, solution, graph, every)
+        if method != "auto":  # Where the book's iteration could not finish, this says what did.
+            job.say(f"Method: {solution.method}")
+        if solution.advises_average:
+            results.advise_average(job, solution)
         results.deliver(job, graph, solution, start, picture, sheet)
 
 

@@ -25,7 +25,14 @@ SPELLINGS = {
     "optimal=True": "--optimal",
     "symmetry=True": "--symmetry",
     'criterion="average"': "--criterion average",
-    "aise effort": "aise --effort",
+    "Raise effort": "Raise --effort",
+    "raise effort": "raise --effort",
+    "Raise tolerance": "Raise --tolerance",
+    "reduce by symmetry": "reduce by --symmetry",
+    "Expand the task without symmetry": "Leave out --symmetry",
+    "Expand without symmetry": "Leave out --symmetry",
+    "expand without symmetry": "leave out --symmetry",
+    "Expand it with no radius": "Leave out radius",
 }
 """The advice in a message is in Python's terms. These are the command line's."""
 WIDEST_COLUMN = 120

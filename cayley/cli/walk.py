@@ -10,10 +10,10 @@ from cayley.cli import choosing
 from cayley.cli.job import Job, plain, running
 from cayley.cli.options import Every, Exact, Json, Png, Policy, Settings, Source, Symmetry, option
 from cayley.cli.results import by_label, report_values
-from cayley.cli.terminal import count, show, table
+from cayley.cli.terminal import count, describe, show, table
 from cayley.pictures.files import FIGURE_FORMATS
 from solvers.support.errors import InputError, LimitError
-from solvers.support.numbers import Floats
+from solvers.support.numbers import Floats, proportion, whole
 
 MOST_STEPS_SHOWN = 20
 
@@ -32,32 +32,35 @@ def walk(
     gap: Annotated[bool, option("--gap", "Find the spectral gap too.")] = False,
 ) -> None:
     """Give a random walk's hitting and mixing times."""
+    proportion(distance, "--distance")
+    if steps is not None:
+        whole(steps, "--steps")
     with running(task, settings, as_json) as job:
         picture = job.picture(png, FIGURE_FORMATS)
         given = choosing.choose_policy(policy)
-        task = job.task
-        if task.terminal is None:
-            to_origin = task.replace(terminal=task.group.alphabet.spell(()), rewards=())
+        if job.task.terminal is None:
+            to_origin = job.task.replace(terminal=job.task.group.alphabet.spell(()), rewards=())
             _report_hitting(job, job.graph(symmetry, to_origin), given, "the origin", exact, every)
             graph = None
         else:
             graph = job.graph(symmetry)
             _report_hitting(job, graph, given, "a terminal state", exact, every)
         job.say(total_variation=None, mixing_time=None, period=None, spectral_gap=None)
+        chain = None
         try:
             chain = solvers.random_walk(graph or job.expand(symmetry), given)
             curve = chain.total_variation(steps)
         except (InputError, LimitError) as error:
-            if picture:
+            if picture or (gap and chain is None):
                 raise
-            job.say(f"No mixing time. {error}")
-            return
-        _report_mixing(job, chain, curve, distance)
-        if gap:
+            job.say(f"No mixing time. {describe(error)}")
+        else:
+            _report_mixing(job, chain, curve, distance)
+            if picture:
+                cayley.plot_mixing(curve, distance=distance, path=picture)
+        if gap and chain is not None:  # A walk that mixes too slowly to follow still has a gap.
             value = chain.spectral_gap()
             job.say(f"Spectral gap: {show(value)}", spectral_gap=value)
-        if picture:
-            cayley.plot_mixing(curve, distance=distance, path=picture)
 
 
 def _report_hitting(
@@ -85,6 +88,6 @@ def _report_mixing(job: Job, chain: "solvers.RandomWalk", curve: Floats, distanc
         time = chain.mixing_time(distance)
         job.say(f"Mixing time: {count(time, 'step')}, to within {show(distance)}", mixing_time=time)
     except (InputError, LimitError) as error:
-        job.say(f"No mixing time. {error}")
+        job.say(f"No mixing time. {describe(error)}")
     with suppress(InputError):  # A reduced graph may not tell.
         job.say(period=chain.period())

@@ -95,17 +95,17 @@ def _advice(task: Specification, bounds: Bounds, size: float | None) -> str:
     """Return what will work for a task that is too large to expand, and nothing that will not."""
     radius = "Set radius" if bounds.radius is None else "Lower radius"
     if size == math.inf:
-        sentence = f"{radius} to see a part, or bound the task with terminal or blocked states."
+        sentence = f"{radius} to draw a part, or bound the task with terminal or blocked states."
     elif size is not None and size > LARGEST_GRAPH:
-        sentence = f"{radius} to see a part."
+        sentence = f"{radius} to draw a part."
     else:
-        sentence = f"{radius} to see a part, or raise max_states."
+        sentence = f"{radius} to draw a part, or raise max_states."
 
     ways = []
     if task.terminal is not None and task.turn is None:
         ways.append("task.search(state) finds a route")
     if (task.step_reward or task.rewards) and task.turn is None:
-        ways.append("solvers.learn(task) learns from starts near the rewards")
+        ways.append("solvers.learn(task) learns, if start is set a few moves from the goal")
     if size is not None and not task.searches_in_python:
         radius_argument = "" if size <= LARGEST_COUNT else "radius=…"
         ways.append(f"task.growth({radius_argument}) counts states by distance")

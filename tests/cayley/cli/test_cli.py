@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import tomllib
-from math import comb, cos, pi
+from math import comb, cos, factorial, pi
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -186,6 +186,10 @@ def test_a_users_python_cannot_spoil_the_output(command, answer):
         ("solve pancake --png nowhere/x.png", "no folder nowhere"),
         (f"solve {A5} step_reward=-1 terminal=[a,b]", "two readings"),
         ("learn pancake episodes=10", "--episodes"),
+        ("solve pancake symmetry=true", "write --symmetry"),
+        ("walk pancake --distance 2", "--distance must be"),
+        ("walk pancake --steps -1", "--steps must be"),
+        ("walk C6 --gap --symmetry", "Leave out --symmetry"),
         ("learn pancake --lam 0.5", "does not go with"),
         ("info '<a, b | a^2, (ab^3>'", "^"),
         ("play pancake --side opponent", "no solved game"),
@@ -232,6 +236,28 @@ def test_info_needs_no_graph(answer):
     assert (found["diameter"], found["edges"]) == (13, None)  # OEIS A058986.
 
 
+@pytest.mark.parametrize(
+    ("line", "order", "index"),
+    [
+        (f"{A5} subgroup=b", 60, 20),
+        ("S5 subgroup=a", 120, 60),
+        ("S30 subgroup=a", factorial(30), factorial(30) // 2),
+        ("'<a, b | a^2, b^3>' subgroup=b,aba", "inf", 2),
+    ],
+)
+def test_info_tells_the_order_from_the_index(answer, line, order, index):
+    found = answer(f"info {line}")
+    assert (found["order"], found["index"], found["states"]) == (order, index, index)
+
+
+def test_the_order_counts_pieces_that_look_alike(answer):
+    Path("beads.toml").write_text(
+        '[group]\npermutations = { t = "(0 1 2 3)", s = "(0 1)" }\narrangement = "RRGG"'
+    )
+    found = answer("info beads.toml")
+    assert (found["order"], found["states"]) == (factorial(4), comb(4, 2))
+
+
 def test_info_shows_a_named_group(answer, command):
     found = answer("info Q8")
     assert (found["name"], found["order"], len(found["generators"])) == ("Q8", 8, 2)
@@ -242,6 +268,7 @@ def test_the_average_criterion(answer, command):
     found = answer("solve C3 step_reward=2 --criterion average --exact")
     assert found["start_value"] == "2"
     assert "--criterion average" in command("cayley solve C3 step_reward=2").out
+    assert "--criterion average" in command("cayley evaluate C3 step_reward=2").out
 
 
 def test_words_are_not_matched_against_files(answer, monkeypatch):
@@ -256,6 +283,7 @@ def test_a_model_goes_out_and_comes_back(answer, command):
     assert answer("evaluate walk.umb")["start_value"] == pytest.approx(1 / 2)
     assert answer("solve walk.umb minimise=true")["start_value"] == pytest.approx(0)
     assert "no group" in command("cayley draw walk.umb").err
+    assert "no picture" in command("cayley solve walk.umb --png walk.png").err
     answer("export C3 step_reward=-2 --to ring.npz")
     assert sparse.load_npz("ring.npz").sum(axis=1).tolist() == [[1]] * 6
     assert np.load("ring.npz")["R"].tolist() == [[-2, -2]] * 3
