@@ -12,7 +12,7 @@ from cayley.expansion.arrays import CHUNK, distinct_rows, one_of_each
 from cayley.expansion.layout import MenuArrays, MenuEdges
 from cayley.expansion.vertices import VertexStates
 from cayley.orbits.query import OUTSIDE, WALL
-from cayley.tasks.amounts import Amount, add, plain_amount
+from cayley.tasks.amounts import Amount, add, mean, plain_amount
 from cayley.tasks.memo import Numbering
 from cayley.tasks.reward_index import (
     NO_REWARDS,
@@ -26,6 +26,9 @@ from solvers.support.numbers import Ints
 REPEATED_CALLS = 64
 """To see whether a reward's function is random, it is called again on this many edges with the
 rarest values, and on as many others."""
+BULK_ROUNDING = 1e-5
+"""A vectorized function may round one row otherwise than many, even in single precision. This much
+is allowed, relative to the reward or, where terms have cancelled, to a typical one."""
 LOOK_UP_COST = 8
 """Finding the vertex of one state takes about as long as reading this many states in order."""
 
@@ -182,9 +185,14 @@ class Pricer:
         rarest = np.argsort(np.bincount(value), kind="stable")[:REPEATED_CALLS]
         rare = one_of_each(value, len(values))[rarest]
         others = np.random.default_rng(0).integers(len(value), size=REPEATED_CALLS)
+        typical = float(np.mean([abs(float(mean(values[each]))) for each in value[others]]))
         for call in (*rare, *others):
-            edge = self._edge(calls, call)
-            self.rewards.check_repeats(int(calls.reward[call]), *edge, values[value[call]])
+            number = int(calls.reward[call])
+            first = values[value[call]]
+            rounding = 0.0
+            if self._is_vectorized[number]:
+                rounding = BULK_ROUNDING * max(abs(float(mean(first))), typical)
+            self.rewards.check_repeats(number, *self._edge(calls, call), first, rounding)
 
     def _edge(self, calls: _Calls, call: int) -> tuple[Any, Any, Any]:
         """Return the state, action and next state of one call."""

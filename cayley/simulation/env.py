@@ -108,6 +108,8 @@ class TaskEnv(gymnasium.Env[Any, Any]):
             met = _actions_at(self.simulator, states)
 
         listed = options.get("actions")
+        if isinstance(listed, str):
+            raise InputError(f"actions is a list of names, such as [{listed!r}].")
         self.actions: list[Hashable] = list(dict.fromkeys(met if listed is None else listed))
         if not self.actions:
             raise InputError("The agent never has a turn in this task, so it has no actions.")
@@ -344,6 +346,8 @@ def _graph_for(task: Specification, options: EnvOptions) -> CayleyGraph | None:
     if observation not in (None, *OBSERVATIONS):
         raise unknown("observation", observation, OBSERVATIONS)
     wanted = options.get("expand")
+    if wanted not in (None, True, False):
+        raise InputError(f"expand must be True or False, not {shorten(repr(wanted))}.")
     if observation in ("vertex", "element"):
         needs_graph = observation == "vertex"
         if wanted is not None and wanted != needs_graph:

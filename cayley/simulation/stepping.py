@@ -10,8 +10,11 @@ from solvers.support.jit import inline, kernel
 from solvers.support.numbers import Flags, Floats, Ints
 
 CLOSED = -1
+"""In place of a choice, for an action that is masked."""
 SURE = -1
+"""In place of a distribution, for a reward that is not random."""
 STALLED = -1
+"""In place of a count, when chance and the opponent never give the agent its turn."""
 
 
 class PlayTables(NamedTuple):

@@ -96,7 +96,10 @@ class TaskVectorEnv(AnyVectorEnv):
         options = options or {}
         moving = self._all
         if self._has_begun and "reset_mask" in options:
-            moving = self._all[np.asarray(options["reset_mask"], bool)]
+            mask = np.asarray(options["reset_mask"], bool)
+            if mask.shape != (self.num_envs,):
+                raise InputError(f"reset_mask needs a flag for each of {self.num_envs:,} copies.")
+            moving = self._all[mask]
         tables = self._tables
         if "start" in options:
             start = self.single_env.graph.vertex(options["start"])

@@ -9,6 +9,7 @@ names it.
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -21,7 +22,7 @@ from cayley.tasks.menus import Move
 from cayley.tasks.rewards import Reward
 from cayley.tasks.states import StateReader, StateSet
 from cayley.words import Word
-from solvers.support.errors import InputError
+from solvers.support.errors import InputError, shorten
 from solvers.support.numbers import Number
 
 RewardSet: TypeAlias = frozenset[int]
@@ -29,8 +30,8 @@ NO_REWARDS: RewardSet = frozenset()
 
 PARTS = ("action", "move", "leaving", "entering")
 
-SAME_REWARD = 1e-5
-"""The relative difference that two calls may show: enough for rounding in single precision."""
+SAME_REWARD = 1e-12
+"""The relative difference that two calls may show, since threads may add in any order."""
 
 
 class EdgeKind(NamedTuple):
@@ -137,15 +138,22 @@ class RewardIndex:
         return read_amount(returned, self._where(state, action))
 
     def check_repeats(
-        self, number: int, state: State, action: Hashable, after: State, first: Amount
+        self,
+        number: int,
+        state: State,
+        action: Hashable,
+        after: State,
+        first: Amount,
+        rounding: float = 0,
     ) -> None:
-        """Call a reward's function again on an edge, and raise unless it gives the same."""
-        again = self.evaluate(number, state, action, after)
-        # Each SciPy distribution is a new object, and sums in bulk may be rounded differently.
-        if not math.isclose(mean(first), mean(again), rel_tol=SAME_REWARD):
+        """Call a reward's function again on an edge, and raise if it is off by over `rounding`."""
+        # Means are compared, since each SciPy distribution is a new object.
+        before = float(mean(first))
+        again = float(mean(self.evaluate(number, state, action, after)))
+        if not math.isclose(before, again, rel_tol=SAME_REWARD, abs_tol=rounding):
             raise InputError(
-                f"The function for {self._where(state, action)} gave {float(mean(first)):g} and"
-                f" then {float(mean(again)):g}, so one draw would be taken for the truth. Give a"
+                f"The function for {self._where(state, action)} gave {before:.13g} and"
+                f" then {again:.13g}, so one draw would be taken for the truth. Give a"
                 " random reward as a distribution, such as Reward({1: 0.5, -1: 0.5}) or"
                 " Reward(scipy.stats.norm(0, 1)), or let the function return one."
             )
@@ -207,6 +215,8 @@ def one_for_each(returned: Any, count: int) -> Any:
             f"A vectorized reward must return one number for each of the {count:,} rows that it is"
             f" given, not an array of shape {values.shape}."
         )
+    if values.dtype == object and not all(isinstance(each, Real) for each in values.flat):
+        raise InputError(f"A vectorized reward must return numbers, not {shorten(repr(returned))}.")
     return np.broadcast_to(values, count)
 
 

@@ -269,3 +269,23 @@ def test_probabilities_that_differ_in_every_state():
         values = (chances * (pay + 0.5 * values)).sum(axis=2).max(axis=1)
     solution = solvers.solve(task.expand(), tolerance=1e-10)
     assert [solution.value((place,)) for place in range(9)] == pytest.approx(values, abs=1e-8)
+
+
+def test_noise_is_noticed_beside_a_large_reward():
+    rng = np.random.default_rng(0)
+    with pytest.raises(solvers.InputError, match="one draw"):
+        gallery.pancake(4).replace(rewards=Reward(lambda x, a, y: 1e7 + rng.normal())).expand()
+
+
+def test_rounding_in_bulk_is_not_taken_for_noise_where_terms_cancel():
+    def value(x, action, y):
+        terms = [0.1, 0.2, -0.3] if len(x) > 1 else [-0.3, 0.2, 0.1]
+        return y[:, 0] + np.cumsum(terms)[-1]
+
+    graph = gallery.pancake(3).replace(rewards=Reward(value, vectorized=True)).expand()
+    assert graph.edges[1, 0, 0]["reward"] == pytest.approx(-1)
+
+
+def test_a_vectorized_function_that_returns_nothing_is_refused():
+    with pytest.raises(solvers.InputError, match="must return numbers, not None"):
+        gallery.pancake(3).replace(rewards=Reward(lambda x, a, y: None, vectorized=True)).expand()

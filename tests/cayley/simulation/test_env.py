@@ -190,3 +190,10 @@ def test_vector_environments():
     envs = gymnasium.make_vec("cayley/Pancake-v0", 3, expand=False)
     envs.reset(seed=0)
     assert envs.step(np.array([0, 1, 2]))[1].tolist() == [-1] * 3
+
+
+@pytest.mark.parametrize("options", [{"actions": "F2"}, {"expand": "no"}])
+def test_text_is_not_taken_for_a_list_or_a_flag(options):
+    [(key, _)] = options.items()
+    with pytest.raises(solvers.InputError, match=key):
+        gallery.pancake(3).env(**options)

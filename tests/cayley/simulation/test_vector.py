@@ -103,3 +103,10 @@ def test_copies_play_on_alike_and_bad_actions_are_refused():
         with pytest.raises(solvers.InputError, match="from 0 to 3"):
             envs.step(bad)
     assert set(envs.reset(options={"start": "F2"})[0]) == {envs.single_env.graph.vertex("F2")}
+
+
+def test_a_reset_mask_needs_a_flag_for_each_copy():
+    envs = gallery.pancake(3).vector_env(3)
+    envs.reset(seed=0)
+    with pytest.raises(solvers.InputError, match="each of 3 copies"):
+        envs.reset(options={"reset_mask": [True]})
