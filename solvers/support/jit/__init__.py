@@ -38,9 +38,7 @@ def kernel(function: Function, **options: Any) -> Function:
     """
     from solvers.support.jit import compiler
 
-    with _compiling:
-        while _helpers:
-            compiler.allow_in_kernels(_helpers.pop())
+    _admit_helpers()
     return cast(Function, compiler.compile_lazily(function, **options))
 
 
@@ -52,6 +50,8 @@ def inline(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """Let kernels call `function`, which stays plain Python elsewhere. It may not allocate."""
     _helpers.append(function)
+    if f"{__name__}.compiler" in sys.modules:  # A kernel that was made earlier may yet call it.
+        _admit_helpers()
     return function
 
 
@@ -117,6 +117,14 @@ def sealed(array: Any) -> Any:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def _admit_helpers() -> None:
+    from solvers.support.jit import compiler
+
+    with _compiling:
+        while _helpers:
+            compiler.allow_in_kernels(_helpers.pop())
 
 
 def _arrays_in(arguments: tuple[Any, ...]) -> Iterator[NDArray[Any]]:

@@ -93,3 +93,12 @@ def test_work_decides_when_to_compile_and_both_ways_agree(monkeypatch):
         assert sums.tolist() == np.cumsum(numbers).tolist()
     assert interpreted == [True, True, True, False, False]
     assert not jit.Tiered(running_sums).interprets(jit.LARGEST_CALL + 1)
+
+
+def test_a_kernel_may_call_a_helper_that_is_defined_after_it(toy):
+    later = "\n@helper\ndef doubled(number):\n    return 2 * number\n"
+    source = KERNELS.replace("FACTOR * number", "doubled(number)")
+    (toy / "kernels.py").write_text(
+        source.replace("import kernel", "import helper, kernel") + later
+    )
+    assert run(toy) == ("42", True)
