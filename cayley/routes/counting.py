@@ -9,6 +9,7 @@ from cayley.groups.abelian import Lattice
 from cayley.groups.base import State
 from cayley.groups.permutation.chain import stabiliser_chain
 from cayley.groups.permutation.group import Permutations
+from cayley.groups.spans import span_size
 from cayley.limits import LIMITS
 from cayley.orbits.packing import Packable
 from cayley.orbits.query import TooManyStates
@@ -47,9 +48,9 @@ class Census:
         """Return how many states lie at each distance from the start."""
         if self.radius is None and self.known_size == math.inf:
             raise LimitError(f"{self._subject} has infinitely many states. Set radius.")
-        methods = self._by_formula, self._by_rank, self._by_frontier
-        for method in methods if self._is_open else ():
-            if (sizes := method()) is not None:
+        if self._is_open:
+            sizes = self._by_formula() or self._by_rank() or self._by_frontier()
+            if sizes:
                 return sizes
         from cayley.graph.expand import expand
 
@@ -69,9 +70,12 @@ class Census:
             joining = (moved.carrying(moved.origin, root) for root in self.roots[1:])
             connected = all(found is not None and len(found) for found in joining)
             return moved.size() if connected else None
-        if isinstance(space, Lattice) and self._moves_are_the_letters:
-            return space.size()
-        return None
+        if isinstance(space, Lattice):
+            size = span_size(list(map(space.vector, self.words)), space.orders)
+            is_one_coset = len(self.roots) == 1 or size == space.size()
+            return size if is_one_coset or size == math.inf else None
+        is_whole_group = space.alphabet.invertible and self._moves_are_the_letters
+        return math.inf if is_whole_group and space.size() == math.inf else None
 
     @property
     def _subject(self) -> str:
@@ -91,7 +95,7 @@ class Census:
         """Whether the only obstacle is one terminal state, which no other state lies behind.
 
         In a finite group, a Cayley graph on two or more moves stays strongly connected without
-        any one vertex, by a theorem of Hamidoune. In a lattice, what is left is at least infinite.
+        any one vertex, by a theorem of Hamidoune. In an infinite lattice, a ray can go round it.
         """
         dynamics = self.dynamics
         if self.task.searches_in_python or dynamics.blocked.states:
@@ -108,7 +112,7 @@ class Census:
         space = self.space
         if not isinstance(space, Permutations):
             return False
-        if len(space.pieces) == len(space.origin):
+        if space.all_differ:
             return True
         fixing = space.carrying(self.roots[0], self.roots[0])
         return fixing is not None and len(fixing) == 1
@@ -138,9 +142,17 @@ class Census:
     def _check_limit(self, default: int) -> int:
         """Return the limit of a method, having refused a count that is known to pass it."""
         limit = self.max_states or default
-        if self.radius is None and (self.known_size or 0) > limit:
+        if self.radius is not None:
+            return limit
+        if self.known_size is None:
+            if self.task.covers_the_group and self.space.exceeds(limit):
+                raise LimitError(
+                    f"{self._subject} has more than {limit:,} states, which is the limit for"
+                    " counting them one by one. task.growth(radius=…) counts the nearest."
+                )
+        elif self.known_size > limit:
             raise LimitError(
-                f"{self._subject} has {large_count(int(self.known_size or 0))} states, over the"
+                f"{self._subject} has {large_count(int(self.known_size))} states, over the"
                 f" limit of {limit:,} for counting them by distance. Set radius or max_states."
             )
         return limit
@@ -157,8 +169,8 @@ class Census:
         if len(self.roots) > 1 or not self._arrangements_are_elements:
             return None
         moves = np.array([space.images(word) for word in self.words])
-        chain = stabiliser_chain(moves)
         limit = self._check_limit(LIMITS.counted_states)
+        chain = stabiliser_chain(moves)
         if chain is None or not FEWEST_RANKED <= chain.order <= limit:
             return None
         if self._most_states < RANKED_SHARE * chain.order:

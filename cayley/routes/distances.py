@@ -61,7 +61,7 @@ class GoalBall:
         self._usable = bool(distances.goals) and space.alphabet.invertible
         words = distances.words if self._usable else []
         self._undoing = [space.mover(inverse(word)) for word in words]
-        self._front = Front(dict.fromkeys(distances.goals, 0), self._preceding)
+        self._front = Front(distances.goals, self._preceding)
 
     def grow(self, count: int) -> None:
         """Finish one layer after another, until the next could pass `count` states."""

@@ -18,7 +18,7 @@ from cayley.routes.distances import GoalBall
 from cayley.routes.neighbourhood import Neighbourhood
 from cayley.routes.paths import TRIAL_SHARE, Pathfinder, SearchOptions
 from cayley.routes.retracing import retracing
-from cayley.routes.route import Plan
+from cayley.routes.route import Answer
 from solvers.support.errors import InputError, LimitError, shorten
 from solvers.support.numbers import Floats, Ints
 from solvers.support.progress import report
@@ -66,7 +66,7 @@ class LuckySearch:
         """By state, the length of a known route."""
         self.oldest = 0
 
-    def run(self) -> Plan:
+    def run(self) -> Answer:
         """Return the best interval that the effort allows."""
         self._check_bounded_above()
         self._follow_a_route()
@@ -83,7 +83,7 @@ class LuckySearch:
             bound = upper.value + upper.error
             met = math.isclose(value, bound, rel_tol=TOLERANCE) or not len(rim)
             if met or self.near.edges >= most_edges:
-                return Plan(self._actions(lower), value, bound, met)
+                return Answer(self._actions(lower), value, bound, met)
             report(f"Searching: between {value:.6g} and {bound:.6g}", self.near.edges, most_edges)
             self._grow(rim, (lower.flow + upper.flow)[rim] * (highest - lowest), most_edges)
 
@@ -99,7 +99,12 @@ class LuckySearch:
         steps = self._expected_steps([self.start])
         if np.isfinite(self.prices.least(steps)).all():
             return
-        cause = "no policy is known to finish, since slips cannot be undone faster than they happen"
+        if self.dynamics.task.terminal is None:
+            cause = "steps may cost, and no state is terminal"
+        elif self.dynamics.fixed_menu is None:
+            cause = "the actions are a function, which may offer no way on in states not yet seen"
+        else:
+            cause = "no policy need finish, as slips cannot be undone faster than they happen"
         raise _no_bound(cause, "Set a discount")
 
     def _follow_a_route(self) -> None:
@@ -184,10 +189,20 @@ class LuckySearch:
         actions: dict[State, Hashable] = {}
         state = self.start
         while near.numbers[state] in near.inner and state not in actions:
-            actions[state] = lower.solution.action_at(near.inner[near.numbers[state]])
+            actions[state] = self._best_action(lower, state)
             state = self.pathfinder.intentions.after(state, actions[state])
         beyond = self._route_from(state) if near.is_rim(near.numbers[state]) else None
         return [*actions.values(), *(beyond or ())]
+
+    def _best_action(self, lower: Side, state: State) -> Hashable:
+        """Break ties along a known route, since to the planner the rim is a finish too."""
+        vertex = self.near.inner[self.near.numbers[state]]
+        left = self.route_length.get(state, math.inf)
+        for action in lower.solution.best_actions_at(vertex):
+            after = self.pathfinder.intentions.after(state, action)
+            if self.route_length.get(after, math.inf) < left:
+                return action
+        return lower.solution.action_at(vertex)
 
 
 def _no_bound(cause: str, remedy: str) -> LimitError:

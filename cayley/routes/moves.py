@@ -45,12 +45,10 @@ class Intentions:
             states.append(self.after(states[-1], action))
         return states
 
-    def following(self, state: State) -> Iterator[tuple[Hashable, int, State]]:
+    def following(self, state: State, menu: Menu) -> Iterator[tuple[Hashable, int, State]]:
         """Yield each action that meets no wall, with its move and the next state."""
         dynamics = self.dynamics
-        if dynamics.terminal(state):
-            return
-        for action, move in self.of(dynamics.menu(state)).items():
+        for action, move in self.of(menu).items():
             target = dynamics.moves[move].apply(state)
             if not dynamics.blocked(target):
                 yield action, move, target

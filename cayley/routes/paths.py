@@ -40,13 +40,19 @@ class NotShortestPath(Exception):
 
 
 class Pathfinder:
-    """Finds cheap paths. If not `priced`, every action costs 1 and luck is ignored."""
+    """Finds cheap paths. If not `priced`, every action costs 1.
 
-    def __init__(self, prices: Prices, distances: Distances, *, priced: bool) -> None:
+    Unless it `ignores_luck`, it raises `NotShortestPath` on leaving a state where there is any.
+    """
+
+    def __init__(
+        self, prices: Prices, distances: Distances, *, priced: bool, ignores_luck: bool = False
+    ) -> None:
         self.dynamics = prices.dynamics
         self.prices = prices
         self.distances = distances
         self.priced = priced
+        self.ignores_luck = ignores_luck
         self.intentions = Intentions(self.dynamics)
         self.costs: dict[Hashable, float] | None = None
         """By action, where those are the same in every state."""
@@ -155,10 +161,18 @@ class Pathfinder:
             estimate = float(number(estimate, where))
             if estimate < 0:
                 raise InputError(f"{where} is {estimate:g}. It is the cost left, so 0 or more.")
+        step_cost = -self.prices.step.low
+        if not self.priced and 0 < step_cost < math.inf:  # The search counts moves.
+            return estimate / step_cost
         return estimate
 
     def _edges(self, state: State) -> Iterator[tuple[Hashable, State, float]]:
-        for action, move, after in self.intentions.following(state):
+        if self.dynamics.terminal(state):
+            return
+        menu = self.dynamics.menu(state)
+        if not self.ignores_luck and has_luck(menu):
+            raise NotShortestPath
+        for action, move, after in self.intentions.following(state, menu):
             if self.costs is not None:
                 yield action, after, self.costs[action] + self._shortfall(after)
             elif self.priced:
@@ -171,14 +185,15 @@ class Pathfinder:
         cost = -float(dynamics.reward(state, action, move, after, True))
         if dynamics.terminal(after):
             cost += self.prices.prize.high
-        if cost < 0 or has_luck(dynamics.menu(state)):
+        if cost < 0:
             raise NotShortestPath
         return cost
 
     def _reverse_edges(self, state: State) -> Iterator[tuple[Hashable, State, float]]:
         assert self.costs is not None
+        shortfall = self._shortfall(state)
         for action, before in self.intentions.preceding(state):
-            yield action, before, self.costs[action]
+            yield action, before, self.costs[action] + shortfall
 
     def _advice(self, start: State, options: SearchOptions, limit: int) -> str:
         label = shorten(self.dynamics.label(start))

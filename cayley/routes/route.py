@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 from cayley.tasks.specification import Specification
 from solvers.support.errors import listing
 
-__all__ = ["Plan", "Route"]
+__all__ = ["Answer", "Route"]
 
 
-class Plan(NamedTuple):
+class Answer(NamedTuple):
     """A route before it has been replayed, which is all that passes between processes."""
 
     actions: list[Hashable]
     value: float
     bound: float
     optimal: bool
+    elements: list[Any] | None = None
+    """The way to a finish, if it was read from a graph. It may take an unlikely outcome."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,12 +38,12 @@ class Route:
     task: Specification
     """The task that was searched."""
     actions: list[Hashable]
-    """The agent's actions. Where there is luck, they follow the likeliest outcomes. Where the
-    best policy never finishes, they stop as soon as a state comes round again."""
+    """The agent's actions. Where there is luck, they follow the likeliest outcomes that lead
+    on. Where the best policy never finishes, they stop as soon as a state comes round again."""
     states: list[Any]
-    """The elements passed through, from the start."""
+    """The elements passed through, from the start. In a task with turns, only the start."""
     value: float
-    """The best policy earns at least this. Without luck, it is what these actions earn."""
+    """The best policy earns at least this. Without luck, so do actions that finish."""
     bound: float
     """The best policy earns at most this."""
     optimal: bool

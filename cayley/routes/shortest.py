@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple, TypeAlias
 
 from cayley.groups.base import State
@@ -31,7 +31,7 @@ class Front:
     """One best-first search: Dijkstra's or, given an estimate of the cost left, A*."""
 
     def __init__(
-        self, roots: Mapping[State, float], edges: Edges, estimate: Estimate | None = None
+        self, roots: Iterable[State], edges: Edges, estimate: Estimate | None = None
     ) -> None:
         self.edges = edges
         self.estimate = estimate
@@ -40,8 +40,8 @@ class Front:
         self._parent: dict[State, tuple[Hashable, State]] = {}
         self._queue: list[tuple[float, float, int, State]] = []
         self._queued = 0
-        for root, cost in roots.items():
-            self._reach(root, cost)
+        for root in roots:
+            self._reach(root, 0)
 
     def least(self) -> float:
         """Return the least priority of a state that waits, or infinity if none does."""
@@ -98,7 +98,7 @@ def a_star(
 
     Its `least_cost` holds only if the estimate is never too high.
     """
-    front = Front({start: 0}, edges, estimate)
+    front = Front([start], edges, estimate)
     while front.least() < math.inf:
         state = front.take()
         if is_goal(state):
@@ -110,13 +110,10 @@ def a_star(
 
 
 def bidirectional(
-    start: State, goals: Mapping[State, float], edges: Edges, reverse: Edges, max_states: int
+    start: State, goals: Iterable[State], edges: Edges, reverse: Edges, max_states: int
 ) -> Path | None:
-    """Return a cheapest path, or None if there is none, by Dijkstra's search from both ends.
-
-    `goals` has the cost of stopping at each.
-    """
-    forward = Front({start: 0}, edges)
+    """Return a cheapest path, or None if there is none, by Dijkstra's search from both ends."""
+    forward = Front([start], edges)
     backward = Front(goals, reverse)
     best = math.inf
     meeting = start

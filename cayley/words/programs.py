@@ -56,7 +56,7 @@ def defines_a_monoid(text: str) -> bool:
 def read_program(source: SourceText, invertible: bool) -> Outline:
     """Return the outline of the one group or monoid that a program defines."""
     source.text = without_replies(source.text)
-    program = _Program(source, invertible)
+    program = _PresentationReader(source, invertible)
     for statement in read_statements(source.text):
         if not program.read(statement):
             source.fail(
@@ -65,7 +65,7 @@ def read_program(source: SourceText, invertible: bool) -> Outline:
     return program.outline()
 
 
-class _Program:
+class _PresentationReader:
     """What the statements so far have defined. Each reader returns whether it knew the form."""
 
     def __init__(self, source: SourceText, invertible: bool) -> None:

@@ -14,7 +14,7 @@ from cayley.groups.named import coxeter, finite, infinite, linear
 from cayley.groups.named.lamplighter import lamplighter
 from solvers.support.errors import InputError
 
-__all__ = ["EXAMPLES", "FAMILIES", "Family"]
+__all__ = ["EXAMPLES", "FAMILIES", "NamedFamily"]
 
 LARGEST_BARE_FREE = 4
 """From F5 on, some tables mean the Frobenius group of a field, so the name has two readings."""
@@ -22,7 +22,7 @@ SMALLEST_BARE_FROBENIUS = 20
 """The smaller Frobenius groups go by other names."""
 
 
-class Family(NamedTuple):
+class NamedFamily(NamedTuple):
     outline: str
     """A regular expression that the whole outline of a name must match."""
     build: Callable[..., Group]
@@ -52,7 +52,7 @@ def _dihedral(n: int | float) -> Group:
     return infinite.infinite_dihedral() if n == math.inf else finite.dihedral(int(n))
 
 
-def _coxeter_types() -> list[Family]:
+def _coxeter_types() -> list[NamedFamily]:
     families = []
     for letter in "ABCDEFGH":
         small = letter.lower()
@@ -61,10 +61,10 @@ def _coxeter_types() -> list[Family]:
         affine = f"{_COXETER}?(?:(?:~|affine{_COXETER}?){small}#|{small}~#|{small}#~)"
         rank = {"E": 6, "G": 2}.get(letter, 4)
         families += [
-            Family(
+            NamedFamily(
                 f"{prefix}{small}#", partial(coxeter.of_type, letter), f"Coxeter {letter}{rank}"
             ),
-            Family(affine, partial(coxeter.affine, letter), f"Coxeter ~{letter}{rank}"),
+            NamedFamily(affine, partial(coxeter.affine, letter), f"Coxeter ~{letter}{rank}"),
         ]
     return families[:-1]  # Type H has no affine group.
 
@@ -75,57 +75,59 @@ _FIELD = "#(?:g?f|z|z/)?#z?"
 _ANY = None
 
 FAMILIES = [
-    Family("trivial", partial(finite.cyclic, 1), "trivial"),
-    Family("z|integers|infinitecyclic", infinite.integers, "Z"),
-    Family(f"{_CYCLIC}|cyclic(?:order|[cz])?#", _cyclic, "C6", takes_infinity=True),
-    Family("v|klein(?:four)?|four|vierergruppe", finite.klein_four, "Klein"),
-    Family("(?:[vk]|klein(?:four)?v?)#", finite.klein_four, "V4", (4,)),
-    Family("(?:d|dih|dihedral|dihedral(?:group)?d)#", _dihedral, "D4", takes_infinity=True),
-    Family("dihedralorder#", finite.dihedral_of_order, "dihedral of order 10"),
-    Family("dihedralgroup#", finite.dihedral_from_a_program, "DihedralGroup(3)"),
-    Family("infinitedihedral", infinite.infinite_dihedral, "infinite dihedral"),
-    Family("(?:s|sym|symmetric(?:degree|s)?)#", finite.symmetric, "S4"),
-    Family("(?:a|alt|alternating(?:degree|a)?)#", finite.alternating, "A5"),
-    Family("q#|quaternions?(?:(?:order|q)?#)?", finite.quaternion, "Q8"),
-    Family("(?:dic|dicyclic)#", finite.dicyclic, "Dic3"),
-    Family("(?:frob|frobenius(?:order|f)?)#", finite.frobenius, "Frobenius(21)"),
-    Family("f#", _free_or_frobenius, "F20"),
-    Family(f"agl{_FIELD}", finite.affine_line, "AGL(1,7)", (1, _ANY)),
-    Family(f"{_CYCLIC}:{_CYCLIC}", finite.semidirect, "C7:C3"),
-    Family("(?:m|mathieum?)#", finite.mathieu, "M11"),
-    Family(f"(?:sl|speciallinear){_FIELD}", linear.special_linear, "SL(2,3)"),
-    Family(f"(?:gl|generallinear){_FIELD}", linear.general_linear, "GL(2,3)"),
-    Family(f"(?:psl|l){_FIELD}", linear.projective_special, "PSL(2,7)"),
-    Family(f"pgl{_FIELD}", linear.projective_general, "PGL(2,5)"),
-    Family("sl#z", linear.integer_special, "SL(2,Z)"),
-    Family("gl#z", linear.integer_general, "GL(2,Z)"),
-    Family("psl#z", linear.modular, "PSL(2,Z)", (2,)),
-    Family("modular", linear.modular, "modular"),
-    Family("(?:discrete)?(?:heis|heisenberg)z?", linear.heisenberg, "Heisenberg"),
-    Family("(?:he|heis|heisenberg)(?:mod|g?f|z/?)?#z?", linear.heisenberg, "Heisenberg(3)"),
-    Family("h#(?:z|(?:g?f|z/?)#z?)", linear.heisenberg, "H3(Z)", (3, _ANY)),
+    NamedFamily("trivial", partial(finite.cyclic, 1), "trivial"),
+    NamedFamily("z|integers|infinitecyclic", infinite.integers, "Z"),
+    NamedFamily(f"{_CYCLIC}|cyclic(?:order|[cz])?#", _cyclic, "C6", takes_infinity=True),
+    NamedFamily("v|klein(?:four)?|four|vierergruppe", finite.klein_four, "Klein"),
+    NamedFamily("(?:[vk]|klein(?:four)?v?)#", finite.klein_four, "V4", (4,)),
+    NamedFamily("(?:d|dih|dihedral|dihedral(?:group)?d)#", _dihedral, "D4", takes_infinity=True),
+    NamedFamily("dihedralorder#", finite.dihedral_of_order, "dihedral of order 10"),
+    NamedFamily("dihedralgroup#", finite.dihedral_from_a_program, "DihedralGroup(3)"),
+    NamedFamily("infinitedihedral", infinite.infinite_dihedral, "infinite dihedral"),
+    NamedFamily("(?:s|sym|symmetric(?:degree|s)?)#", finite.symmetric, "S4"),
+    NamedFamily("(?:a|alt|alternating(?:degree|a)?)#", finite.alternating, "A5"),
+    NamedFamily("q#|quaternions?(?:(?:order|q)?#)?", finite.quaternion, "Q8"),
+    NamedFamily("(?:dic|dicyclic)#", finite.dicyclic, "Dic3"),
+    NamedFamily("(?:frob|frobenius(?:order|f)?)#", finite.frobenius, "Frobenius(21)"),
+    NamedFamily("f#", _free_or_frobenius, "F20"),
+    NamedFamily(f"agl{_FIELD}", finite.affine_line, "AGL(1,7)", (1, _ANY)),
+    NamedFamily(f"{_CYCLIC}:{_CYCLIC}", finite.semidirect, "C7:C3"),
+    NamedFamily("(?:m|mathieum?)#", finite.mathieu, "M11"),
+    NamedFamily(f"(?:sl|speciallinear){_FIELD}", linear.special_linear, "SL(2,3)"),
+    NamedFamily(f"(?:gl|generallinear){_FIELD}", linear.general_linear, "GL(2,3)"),
+    NamedFamily(f"(?:psl|l){_FIELD}", linear.projective_special, "PSL(2,7)"),
+    NamedFamily(f"pgl{_FIELD}", linear.projective_general, "PGL(2,5)"),
+    NamedFamily("sl#z", linear.integer_special, "SL(2,Z)"),
+    NamedFamily("gl#z", linear.integer_general, "GL(2,Z)"),
+    NamedFamily("psl#z", linear.modular, "PSL(2,Z)", (2,)),
+    NamedFamily("modular", linear.modular, "modular"),
+    NamedFamily("(?:discrete)?(?:heis|heisenberg)z?", linear.heisenberg, "Heisenberg"),
+    NamedFamily("(?:he|heis|heisenberg)(?:mod|g?f|z/?)?#z?", linear.heisenberg, "Heisenberg(3)"),
+    NamedFamily("h#(?:z|(?:g?f|z/?)#z?)", linear.heisenberg, "H3(Z)", (3, _ANY)),
     *_coxeter_types(),
-    Family(f"{_COXETER}?i##", coxeter.polygon, "Coxeter I2(5)", (2, _ANY), takes_infinity=True),
-    Family(rf"{_COXETER}?\[#+\]", coxeter.linear, "Coxeter [4,3]", takes_infinity=True),
-    Family(
+    NamedFamily(
+        f"{_COXETER}?i##", coxeter.polygon, "Coxeter I2(5)", (2, _ANY), takes_infinity=True
+    ),
+    NamedFamily(rf"{_COXETER}?\[#+\]", coxeter.linear, "Coxeter [4,3]", takes_infinity=True),
+    NamedFamily(
         "(?:coxeter|(?:full|extended|reflection)triangle)###",
         coxeter.reflections,
         "Coxeter (2,3,7)",
         takes_infinity=True,
     ),
-    Family(
+    NamedFamily(
         "(?:triangle|vondyck|[tdδ])###|###(?:triangle|vondyck)",
         coxeter.triangle,
         "triangle(2,3,7)",
         takes_infinity=True,
     ),
-    Family("free(?:rank|f)?#", infinite.free, "Free(2)"),
-    Family("(?:b|br|braid[sb]?)#|braidon#strands", infinite.braid, "braid(3)"),
-    Family("(?:surface(?:genus)?|genus|σ)#|genus#surface", infinite.surface, "surface(2)"),
-    Family("kleinbottle", infinite.klein_bottle, "Klein bottle"),
-    Family("(?:bs|baumslagsolitar)##", infinite.baumslag_solitar, "BS(1,2)"),
-    Family("lamplighter", lamplighter, "lamplighter"),
-    Family(f"{_CYCLIC}wr(?:z|{_CYCLIC})", lamplighter, "C2 wr C3"),
+    NamedFamily("free(?:rank|f)?#", infinite.free, "Free(2)"),
+    NamedFamily("(?:b|br|braid[sb]?)#|braidon#strands", infinite.braid, "braid(3)"),
+    NamedFamily("(?:surface(?:genus)?|genus|σ)#|genus#surface", infinite.surface, "surface(2)"),
+    NamedFamily("kleinbottle", infinite.klein_bottle, "Klein bottle"),
+    NamedFamily("(?:bs|baumslagsolitar)##", infinite.baumslag_solitar, "BS(1,2)"),
+    NamedFamily("lamplighter", lamplighter, "lamplighter"),
+    NamedFamily(f"{_CYCLIC}wr(?:z|{_CYCLIC})", lamplighter, "C2 wr C3"),
 ]
 
 EXAMPLES = (*(family.example for family in FAMILIES), *infinite.WALLPAPER, "C2 x S3", "Z^2")

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TypeAlias
 
 from cayley.groups.base import Group
-from cayley.groups.named.catalogue import EXAMPLES, FAMILIES, Family
+from cayley.groups.named.catalogue import EXAMPLES, FAMILIES, NamedFamily
 from cayley.groups.named.common import MOST_POINTS, check_range
 from cayley.groups.named.infinite import FULL_WALLPAPER_NAMES, WALLPAPER, wallpaper
 from cayley.groups.named.products import direct_product
@@ -126,7 +126,7 @@ def _builder(part: str) -> Callable[[], Group] | None:
     return None
 
 
-def _arguments(family: Family, numbers: Sequence[int | float]) -> Sequence[int | float] | None:
+def _arguments(family: NamedFamily, numbers: Sequence[int | float]) -> Sequence[int | float] | None:
     """Return the numbers that choose a member of the family, or None if they do not suit it."""
     if math.inf in numbers and not family.takes_infinity:
         return None

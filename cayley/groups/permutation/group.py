@@ -11,7 +11,7 @@ import numpy as np
 
 from cayley.groups.base import Concrete, State
 from cayley.groups.foreign import PermutationLike, SympyPermutation
-from cayley.groups.permutation.arithmetic import invert, map_power
+from cayley.groups.permutation.arithmetic import invert, map_power, orbit_numbers
 from cayley.groups.permutation.arrangements import KeyForm, forms
 from cayley.groups.permutation.chain import (
     StabiliserChain,
@@ -33,6 +33,8 @@ __all__ = ["Permutations", "read_arrangement"]
 
 SEARCHED_IMAGES = 1_000_000
 """How many images the permutations may have in all that are searched for a short word."""
+ORBITS_TRIED = 8
+"""How many of the largest orbits `exceeds` counts. In a large puzzle, most are of a few kinds."""
 
 
 def read_arrangement(arrangement: Any) -> tuple[Hashable, ...]:
@@ -237,7 +239,20 @@ class Permutations(Concrete, Packable):
         return self.chain.carrying(self.colours(state), self.colours(other))
 
     def exceeds(self, limit: int) -> bool:
-        return self.all_differ and order_exceeds(self.generators, limit)
+        if self.all_differ:
+            return order_exceeds(self.generators, limit)
+        # There are at least as many arrangements as can be seen on one orbit of places.
+        orbit_of = orbit_numbers(self.generators)
+        sizes = np.bincount(orbit_of)
+        for orbit in np.argsort(-sizes, kind="stable")[:ORBITS_TRIED]:
+            if (self._restricted(np.flatnonzero(orbit_of == orbit)).size() or 0) > limit:
+                return True
+        return False
+
+    def _restricted(self, places: Ints) -> "Permutations":
+        """Return the action on these places, which are in order and are carried to one another."""
+        generators = np.searchsorted(places, self.generators[:, places]).astype(np.int32)
+        return Permutations(self.alphabet, generators, tuple(self.origin[at] for at in places))
 
     def bound(self) -> int | None:
         order = self.order()

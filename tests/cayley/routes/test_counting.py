@@ -100,6 +100,10 @@ def test_a_long_ring():
         (gallery.rubiks_cube().replace(actions=["R", "U"]), 73_483_200),
         (Task(cayley.abelian({"x": 0}), terminal="e", start="x^3"), math.inf),
         (Task(cayley.abelian({"x": 0}), terminal=["x^-2", "x^4"]), 7),
+        (Task(cayley.abelian({"x": 0, "y": 0}), actions=["x^2", "y"]), math.inf),
+        (Task(cayley.abelian({"x": 10**12}), actions=["x^8"]), 10**12 // 8),
+        (Task(cayley.abelian({"x": 12}), actions=["x^4"], start=["e", "x"]), 6),
+        (Task("<a, b | >", start="ab"), math.inf),
         (gallery.tic_tac_toe(), 5478),
     ],
 )
@@ -118,3 +122,9 @@ def test_refusals():
         gallery.pancake(9).growth(max_states=1000)
     with pytest.raises(InputError, match="radius"):
         gallery.pancake(4).growth(radius=-1)
+
+
+def test_a_puzzle_with_no_chain_is_refused_without_a_count(monkeypatch):
+    monkeypatch.setattr(frontier, "count_layers", None)
+    with pytest.raises(LimitError, match="more than"):
+        gallery.cube(14).size()

@@ -95,3 +95,8 @@ def test_insisting_on_a_proof_that_is_out_of_reach():
     task = Task("<a, b | >", terminal="e", step_reward=-1, slip=0.4)
     with pytest.raises(LimitError, match="between"):
         task.search("ababab", optimal=True, effort=0.001)
+
+
+def test_where_all_actions_tie_the_route_heads_for_the_goal():
+    task = Task(PLANE, terminal="e", slip=0.1, rewards=[Reward(1, entering="e")])
+    assert task.search("x^3").actions == ["x^-1"] * 3

@@ -2,6 +2,7 @@ import copy
 import math
 import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from itertools import product
 from multiprocessing import get_context
 
 import networkx as nx
@@ -157,6 +158,7 @@ def test_a_list_is_several_states_unless_it_can_only_be_one():
         ({"heuristic": 3}, "heuristic"),
         ({"heuristic": lambda place: -1}, "0 or more"),
         ({"heuristic": lambda place: None}, "heuristic at"),
+        ({"executor": 4}, "executor must"),
         ({"admissible": True}, "none was given"),
         ({"state": "y"}, "blocked"),
     ],
@@ -187,9 +189,44 @@ def test_threads_and_processes():
         spread_over(processes)
 
 
+@pytest.mark.slow
 def test_dask():
     distributed = pytest.importorskip("distributed")
     with distributed.Client(n_workers=1, dashboard_address=None, host="127.0.0.1") as client:
         spread_over(client)
         routes = gallery.pancake(20).search(["F3 F17", "F9"], executor=client.get_executor())
     assert [route.actions for route in routes] == [["F17", "F3"], ["F9"]]
+
+
+def test_a_lesser_goal_is_charged_once():
+    line = cayley.abelian({"x": 0})
+    far = [(place,) for place in range(100, 200)]
+    task = Task(line, terminal=["x^2", "x^-4", *far], step_reward=-1)
+    route = task.replace(rewards=[Reward(9, entering=far)]).search("e")
+    assert (route.value, route.bound, route.optimal) == (-2, -2, True)
+
+
+def test_a_heuristic_is_in_units_of_cost():
+    walls = [(1, y) for y in range(-1, 3)] + [(2, -1), (3, -1), (4, 2), (3, 2), (2, 2)]
+    task = plane(step_reward=-10, blocked=walls)
+    for start in product(range(5, 7), range(-3, 5)):
+        route = task.search(start, heuristic=lambda place: 10 * manhattan(place), admissible=True)
+        assert route.value == best_total(start, {(0, 0): 0}, walls, lambda action, after: 10)
+
+
+def test_luck_that_a_function_offers_off_the_path():
+    def actions(place):
+        if place == (-1,):
+            return {"leap": {"x^10": 0.4, "e": 0.6}}
+        return ["x", "x^-1"]
+
+    task = Task(cayley.abelian({"x": 0}), actions=actions, terminal="x^9", step_reward=-1)
+    route = task.search("e")
+    assert route.action == "x^-1"
+    assert route.value == pytest.approx(-1 - 1 / 0.4)
+
+
+def test_goals_can_keep_a_task_small():
+    line = cayley.abelian({"x": 0})
+    route = Task(line, terminal=["x^-2", "x^4"], step_reward=-1, slip=1).search("e")
+    assert route.value == pytest.approx(-2 * 4)  # The gambler's ruin.
