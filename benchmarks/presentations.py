@@ -1,14 +1,17 @@
 """Deciding presentations: finite groups beside ACE and SymPy, and infinite ones beside KBMAG.
 
 For a finite group our time runs from the text to the finished graph, and a peer's is for the coset
-table alone. For an infinite one both run from the text to a verified structure. The slower peers,
-GAP's own enumeration and libsemigroups, run with `--only GAP`.
+table alone. For an infinite one both run from the text to a verified structure.
+
+By default only cases that the peers finish quickly are run. `--only ACE`, `--only GAP` (the faster
+of GAP and libsemigroups) and `--only KBMAG` each run every case, and end with the geometric mean.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from statistics import geometric_mean
+from typing import NamedTuple
 
 import cayley
 from benchmarks import presentation_peers as peers
@@ -54,6 +57,10 @@ LARGE: dict[str, tuple[str, Sequence[str]]] = {
     "S6(2) over C7": known("S6(2)", "y"),
     "p4 over a lattice": ("<a, b | a^4, b^4, (ab)^2>", ["(ab^-1)^80", "(b^-1a)^80"]),
 }
+QUICK_FINITE = [
+    *["Coxeter B6", "Coxeter E6", "Coxeter A8", "Coxeter D6", "L3(4)", "M12", "J1", "M22"],
+    *["Sz(8)", "torus", "E8 over A4 × A3", "S6(2) over C7", "p4 over a lattice"],
+]
 SMALL = ["A5 = von Dyck (2,3,5)", "PSL(2,7)", "Coxeter B4", "L2(11)"]
 
 INFINITE = {case["name"]: case["text"] for case in cases("automatic")} | {
@@ -61,6 +68,10 @@ INFINITE = {case["name"]: case["text"] for case in cases("automatic")} | {
     "Borromean rings": "<a, b, c | [a, [b^-1, c]], [b, [c^-1, a]]>",
     "Picard group": "<a, l, t, u | a^2, l^2, (al)^2, (tl)^2, (ul)^2, (at)^3, (ual)^3, [t, u]>",
 }
+QUICK_INFINITE = [
+    *["braid B4", "figure-eight knot", "RAAG pentagon", "knot 5_2", "Fibonacci F(2,8)"],
+    *["triangle (2,3,7)", "genus-3 surface", "Weeks manifold", "Artin (3,4,5)", "wallpaper p6"],
+]
 KBMAG_PATIENCE = 4.0
 KBMAG_NOTICEABLE = 0.1
 """There is no target where KBMAG takes fewer seconds than this."""
@@ -80,10 +91,10 @@ def decided(text: str) -> int | float | None:
     return cayley.presentation(text).space(LIMITS.states, partial=True).size()
 
 
-def mean_of(rows: list[Row], target: float) -> Row:
+def mean_of(rows: list[Row], peer: str, target: float) -> Row:
     seconds = geometric_mean([row.seconds for row in rows])
     peer_seconds = geometric_mean([row.peer_seconds for row in rows])
-    return Row("geometric mean of the above", seconds, "the same", peer_seconds, target=target)
+    return Row(f"geometric mean of {len(rows)} groups", seconds, peer, peer_seconds, target=target)
 
 
 def beside_ace(name: str) -> Row:
@@ -142,22 +153,38 @@ except LimitError:
     return Row(work, seconds, "the limit", 20, 1, megabytes, 2000)
 
 
+class Part(NamedTuple):
+    """Some cases that are measured alike."""
+
+    name: str
+    measure: Callable[[str], Row]
+    cases: Collection[str]
+    quick_cases: Collection[str]
+    """Those that run when `--only` is not given."""
+    mean_target: float | None = None
+
+
+PARTS = [
+    Part("ACE", beside_ace, LARGE, QUICK_FINITE, mean_target=1),
+    Part("GAP or libsemigroups", beside_gap, LARGE, ["M12", "J1"], mean_target=4),
+    Part("KBMAG", beside_kbmag, INFINITE, QUICK_INFINITE, mean_target=1),
+    Part("SymPy", beside_sympy, SMALL, SMALL[:2]),
+    Part("ball", ball, BALLS, BALLS),
+    Part("refusing", refusal, TYPOS, ["a ball"]),
+]
+
+
 def run(only: str) -> Iterator[Row]:
     for name in "J1 over C3", "dihedral", "torus":
         ours(*LARGE[name])
     decided(INFINITE["figure-eight knot"])
-    parts = [
-        ("ACE", beside_ace, LARGE, 1),
-        ("KBMAG", beside_kbmag, INFINITE, 1),
-        ("SymPy", beside_sympy, SMALL, None),
-        ("ball", ball, BALLS, None),
-        ("refusing", refusal, TYPOS if only else ["a ball"], None),
-        *[("GAP", beside_gap, LARGE, 4)] * (only == "GAP"),
-    ]
-    for part, measure, names, mean_target in parts:
+    for part in PARTS:
+        names = part.quick_cases
+        if only:
+            names = [name for name in part.cases if only in f"{part.name} {name}"]
         rows = []
-        for name in (name for name in names if only in f"{part} {name}"):
-            rows.append(measure(name))
+        for name in names:
+            rows.append(part.measure(name))
             yield rows[-1]
-        if mean_target and len(rows) == len(names):
-            yield mean_of(rows, mean_target)
+        if part.mean_target and len(rows) == len(part.cases):
+            yield mean_of(rows, part.name, part.mean_target)
