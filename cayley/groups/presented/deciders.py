@@ -19,7 +19,7 @@ from cayley.groups.presented.coxeter.space import coxeter_group, unlistable_coxe
 from cayley.groups.presented.enumeration.search import CosetSearch
 from cayley.groups.presented.monoids.cyclic import cyclic_monoid
 from cayley.groups.presented.monoids.listing import FelschListing, HltListing, has_libsemigroups
-from cayley.groups.presented.problem import Budget, WordProblem
+from cayley.groups.presented.problem import LONGEST_RULE, Budget, WordProblem
 from cayley.groups.presented.rewriting.free_products import free_product
 from cayley.groups.presented.rewriting.orderings import OrderingSearch
 from cayley.groups.presented.spaces.words import WordSpace
@@ -53,7 +53,7 @@ GROUP_RECOGNISERS = [
 WHOLE_GROUP: Turns = [
     (CosetSearch, 1 / 6),
     (ShortlexSearch, 1 / 100),
-    (CosetSearch, 2 / 3),
+    (CosetSearch, 1),
     (ShortlexSearch, 1 / 10),
     (OrderingSearch, 1 / 20),
     (CosetSearch, ALL),
@@ -204,6 +204,12 @@ def _undecided(problem: WordProblem, budget: Budget, name: str, whole: bool) -> 
     known = "did not close and may be infinite"
     if is_group and (problem.known_size or abelian_quotient_size(problem)) == math.inf:
         known = "is infinite"
+    if not problem.suits_rewriting:
+        return LimitError(
+            f"{name} {known}, and has a word of {max(problem.lengths):,} letters, where rewriting"
+            f" rules are sought only up to {LONGEST_RULE:,}. Check the exponents, or give the"
+            " generators another way (as matrices, say)."
+        )
     return LimitError(
         f"{name} {known}, and no way to tell its elements apart was found {allowed}. Check the"
         " relations, give the generators another way (as matrices, say), or raise max_states to"

@@ -114,7 +114,7 @@ class _ShortlexAttempt:
                 yield None
         if not holds:
             return
-        space = AutomaticSpace(self.problem, self.letters, structure)
+        space = AutomaticSpace(self.problem, self.letters, structure, completion.index)
         if all(space.mover(word)(space.origin) == space.origin for word in self.problem.subgroup):
             yield space
 

@@ -11,6 +11,7 @@ from cayley.groups.presented.automatic.kernels import LETTER, WRITE
 from cayley.groups.presented.automatic.structure import AutomaticStructure, diagonal_states
 from cayley.groups.presented.automatic.transducers import first_reading, reversed_edges
 from cayley.groups.presented.problem import WordProblem, as_text
+from cayley.groups.presented.rewriting.index import RuleIndex, reduce_word
 from cayley.groups.presented.spaces.counting import count_by_length, count_words
 from cayley.groups.presented.spaces.forms import NormalFormSpace, too_long
 from cayley.groups.presented.spaces.stepping import FormWorkspace, stepper
@@ -36,10 +37,16 @@ class BackwardMultiplier(NamedTuple):
 
 
 class AutomaticSpace(NormalFormSpace):
-    """Reads a word to learn where the multiplier may be, then writes its product backwards."""
+    """Reads a word to learn where the multiplier may be, then writes its product backwards.
 
-    def __init__(self, problem: WordProblem, letters: str, structure: AutomaticStructure) -> None:
+    `rules` are those of the unfinished completion that the structure came from.
+    """
+
+    def __init__(
+        self, problem: WordProblem, letters: str, structure: AutomaticStructure, rules: RuleIndex
+    ) -> None:
         super().__init__(problem, letters)
+        self._rules = rules if self.origin else None
         self._acceptor = structure.acceptor[:, 1:]
         self._start = self._acceptor.item(0, -1) if self.origin else 0
         self._subsets = structure.subsets
@@ -63,12 +70,16 @@ class AutomaticSpace(NormalFormSpace):
         return form[:kept] + changed, len(changed)
 
     def effect(self, word: Word) -> str:
-        if not self.origin:
+        if self._rules is None:
             return super().effect(word)
-        # A structure for cosets does not multiply in the group itself.
+        # A structure for cosets does not multiply in the group itself. The rules still show that
+        # short words are equal, such as an involution and its inverse.
         if length(word) > LIMITS.move_letters:
             raise too_long()
-        return as_text(word)
+        codes = np.array(self.codes.encode(as_text(word)), dtype=np.int64)
+        nodes = np.zeros(len(codes) + 1, dtype=np.int64)
+        size, _ = reduce_word(self._rules, codes, len(codes), nodes)
+        return self.codes.decode(codes[:size].tolist())
 
     def machine(self, workspace: Callable[[Ints], FormWorkspace]) -> "MultiplierMachine":
         return MultiplierMachine(workspace(self._subsets), self._multiplier)

@@ -1,6 +1,5 @@
 """Coset enumeration as a decider."""
 
-import math
 from dataclasses import replace
 from functools import cached_property
 
@@ -27,15 +26,17 @@ class CosetSearch:
         self.budget = budget
         self._memory = budget.room(LIMITS.enumeration_bytes)
         self._race: Race | None = None
+        self._spent = 0
 
     def run(self, share: float) -> WordSpace | None:
         """Go on until this share of the work is spent in all."""
         work = self.budget.work(LIMITS.enumeration_work, share)
         action = self._climbed
-        if action is None and work:
+        if action is None and work > self._spent:
+            self._spent = work
             self._race = self._race or Race(self._spelling, self._memory)
             action = self._race.run(work) or self._from_whole_group(work)
-        if share == math.inf:
+        if work == self.budget.work(LIMITS.enumeration_work):
             self._race = None  # Its memory is needed by the deciders that follow.
         return self._space(action) if action else None
 

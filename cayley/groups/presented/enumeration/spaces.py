@@ -35,7 +35,9 @@ class CosetSpace(TableSpace):
 
     def __getstate__(self) -> dict[str, Any]:
         # The maps of a cyclic group are a view, which would be written out in full.
-        return {name: value for name, value in vars(self).items() if name != "_maps"}
+        state = super().__getstate__()
+        state.pop("_maps", None)
+        return state
 
     @cached_property
     def _maps(self) -> Ints:

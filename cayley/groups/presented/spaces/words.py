@@ -19,6 +19,12 @@ from solvers.support.errors import LimitError
 
 _WIDENING = 4
 """Each search for least words aims at this many times the states of the one before."""
+_SAMPLE_STATES = 5_000
+"""A ball this large shows how fast the space grows."""
+_STATES_FOR_A_TWIN = 10_000_000
+"""Counting this many states takes about as long as looking for a twin in vain."""
+_QUICK_RADIUS = 50
+"""Farther out, normal forms may be so long that even a small ball is slow to count."""
 
 
 class WordSpace(Space):
@@ -32,6 +38,11 @@ class WordSpace(Space):
     _tree: "_SearchTree | None" = None
     _too_far = math.inf
     """The least radius at which a search has passed `max_states`."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The tree is large, holds compiled code, and is found again when it is needed.
+        searched = ("_tree", "_radius", "_too_far")
+        return {name: value for name, value in vars(self).items() if name not in searched}
 
     def allow(self, max_states: int) -> None:
         """Raise the limit on searches to `max_states`, if it is lower."""
@@ -73,7 +84,25 @@ class WordSpace(Space):
         return self.mover(self.alphabet.read(element))(self.origin)
 
     def sphere_sizes(self, radius: int | None) -> list[int] | None:
+        if radius is not None and self._is_quick_to_count(radius):
+            return None
         return self._twin.sphere_sizes(radius) if self._twin else None
+
+    def _is_quick_to_count(self, radius: int) -> bool:
+        """Return whether a ball stays small even if it keeps growing as fast as at first."""
+        if (self.size() or math.inf) <= _STATES_FOR_A_TWIN:
+            return True
+        if radius > _QUICK_RADIUS:
+            return False
+        tree = self._tree or self._widen()
+        while True:
+            states = sum(tree.growth)
+            layers_left = radius + 1 - len(tree.growth)
+            if layers_left <= math.log(_STATES_FOR_A_TWIN / states) / tree.growth_rate:
+                return True
+            if states >= _SAMPLE_STATES or self._is_at_limit:
+                return False
+            tree = self._widen()
 
     @cached_property
     def _twin(self) -> "WordSpace | None":
@@ -117,9 +146,8 @@ class WordSpace(Space):
             )
         if not self._tree:
             return 1
-        *inside, rim = self._tree.growth
-        rate = math.log1p(rim / sum(inside))
-        step = min(math.log(_WIDENING) / rate, (self._too_far - self._radius) / 2)
+        widening_step = math.log(_WIDENING) / self._tree.growth_rate
+        step = min(widening_step, (self._too_far - self._radius) / 2)
         return self._radius + max(1, int(step))
 
 
@@ -166,6 +194,12 @@ class _SearchTree:
         self.letter[0] = -1
         self.run = np.ones(orbit.count, dtype=np.int32)
         self._jump_over_runs()
+
+    @property
+    def growth_rate(self) -> float:
+        """The logarithm of the factor by which the last layer enlarged the ball."""
+        *inside, rim = self.growth
+        return math.log1p(rim / sum(inside))
 
     def _jump_over_runs(self) -> None:
         """Point each vertex past its run of one letter, so that a^1000000 is read in one step."""

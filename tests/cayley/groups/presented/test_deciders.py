@@ -26,6 +26,11 @@ def test_refusals_say_what_is_proved(relations, message):
         Task(relations).expand(max_states=10_000)
 
 
+def test_a_long_relation_is_named_as_the_cause():
+    with pytest.raises(LimitError, match="a word of 1,000,000 letters"):
+        Task("<a, b | a^1000000>").expand(radius=2)
+
+
 @pytest.mark.parametrize("radius", [None, pytest.param(2, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("kind", [presentation, monoid])
 def test_undecided_is_not_called_infinite(kind, radius):

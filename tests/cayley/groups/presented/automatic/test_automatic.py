@@ -148,3 +148,11 @@ def test_moves_of_several_letters_agree_in_both_searches():
     packed = Task(FIGURE_EIGHT, **options).expand(radius=6)
     assert plain.growth() == packed.growth()[:6]
     assert list(map(plain.label, plain)) == list(map(packed.label, range(len(plain))))
+
+
+@pytest.mark.parametrize("subgroup", ["ab", "a", "b"])
+def test_an_involution_is_one_move_among_cosets_too(subgroup):
+    cosets = presentation("<a, b | a^2, b^3, (ab)^7>", subgroup)
+    assert isinstance(cosets.space(STATES, partial=True), AutomaticSpace)
+    graph = Task(cosets).expand(radius=3)
+    assert len(graph.model.neighbours) == len(["a", "b", "b^-1"]) * len(graph)

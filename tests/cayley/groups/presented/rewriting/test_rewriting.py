@@ -11,16 +11,27 @@ from tests.presented import STATES, known, space_of, text
 SMALL = [case for case in cases("presentations") if case["index"] <= 2_000 and "hard" not in case]
 
 
+def is_automatic(case):
+    return not case["name"].startswith(("Heisenberg", "BS"))
+
+
 @pytest.mark.parametrize("case", known("infinite", lambda case: case["spheres"][-1] > 10**6))
 def test_known_infinite_groups(case):
     assert Task(text(case)).expand(radius=8).growth() == case["spheres"]
 
 
-@pytest.mark.parametrize("case", known("infinite", lambda case: "Heisenberg" in case["name"]))
+@pytest.mark.parametrize(
+    "case", [case for case in cases("infinite") if is_automatic(case)], ids=text
+)
 def test_growth_without_a_search(case):
-    is_automatic = not case["name"].startswith(("Heisenberg", "BS"))
-    expected = case["spheres"] if is_automatic else None
-    assert space_of(text(case)).sphere_sizes(8) == expected
+    assert space_of(text(case)).sphere_sizes(100)[:9] == case["spheres"]
+
+
+@pytest.mark.parametrize("case", [c for c in cases("infinite") if not is_automatic(c)], ids=text)
+def test_a_small_ball_is_counted_without_looking_for_automata(case):
+    group = presentation(text(case))
+    group.space(STATES, partial=True).find_twin = pytest.fail
+    assert Task(group).growth(radius=8) == case["spheres"]
 
 
 def completed(problem):

@@ -1,4 +1,5 @@
 import math
+import pickle
 from itertools import product
 
 import pytest
@@ -9,6 +10,7 @@ from cayley import Task, monoid, presentation
 from cayley.groups.presented.spaces.words import WordSpace
 from solvers.support.errors import LimitError
 from tests.presented import (
+    STATES,
     letter_graph,
     space_of,
     table,
@@ -97,3 +99,15 @@ def test_a_far_state_gets_its_least_word_from_an_automatic_structure():
     """The relation is length-preserving, so a positive word is as short as can be."""
     space = space_of("<a, b | aba = bab>")
     assert space.label(space.state("b a b a^50")) == "aba^51"
+
+
+@pytest.mark.parametrize(
+    "relations", ["aba = bab", "a^b = a^2", "[a, b], a^2 = b^3", "a^3, b^2, (ab)^5"]
+)
+def test_a_group_pickles_once_it_has_searched_for_least_words(relations):
+    group = presentation(f"<a, b | {relations}>")
+    space = group.space(STATES, partial=True)
+    state = space.state("b a^5 b^-1 a^-2 b^3")
+    least = space.word(state)
+    copy = pickle.loads(pickle.dumps(group))
+    assert copy.space(STATES, partial=True).word(state) == least
