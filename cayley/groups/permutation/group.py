@@ -243,8 +243,7 @@ class Permutations(Concrete, Packable):
             return order_exceeds(self.generators, limit)
         # There are at least as many arrangements as can be seen on one orbit of places.
         orbit_of = orbit_numbers(self.generators)
-        sizes = np.bincount(orbit_of)
-        for orbit in np.argsort(-sizes, kind="stable")[:ORBITS_TRIED]:
+        for orbit, _ in Counter(orbit_of.tolist()).most_common(ORBITS_TRIED):
             if (self._restricted(np.flatnonzero(orbit_of == orbit)).size() or 0) > limit:
                 return True
         return False

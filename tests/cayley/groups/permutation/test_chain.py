@@ -88,3 +88,9 @@ def test_ranks_of_cosets_do_not_depend_on_the_blocks(monkeypatch):
         assert [6 * (key >> bits) + key % 2**bits for key in row] == [
             *map(group.chain.rank, products)
         ]
+
+
+def test_one_orbit_shows_that_alike_pieces_have_many_arrangements():
+    beads = permutations(["(0 1 2 3 4 5)", "(0 1)"], "aabbccd")
+    assert beads.exceeds(89)
+    assert not beads.exceeds(90)  # 6! / 2³
