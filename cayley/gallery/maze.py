@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 
 from cayley.gallery.grids import COMPASS, STEPS, Cell, fence, plane
 from cayley.orbits.query import reachable
@@ -61,12 +62,13 @@ def maze(text: str | Sequence[str] = DYNA_MAZE, slip: float = 0) -> Task:
     if not cells["G"]:
         raise InputError("The maze has no goal. Mark one with G.")
     walls = cells["#"] + fence(len(rows), max(map(len, rows)))
+    starts = cells["S"] or _floor_around(cells["G"], set(walls))
     return Task(
         plane(),
         actions=COMPASS,
         slip=slip,
-        start=cells["S"] or _floor_around(cells["G"], set(walls)),
-        terminal=cells["G"],
+        start=starts,
+        terminal=_first_goals(starts, cells["G"], set(walls)),
         blocked=walls,
         step_reward=-1,
     )
@@ -110,8 +112,16 @@ def _hangs(lines: list[str], dotted: bool) -> bool:
 
 
 def _floor_around(goals: list[Cell], walls: set[Cell]) -> list[Cell]:
-    def neighbours(cell: Cell) -> list[Cell]:
-        beside = [(cell[0] + down, cell[1] + right) for down, right in STEPS.values()]
-        return [other for other in beside if other not in walls]
+    return sorted(reachable(goals, partial(_neighbours, walls))[len(goals) :]) or goals
 
-    return sorted(reachable(goals, neighbours)[len(goals) :]) or goals
+
+def _first_goals(starts: list[Cell], goals: list[Cell], walls: set[Cell]) -> list[Cell]:
+    """Return the goals at which a walk can end. In a block of goals, some lie behind others."""
+    ends = set(goals)
+    reached = reachable(starts, lambda cell: [] if cell in ends else _neighbours(walls, cell))
+    return sorted(ends.intersection(reached)) or goals
+
+
+def _neighbours(walls: set[Cell], cell: Cell) -> list[Cell]:
+    beside = [(cell[0] + down, cell[1] + right) for down, right in STEPS.values()]
+    return [other for other in beside if other not in walls]

@@ -52,16 +52,16 @@ def nim(
     orders = {f"h{heap}": 0 for heap in range(1, len(sizes) + 1)}
     empty = (0,) * len(sizes)
     last_counter = -1 if misere else 1
+    prizes = {(*empty, 0): -last_counter, (*empty, 1): last_counter}
+    if max(sizes) == 1:  # Then who takes the last counter is settled from the start.
+        del prizes[(*empty, 1 - sum(sizes) % 2)]
     return Task(
         cayley.abelian(orders | {"t": 2}, labels="tuples"),
         start=(*sizes, 0),
         turn=lambda position: OPPONENTS[opponent] if position[-1] else "agent",
         actions=_moves,
-        terminal=[(*empty, 0), (*empty, 1)],
-        rewards=[
-            Reward(last_counter, entering=(*empty, 1)),
-            Reward(-last_counter, entering=(*empty, 0)),
-        ],
+        terminal=list(prizes),
+        rewards=[Reward(prize, entering=end) for end, prize in prizes.items()],
         render=_render,
     )
 

@@ -66,3 +66,8 @@ def test_spaces_at_the_edges_are_floor_where_they_fill_a_rectangle(clean, indent
 
 def test_floor_on_the_left_is_not_taken_for_indentation():
     assert values("S #\n    G") == values("S.#..\n....G")
+
+
+@pytest.mark.parametrize(("text", "value"), [("S.GG\n##GG", -2), ("S.G#G", -2), ("..GG", -1.5)])
+def test_a_goal_may_lie_behind_another(text, value):
+    assert solvers.solve(gallery.maze(text).expand()).start_value == value

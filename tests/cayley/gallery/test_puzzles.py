@@ -131,3 +131,9 @@ def test_pictures_tell_states_apart(name):
         canvas.draw()
         images.add(bytes(canvas.buffer_rgba()))
     assert len(images) == 3
+
+
+@pytest.mark.parametrize(("heaps", "value"), [([1], 1), ([1, 0, 1], -1), ([1, 1, 1], 1)])
+def test_nim_with_single_counters(heaps, value):
+    assert solvers.solve(gallery.nim(heaps).expand()).start_value == value
+    assert solvers.solve(gallery.nim(heaps, misere=True).expand()).start_value == -value

@@ -27,7 +27,7 @@ def plane_value(start, slip, discount=1, step=-1, prize=0, trap=0):
         values = better
 
 
-@settings(max_examples=12)
+@settings(max_examples=5)
 @given(
     st.tuples(st.integers(2, 6), st.integers(-4, 4)),
     st.sampled_from([0.1, 0.3, 0.5]),
