@@ -83,7 +83,7 @@ class Macros:
         by_size = np.argsort(moved.sum(axis=1), kind="stable")
         orbits = list(self._orbits())
         share = math.ceil(2 * PARTNERS / len(orbits))
-        rows = [by_size[moved[:, slots].any(axis=1)[by_size]][:share] for slots in orbits]
+        rows = [by_size.compress(moved[by_size][:, slots].any(axis=1))[:share] for slots in orbits]
         return self._program.moves[:PARTNERS] + pool[np.unique(np.concatenate(rows))]
 
     def _orbits(self) -> Iterator[Flags]:

@@ -155,7 +155,7 @@ class Pieces:
         """The bits of `parities` that each move flips."""
         goal = self.puzzle.goals[0]
         after = np.array([self.parities(goal[move]) for move in self.puzzle.moves])
-        return after ^ self.parities(goal)
+        return np.asarray(after ^ self.parities(goal))
 
 
 def _with_anchor(maps: Ints) -> Ints:

@@ -139,7 +139,7 @@ class ShortWords:
         return gathered
 
     def _effect(self, first: int, second: int) -> bytes:
-        return self._moves[first].take(self._moves[second]).tobytes()
+        return bytes(self._moves[first].take(self._moves[second]).data)
 
     def _cheapest_rewriting(self, route: list[int]) -> list[int]:
         moves = self._moves[route]
