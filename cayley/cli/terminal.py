@@ -27,6 +27,8 @@ SPELLINGS = {
     'criterion="average"': "--criterion average",
     "Raise effort": "Raise --effort",
     "raise effort": "raise --effort",
+    "Give steps=": "Give --steps",
+    "Give a number of episodes": "Give --episodes",
     "Raise tolerance": "Raise --tolerance",
     "reduce by symmetry": "reduce by --symmetry",
     "Expand the task without symmetry": "Leave out --symmetry",

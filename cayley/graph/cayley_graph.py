@@ -1,5 +1,6 @@
 """The expanded task: arrays inside, a NetworkX graph outside."""
 
+import json
 import math
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -63,7 +64,9 @@ class CayleyGraph(_MultiDiGraph):
         self.cut_short = bounds.radius is not None and expansion.orbit.cut_short
         self._bounds = bounds
         radius = {"radius": bounds.radius} if self.cut_short else {}
-        self.graph = Frozen(discount=float(self.task.discount), **radius)
+        # As text, which graph files can hold. With it, pictures of a copy still typeset its words.
+        generators = json.dumps(self.dynamics.space.alphabet.names, ensure_ascii=False)
+        self.graph = Frozen(discount=float(self.task.discount), generators=generators, **radius)
         # These must not refer back to the graph: a cycle would keep its arrays after its last use.
         self._adjacency = Adjacency(expansion)
         attributes = VertexAttributes(expansion)

@@ -92,7 +92,7 @@ def test_attributes():
     assert graph.nodes[c] == {"label": "C", "terminal": False, "start": 1.0, "turn": "agent"}
     assert graph.nodes[f] == {"label": "F", "terminal": True, "start": 0.0}
     assert graph.edges[e, f, 0].keys() == {"action", "move", "probability", "reward", "color"}
-    assert graph.graph == {"discount": 1.0}
+    assert graph.graph == {"discount": 1.0, "generators": '["a"]'}
     assert str(graph.element(e)) == "a**2"
 
 
