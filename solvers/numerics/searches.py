@@ -78,6 +78,13 @@ def nearest_first(distance: Ints) -> Ints:
     return np.argsort(distance, kind="stable").astype(np.int32)
 
 
+def places_in(order: Ints) -> Ints:
+    """Return each state's place in `order`, which has them all."""
+    place = np.empty(len(order), np.int32)
+    place[order] = np.arange(len(order), dtype=np.int32)
+    return place
+
+
 def decompose(links: NeighbourTable) -> StrongComponents:
     """Return the strong components (Tarjan, 1972)."""
     components = _components(links, stop_at_cycle=False)

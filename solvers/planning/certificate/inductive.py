@@ -10,6 +10,7 @@ almost for ever to collect it. But a free move is worth no more than the best of
 with no rounding at all. Capping it there makes the plateau flat, and the bonus stops.
 """
 
+from dataclasses import dataclass
 from math import inf
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from solvers.planning.process.quotient import block_of
 from solvers.support.jit import Tiered, helper, sealed
 from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.progress import report
+from solvers.support.threads import BLOCK, threaded
 
 MOST_SWEEPS = 3000
 """Enough to flatten the plateaus of a large frozen lake, several times over."""
@@ -54,6 +56,20 @@ class _Widening(NamedTuple):
     reward_error: float
 
 
+@dataclass
+class _Proof:
+    """One of the two bounds, and how far it has been proved."""
+
+    bound: Floats
+    widening: _Widening
+    component: int = 0
+    """The first that is not yet proved."""
+    sweeps: int = 0
+    """Those spent on it."""
+    guessed: int = 0
+    """The components before this have had their guess."""
+
+
 def inductive_bounds(
     shape: Shape, components: StrongComponents, values: Floats, goal: Margin, excess: float
 ) -> tuple[Floats, Ints] | None:
@@ -65,14 +81,15 @@ def inductive_bounds(
     share = 0 if shape.is_acyclic else min(max(excess, LEAST_EXCESS), 1)
     bonus = goal.times(BONUS * share).plus(Margin(LEAST_BONUS * process.precision, TINY))
     first_width = 0 if shape.is_acyclic else _first_width(values, bonus)
+    rounding = 2 * process.precision, float(process.reward_error)
+    upper = _Proof(values + first_width, _Widening(1, *bonus, *rounding))
+    lower = _Proof(values - first_width, _Widening(-1, *bonus, *rounding))
     policy = process.no_policy()
-    errors = np.zeros(len(process))
-    for side in 1, -1:
-        bound = values + side * first_width
-        widening = _Widening(side, *bonus, 2 * process.precision, float(process.reward_error))
-        if not _widen(shape, components, bound, policy, widening):
-            return None
-        np.maximum(errors, np.abs(bound - values), out=errors)
+    if not _widen(shape, components, [upper, lower], policy):
+        return None
+    errors = np.maximum(np.abs(upper.bound - values), np.abs(lower.bound - values))
+    if not np.isfinite(errors).all():
+        return None
     return errors * (1 + process.precision), policy
 
 
@@ -87,28 +104,34 @@ def _first_width(values: Floats, bonus: Margin) -> Floats:
     return np.asarray(HEAD_START * bonus.relative * sizes * (1 + depth))
 
 
-def _widen(
-    shape: Shape, components: StrongComponents, bound: Floats, policy: Ints, widening: _Widening
-) -> bool:
-    """Move `bound` outwards until it is proved, one component at a time; say if that worked."""
+def _widen(shape: Shape, components: StrongComponents, proofs: list[_Proof], policy: Ints) -> bool:
+    """Move the bounds outwards until they are proved, one component at a time; say if that worked.
+
+    Each writes to `policy` only for the side that holds it up, so they can take a thread each.
+    """
     process = shape.process
-    given = process.graph, process.terms, sealed(process.reward_free), widening, bound, policy
-    stages = sealed(components.order), sealed(components.first)
-    current = spent = guessed = 0
-    while True:
-        report("Proving the bound", components.first[current], len(process))
+    given = process.graph, process.terms, sealed(process.reward_free), policy
+    stages = sealed(components.order), sealed(components.first), shape.patience
+    each = threaded if process.outcome_count >= BLOCK else map
+
+    def advance(proof: _Proof) -> None:
         sweep = _SWEEP.for_steps(steps_in_a_call(shape))
-        stalled, sweeps = sweep(*given, *stages, current, shape.patience)
-        if not sweeps:
-            return bool(np.isfinite(bound).all())
-        spent = sweeps if stalled > current else spent + sweeps
-        current = stalled
-        if spent > MOST_SWEEPS:
-            return False
-        is_slow = spent >= shape.patience or current in shape.slow_components
-        if is_slow and current >= guessed:
-            states, guessed = block_from(components, current)
-            _guess(shape, states, bound, widening)
+        stalled, sweeps = sweep(*given, *stages, proof.widening, proof.bound, proof.component)
+        proof.sweeps = sweeps if stalled > proof.component else proof.sweeps + sweeps
+        proof.component = stalled
+
+    while proofs:
+        report("Proving the bound", components.first[proofs[0].component], len(process))
+        list(each(advance, proofs))
+        proofs = [proof for proof in proofs if proof.component < len(components.first) - 1]
+        for proof in proofs:
+            if proof.sweeps > MOST_SWEEPS:
+                return False
+            is_slow = proof.sweeps >= shape.patience or proof.component in shape.slow_components
+            if is_slow and proof.component >= proof.guessed:
+                states, proof.guessed = block_from(components, proof.component)
+                _guess(shape, states, proof.bound, proof.widening)
+    return True
 
 
 def _guess(shape: Shape, states: Ints, bound: Floats, widening: _Widening) -> None:
@@ -193,17 +216,17 @@ def _widen_components(
     graph: Transitions,
     terms: Coefficients,
     reward_free: Flags,
-    widening: _Widening,
-    bound: Floats,
     policy: Ints,
     order: Ints,
     first: Ints,
-    start: int,
     patience: int,
+    widening: _Widening,
+    bound: Floats,
+    start: int,
 ) -> tuple[int, int]:
     """Prove the components from `start` on, until one takes too long.
 
-    Return that one and its sweeps; or no sweeps, if all are proved.
+    Return that one and its sweeps; or the number of components, if all are proved.
     """
     for component in range(start, len(first) - 1):
         states = order[first[component] : first[component + 1]]

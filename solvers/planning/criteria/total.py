@@ -81,8 +81,10 @@ def _optimise(shape: Shape, settings: Settings) -> Optimum:
         )
     start = None
     if settings.start is not None:
-        start = np.append(settings.start - collapsed.potential, 0)
+        start = np.zeros(len(collapsed.process))
+        start[collapsed.node] = settings.start - collapsed.potential
     smaller = Shape(collapsed.process, collapsed.always_finishes)
+    smaller.components = collapsed.components
     certified = _solve(smaller, settings._replace(start=start))
     return _with_policy(
         shape, _lifted(process, certified, collapsed, settings), collapsed, settings
@@ -105,7 +107,7 @@ def _collapse(shape: Shape, settings: Settings) -> Collapse | None:
     shape.always_finishes = not inside.any()
     if shape.always_finishes:
         return None
-    return collapse(process, component, inside, settings.label)
+    return collapse(process, shape.components, component, inside, settings.label)
 
 
 def _solve(shape: Shape, settings: Settings) -> Certified:

@@ -15,6 +15,7 @@ from solvers.numerics.searches import (
     decompose,
     distances,
     nearest_first,
+    places_in,
     topological_order,
 )
 from solvers.planning.process import Process
@@ -79,8 +80,7 @@ class Shape:
         components = self.components
         if np.diff(components.first).max() < GIANT * len(process):
             return True
-        rank = np.empty(len(process), np.int32)
-        rank[components.order] = np.arange(len(process), dtype=np.int32)
+        rank = places_in(components.order)
         sources, targets = self._sampled_links()
         return bool(np.count_nonzero(rank[targets] > rank[sources]) < TANGLED * len(targets))
 

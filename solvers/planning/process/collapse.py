@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from solvers.numerics.searches import UNREACHABLE, distances
+from solvers.numerics.searches import UNREACHABLE, StrongComponents, distances, places_in
 from solvers.numerics.vectors import Numbers, largest
 from solvers.planning.process import Process
 from solvers.planning.process.backups import bellman_residual, improve
@@ -41,6 +41,8 @@ class Collapse:
     """A process in which every state can finish and not finishing loses, and the way back."""
 
     process: Process
+    components: StrongComponents
+    """The old strong components, which no link here leads back through."""
     node: Ints
     """By old state: its state here, whose value is less than its own by `potential`."""
     potential: Numbers
@@ -77,10 +79,15 @@ class Collapse:
 
 
 def collapse(
-    process: Process, component: Ints, inside: Flags, label: Callable[[int], str]
+    process: Process,
+    strong: StrongComponents,
+    component: Ints,
+    inside: Flags,
+    label: Callable[[int], str],
 ) -> Collapse | None:
     """Return the collapse of `process`, given its end components and the pairs `inside` them.
 
+    Its states come in the order of the `strong` components, which is the order to solve them in.
     Return None if every state can finish and not finishing loses, as it stands.
     """
 
@@ -122,8 +129,8 @@ def collapse(
         return None
 
     finite = infinite == 0
-    node = _representatives(level)
-    states = np.flatnonzero(finite)
+    node = places_in(strong.order)[_representatives(level)]
+    states = strong.order[finite[strong.order]]
     states = states[np.argsort(node[states], kind="stable")]
     stops = process.pairs(resting)
     allowed = (safe & ~within) | stops
@@ -132,6 +139,7 @@ def collapse(
     within |= stops
     return Collapse(
         process=smaller,
+        components=_after_the_end(strong),
         node=node,
         potential=potential,
         origin=origin,
@@ -141,6 +149,16 @@ def collapse(
         merged=merged,
         within=within,
         always_finishes=bool((inside == within).all()),
+    )
+
+
+def _after_the_end(strong: StrongComponents) -> StrongComponents:
+    """Return the components for states renumbered in their order, after one for a new last state."""
+    count = len(strong.order)
+    return StrongComponents(
+        label=np.append(strong.label[strong.order] + 1, np.int32(0)),
+        order=np.roll(np.arange(count + 1, dtype=np.int32), 1),
+        first=np.append(np.int32(0), strong.first + 1),
     )
 
 

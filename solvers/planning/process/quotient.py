@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from solvers.numerics.searches import places_in
 from solvers.numerics.vectors import Numbers
 from solvers.planning.process import Coefficients, Process, Transitions, transitions_of
 from solvers.planning.process.backups import target_of
@@ -91,9 +92,7 @@ def restricted(process: Process, allowed: Flags) -> Process:
 
 def reordered(process: Process, order: Ints) -> Process:
     """Return `process` with state `order[i]` as state i, and all its arrays in that order."""
-    rank = np.empty(len(order), np.int32)
-    rank[order] = np.arange(len(order), dtype=np.int32)
-    return quotient(process, order, rank, len(order) - 1)[0]
+    return quotient(process, order, places_in(order), len(order) - 1)[0]
 
 
 def block_of(process: Process, states: Ints, values: Floats) -> Process:

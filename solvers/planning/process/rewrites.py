@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solvers.mdp.model import offsets, spans
+from solvers.numerics.searches import places_in
 from solvers.numerics.vectors import CACHED, Numbers
 from solvers.planning.process import Process, transitions_of
 from solvers.support.numbers import Flags, Floats, Ints
@@ -62,8 +63,7 @@ def from_pair_table(like: Process, rows: PairTable) -> Process:
     """Return the process with the states of `like`, one more that is terminal, and these rows."""
     count = len(like) + 1
     order = np.argsort(rows.owner, kind="stable")
-    place = np.empty_like(order)
-    place[order] = np.arange(len(order))
+    place = places_in(order)
     possible = np.flatnonzero(rows.probability > 0)
     pair = place[rows.pair[possible]]
     outcome = possible[np.argsort(pair, kind="stable")]
@@ -88,7 +88,7 @@ def from_pair_table(like: Process, rows: PairTable) -> Process:
 def with_fixed_values(
     process: Process, states: Flags, values: Numbers, infinite: Ints | None = None
 ) -> Process:
-    """Return `process` with the values of `states` fixed, at ±inf where `fate` is ±1."""
+    """Return `process` with the values of `states` fixed, at ±inf where `infinite` is ±1."""
     rows = pair_table(process, process.by_pair(~states))
     fixed = np.flatnonzero(states)
     if infinite is None:
@@ -119,8 +119,7 @@ def shifted(process: Process, potential: Numbers) -> tuple[Process, Floats]:
 def renumbered(process: Process, order: Ints) -> Process:
     """Return `process` with state `order[i]` as state i."""
     graph = process.graph
-    place = np.empty(len(order), np.int32)
-    place[order] = np.arange(len(order), dtype=np.int32)
+    place = places_in(order)
     if process.width:
         first_slot = graph.first_slot
         rows = graph.neighbours.reshape(-1, process.width).take(order, axis=0).ravel()

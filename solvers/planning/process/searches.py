@@ -16,9 +16,6 @@ from solvers.support.jit import adaptive, helper, sealed
 from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.threads import stretches
 
-PRUNING_PASSES = 12
-"""Reversing the graph, to prune it from a work list, costs about as much as this many passes."""
-
 
 def links(
     process: Process, allowed: Flags | None = None, graph: Transitions | None = None
@@ -119,18 +116,11 @@ def _confine(process: Process, allowed: Flags, label: Ints, goals: Flags) -> boo
     given = process.graph, allowed, label, sealed(goals)
     before = np.count_nonzero(allowed)
     waiting = np.arange(len(process), dtype=np.int32)[::-1].copy()  # Moves mostly lead on.
-    for _ in range(PRUNING_PASSES):
-        kept = _prune_in_turn(*given, waiting)
-        if kept == len(waiting):
-            break
-        waiting = waiting[:kept]
-    else:
-        stack = np.empty(len(process), np.int32)
-        stack[: len(waiting)] = waiting[::-1]
-        on_stack = np.zeros(len(process), bool)
-        on_stack[waiting] = True
+    kept = _prune_in_turn(*given, waiting)
+    if 0 < kept < len(process):
+        is_waiting = label >= 0
         sources = predecessors(links(process, allowed))
-        _prune_from_stack(*given, *sources, stack, len(waiting), on_stack)
+        _prune_from_queue(*given, *sources, waiting, kept, is_waiting)
     return bool(np.count_nonzero(allowed) < before)
 
 
@@ -182,28 +172,33 @@ def _prune_in_turn(
 
 
 @adaptive
-def _prune_from_stack(
+def _prune_from_queue(
     graph: Transitions,
     allowed: Flags,
     label: Ints,
     goals: Flags,
     first_source: Ints,
     sources: Ints,
-    stack: Ints,
-    height: int,
-    on_stack: Flags,
+    queue: Ints,
+    tail: int,
+    is_waiting: Flags,
 ) -> None:
-    """Prune the states on `stack`, and again those that lead to one which loses its label."""
-    while height:
-        height -= 1
-        state = stack[height]
-        on_stack[state] = False
-        if not _prune(graph, allowed, label, goals, state):
-            for source in sources[first_source[state] : first_source[state + 1]]:
-                if label[source] >= 0 and not on_stack[source]:
-                    on_stack[source] = True
-                    stack[height] = source
-                    height += 1
+    """Prune the states in `queue`, and again those that lead to one which loses its label.
+
+    The queue is a ring with room for every state, and it starts with fewer.
+    """
+    head = 0
+    while head != tail:
+        state = queue[head]
+        head = head + 1 if head + 1 < len(queue) else 0
+        is_waiting[state] = False
+        if _prune(graph, allowed, label, goals, state):
+            continue
+        for source in sources[first_source[state] : first_source[state + 1]]:
+            if label[source] >= 0 and not is_waiting[source]:
+                is_waiting[source] = True
+                queue[tail] = source
+                tail = tail + 1 if tail + 1 < len(queue) else 0
 
 
 @adaptive
