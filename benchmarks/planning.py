@@ -97,15 +97,20 @@ def namesakes():
         yield Case(f"{name} {n}", build, discount, "QuantEcon", 1, planner)
 
 
-def protocols():
+def generated_protocols():
     for kind in "timed", "staged", "shared":
         for question in "chance", "most", "least":
             build = seeded(models.protocol, kind, question)
             name = f"protocol, {kind}, {question}"
             yield Case(name, build, 1, "Storm", 0.5, long=kind != "shared" and question != "chance")
+
+
+def saved_protocols():
     if folder := os.environ.get("PLANNING_MODELS"):
         for path in sorted(Path(folder).glob("*.npz")):
-            yield Case(f"protocol, {path.stem}", partial(models.from_file, path), 1, "Storm", 0.5)
+            yield Case(
+                f"protocol, saved, {path.stem}", partial(models.from_file, path), 1, "Storm", 0.5
+            )
 
 
 @lru_cache(1)
@@ -153,8 +158,6 @@ def peer_timings(case, table, accuracy):
         for name, optimistic in ("optimistic value iteration", True), ("sound default", False):
             seconds, values = storm_apart(table, optimistic)
             yield name if values is not None else "stopped", seconds, values
-            if values is None and not case.long:
-                break
 
 
 def storm_apart(table, optimistic):
@@ -198,16 +201,18 @@ def run(only: str) -> Iterator[Row]:
         if wanted(case.work, case.peer):
             yield contest(case)
 
-    rows = []
-    for case in protocols():
-        if wanted(case.work, case.peer):
-            rows.append(contest(case))
-            yield rows[-1]
-    finished = [row for row in rows if "stopped" not in row.peer]
-    if len(finished) > 1:
-        ours = geometric_mean(row.seconds for row in finished)
-        theirs = geometric_mean(row.peer_seconds for row in finished)
-        yield Row("protocols that Storm finished, geometric mean", ours, "Storm", theirs, 2)
+    for kind, cases in ("generated", generated_protocols()), ("saved", saved_protocols()):
+        rows = []
+        for case in cases:
+            if wanted(case.work, case.peer):
+                rows.append(contest(case))
+                yield rows[-1]
+        finished = [row for row in rows if "stopped" not in row.peer]
+        if len(finished) > 1:
+            ours = geometric_mean(row.seconds for row in finished)
+            theirs = geometric_mean(row.peer_seconds for row in finished)
+            work = f"the {len(finished)} {kind} protocols that Storm finished, geometric mean"
+            yield Row(work, ours, "Storm", theirs, 2)
 
     loaded.cache_clear()
     swaps = "random_swaps(20).replace(terminal='e', step_reward=-1, slip=0.2)"

@@ -20,6 +20,7 @@ LARGEST_BLOCK = 4000
 """FLINT's matrices are dense, so a larger block would take gigabytes and hours."""
 LARGEST_BLOCK_IN_PROCESS = 250
 """A block of this size is solved in about the time that it takes to start a process."""
+ADVICE = "Leave out exact=True, or reduce by symmetry if the task has any that is not yet used."
 
 
 def solve_exactly(system: LinearSystem) -> Numbers:
@@ -29,7 +30,7 @@ def solve_exactly(system: LinearSystem) -> Numbers:
     if largest > LARGEST_BLOCK:
         raise LimitError(
             f"Exact arithmetic takes up to {LARGEST_BLOCK:,} states that all lead to each "
-            f"other, and here are {largest:,}. Leave out exact=True, or reduce by symmetry."
+            f"other, and here are {largest:,}. {ADVICE}"
         )
     values = system.reward.copy()
     order = components.order.tolist()
@@ -68,7 +69,7 @@ def _solve_block_apart(entries: Entries, given: list[Any]) -> list[Any]:
     if not answer or child.returncode:
         raise LimitError(
             f"Exact arithmetic on {len(given):,} states that all lead to each other was stopped, "
-            "most likely for lack of memory. Leave out exact=True, or reduce by symmetry."
+            f"most likely for lack of memory. {ADVICE}"
         )
     values: list[Any] = pickle.loads(answer)
     return values

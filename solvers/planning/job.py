@@ -72,7 +72,8 @@ class PlanningJob:
         tolerance = float(number(given.get("tolerance", TOLERANCE), "tolerance"))
         if not 0 < tolerance < 1:
             raise InputError(
-                f"tolerance must be between 0 and 1, not {tolerance:g}. For none, use exact=True."
+                f"tolerance must be between 0 and 1, not {tolerance:g}. "
+                "For no error at all, leave it out and use exact=True."
             )
         if criterion not in CRITERIA:
             raise unknown("criterion", criterion, CRITERIA)

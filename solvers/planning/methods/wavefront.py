@@ -15,6 +15,7 @@ from solvers.planning.methods.components import solve_block, steps_in_a_call
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Coefficients, Transitions
 from solvers.planning.process.backups import Residual, Slots, residual_of, slots_of, sweep_states
+from solvers.planning.process.rewrites import renumbered
 from solvers.support.jit import Tiered, sealed
 from solvers.support.numbers import Floats, Ints
 from solvers.support.progress import report
@@ -40,15 +41,17 @@ def wavefront_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
     cuts = np.flatnonzero(distance[1:] != distance[:-1]) + 1
     layers = np.concatenate([[0], cuts, [len(process)]])
     order = np.arange(len(process), dtype=np.int32)
+    ranked = shape
     # Where time counts, a best action leads to greater values on the whole.
     values_give_order = process.stop_probability or shape.payoffs.cost > 0
     spent = [0.0]
     residuals = [np.inf]
     while spent[-1] < shape.patience:
         budget = max(SWEEPS_PER_PASS, spent[-1]) * len(process)
-        spent.append(
-            spent[-1] + 1 + _pass(shape, values, goal, order, layers, budget) / len(process)
-        )
+        ranked_values = values[order]
+        backups = _pass(ranked, ranked_values, goal, layers, budget)
+        values[order] = ranked_values
+        spent.append(spent[-1] + 1 + backups / len(process))
         residual = residual_of(process, values, goal)
         if residual.excess <= 1:
             return residual
@@ -60,15 +63,17 @@ def wavefront_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
             if spent[-1] + left > 2 * shape.patience:
                 break
         if values_give_order:
-            order = np.argsort(-values, kind="stable").astype(np.int32)
+            # Renumbering keeps the window together in memory, which makes it several times faster.
+            best_first = np.argsort(-ranked_values, kind="stable").astype(np.int32)
+            order = order[best_first]
+            ranked = Shape(renumbered(ranked.process, best_first), shape.always_finishes)
     return None
 
 
-def _pass(
-    shape: Shape, values: Floats, goal: Margin, order: Ints, layers: Ints, budget: float
-) -> int:
+def _pass(shape: Shape, values: Floats, goal: Margin, layers: Ints, budget: float) -> int:
     """Move the window from the first of `layers` towards the last; return the backups made."""
     process = shape.process
+    order = np.arange(len(process), dtype=np.int32)
     slide = _SLIDE.for_steps(steps_in_a_call(shape))
     tables = process.graph, process.terms, slots_of(process, process.terms.dense)
     given = *tables, process.scratch(), values, sealed(order), sealed(layers)

@@ -153,7 +153,7 @@ def collapse(
 
 
 def _after_the_end(strong: StrongComponents) -> StrongComponents:
-    """Return the components for states renumbered in their order, after one for a new last state."""
+    """Return the components once states are numbered in their order, and the end is added last."""
     count = len(strong.order)
     return StrongComponents(
         label=np.append(strong.label[strong.order] + 1, np.int32(0)),
