@@ -17,7 +17,7 @@ def _prefetch(_: Any, array: Any, place: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         pointer = ir.IntType(8).as_pointer()
-        address = _address(context, builder, array, arguments, pointer)
+        address = address_of(context, builder, array, arguments, pointer)
         kind = ir.FunctionType(ir.VoidType(), [pointer, _INT32, _INT32, _INT32])
         function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
         builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])
@@ -36,7 +36,7 @@ def _alike(_: Any, slots: Any, first: Any, value: Any, mask: Any) -> Any:
             one = builder.insert_element(vector(None), builder.trunc(number, _INT32), _INT32(0))
             return builder.shuffle_vector(one, one, vector(None))
 
-        address = _address(context, builder, slots, arguments, vector.as_pointer())
+        address = address_of(context, builder, slots, arguments, vector.as_pointer())
         differ = builder.xor(builder.load(address, align=4), repeated(arguments[2]))
         same = builder.icmp_unsigned("<=", differ, repeated(arguments[3]))
         return builder.zext(builder.bitcast(same, ir.IntType(BUCKET)), _INT64)
@@ -62,7 +62,7 @@ def _count_ones(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-def _address(context: Any, builder: Any, array: Any, arguments: Any, pointer: Any) -> Any:
+def address_of(context: Any, builder: Any, array: Any, arguments: Any, pointer: Any) -> Any:
     data = context.make_array(array)(context, builder, arguments[0]).data
     return builder.bitcast(builder.gep(data, [arguments[1]]), pointer)
 

@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from solvers.support.jit.intrinsics import _address
+from solvers.support.jit.intrinsics import address_of
 
 LANES = 16
 """How many bytes are added at once: the narrowest vector register in common use."""
@@ -24,9 +24,9 @@ def _add_bytes(_: Any, sums: Any, first: Any, table: Any, rows: Any) -> Any:
         total = _SHORTS([0] * LANES)
         for row in range(len(rows)):
             place = [arguments[2], builder.extract_value(arguments[3], row)]
-            address = _address(context, builder, table, place, _BYTES.as_pointer())
+            address = address_of(context, builder, table, place, _BYTES.as_pointer())
             total = builder.add(total, builder.zext(builder.load(address, align=1), _SHORTS))
-        address = _address(context, builder, sums, arguments, _INTS.as_pointer())
+        address = address_of(context, builder, sums, arguments, _INTS.as_pointer())
         total = builder.add(builder.load(address, align=4), builder.zext(total, _INTS))
         builder.store(total, address, align=4)
         return context.get_dummy_value()
@@ -39,8 +39,8 @@ def _dot(_: Any, keys: Any, first_key: Any, values: Any, first_value: Any, count
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         longs, ints = (ir.VectorType(ir.IntType(bits), TERMS) for bits in (64, 32))
-        key_vectors = _address(context, builder, keys, arguments[:2], longs.as_pointer())
-        value_vectors = _address(context, builder, values, arguments[2:], ints.as_pointer())
+        key_vectors = address_of(context, builder, keys, arguments[:2], longs.as_pointer())
+        value_vectors = address_of(context, builder, values, arguments[2:], ints.as_pointer())
         sums = cgutils.alloca_once_value(builder, longs([0] * TERMS))
         vectors = builder.udiv(arguments[4], arguments[4].type(TERMS))
         with cgutils.for_range(builder, vectors) as loop:
@@ -60,7 +60,7 @@ def _set_bits(_: Any, words: Any, place: Any, bits: Any) -> Any:
     """Do words[place] |= bits, on 64-bit words that other threads are writing too."""
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        address = _address(context, builder, words, arguments, ir.IntType(64).as_pointer())
+        address = address_of(context, builder, words, arguments, ir.IntType(64).as_pointer())
         builder.atomic_rmw("or", address, arguments[2], "monotonic")
         return context.get_dummy_value()
 
