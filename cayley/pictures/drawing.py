@@ -116,14 +116,18 @@ def draw(
     page = _page(ax, width, kind)
     choices = Choices(labels, policy, route, cosets, vertex_colors, limits)
     if isinstance(graph, Route):
-        unused = vars(choices) | {"solution": solution, "layout": layout, "policy": None}
+        unused = vars(choices) | {"solution": solution, "layout": layout}
+        if policy is True:
+            del unused["policy"]
         _refuse(unused, "A route is drawn as a strip of its states")
         return finish(strip(graph, ax, width), title, path)
     check_graph(graph)
     choices.check(solution is not None)
     placed = _placed(graph, layout, insist=kind not in FIGURE_FORMATS)
     if placed is None:
-        unused = {"labels": labels or None, "cosets": cosets, "vertex_colors": vertex_colors}
+        unused = {"cosets": cosets, "vertex_colors": vertex_colors}
+        if labels:
+            unused["labels"] = labels
         _refuse(
             unused, f"With no layout, a graph of {len(graph):,} vertices is charted by distance"
         )

@@ -54,7 +54,7 @@ UNTANGLED, LAYERED, SYMMETRIC = 1.3, 1.5, 0.45
 """Handicaps on the scores of drawings that hide the graph's shape, or that show it."""
 
 
-class Layout(NamedTuple):
+class LayoutMethod(NamedTuple):
     """A way to place a connected graph, and what it needs where it may return None."""
 
     place: Callable[[Skeleton], Placement | None]
@@ -70,27 +70,27 @@ def _cosets(skeleton: Skeleton) -> Placement | None:
 
 
 LAYOUTS = {
-    "line": Layout(lattice.line, "a path, or one move that passes through every vertex"),
-    "circle": Layout(lattice.circle, "a cycle, or one move that passes through every vertex"),
-    "grid": Layout(_grid_or_block, "two or three commuting moves that reach every vertex"),
-    "cells": Layout(lattice.cells, "states that are pairs of whole numbers, or a grid"),
-    "planar": Layout(planar, f"a planar graph of at most {MOST_EMBEDDED:,} vertices"),
-    "cosets": Layout(
+    "line": LayoutMethod(lattice.line, "a path, or one move that passes through every vertex"),
+    "circle": LayoutMethod(lattice.circle, "a cycle, or one move that passes through every vertex"),
+    "grid": LayoutMethod(_grid_or_block, "two or three commuting moves that reach every vertex"),
+    "cells": LayoutMethod(lattice.cells, "states that are pairs of whole numbers, or a grid"),
+    "planar": LayoutMethod(planar, f"a planar graph of at most {MOST_EMBEDDED:,} vertices"),
+    "cosets": LayoutMethod(
         _cosets,
         f"a whole group of at most {MOST_IN_COSETS} elements, some of whose generators generate a "
         "normal subgroup",
     ),
-    "rings": Layout(
+    "rings": LayoutMethod(
         rings, f"a symmetry that keeps every move, and at most {MOST_ON_RINGS:,} vertices"
     ),
-    "symmetric": Layout(symmetric, f"a symmetry, and at most {MOST_SYMMETRIC} vertices"),
-    "tiling": Layout(tiled, "part of an infinite group whose Cayley graph tiles a plane"),
-    "disc": Layout(disc, "a tree, or part of a group that tiles the hyperbolic plane"),
-    "solid": Layout(solid),
-    "layers": Layout(layers),
-    "radial": Layout(radial),
-    "shells": Layout(shells),
-    "stress": Layout(stress),
+    "symmetric": LayoutMethod(symmetric, f"a symmetry, and at most {MOST_SYMMETRIC} vertices"),
+    "tiling": LayoutMethod(tiled, "part of an infinite group whose Cayley graph tiles a plane"),
+    "disc": LayoutMethod(disc, "a tree, or part of a group that tiles the hyperbolic plane"),
+    "solid": LayoutMethod(solid),
+    "layers": LayoutMethod(layers),
+    "radial": LayoutMethod(radial),
+    "shells": LayoutMethod(shells),
+    "stress": LayoutMethod(stress),
 }
 CURVED = ("disc", "solid")
 """These cannot put unconnected parts side by side."""

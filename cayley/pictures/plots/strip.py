@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Hashable
-from typing import Any
 
 from matplotlib.axes import Axes
 
 from cayley.pictures.canvas import new_figure, theme_of
 from cayley.pictures.notation import typeset_numbers, typeset_word
+from cayley.pictures.reading.labels import typeset_state
 from cayley.pictures.text import (
     LARGEST_FONT,
     POINTS_PER_INCH,
@@ -17,6 +17,7 @@ from cayley.pictures.text import (
     literal,
 )
 from cayley.routes.route import Route
+from cayley.tasks.dynamics import Dynamics
 from cayley.tasks.specification import Specification
 from solvers.support.errors import LimitError
 
@@ -51,6 +52,7 @@ def strip(route: Route, ax: Axes | None, width: float | None) -> Axes:
     box = ax.get_window_extent()
     panel = min(box.width / across, box.height / down) * POINTS_PER_INCH / ax.figure.dpi
 
+    texts = [] if route.task.picture else _state_texts(route)
     for number, element in enumerate(route.states):
         row, column = divmod(number, columns)
         left = column * pitch
@@ -61,7 +63,8 @@ def strip(route: Route, ax: Axes | None, width: float | None) -> Axes:
             inset.set_axis_off()
             route.task.picture(element, inset)
         else:
-            _write(ax, _text_of(route.task, element), left + 1 / 2, bottom + 1 / 2, panel, "center")
+            text = fitted(texts[number], lines=LONGEST_ROW)
+            _write(ax, text, left + 1 / 2, bottom + 1 / 2, panel, "center")
         if number < len(route.actions):
             _arrow(
                 ax, _action_text(route.task, route.actions[number]), left + 1, bottom + 1 / 2, panel
@@ -69,9 +72,17 @@ def strip(route: Route, ax: Axes | None, width: float | None) -> Axes:
     return ax
 
 
-def _text_of(task: Specification, element: Any) -> str:
-    text = task.render(element) if task.render else typeset_numbers(element) or str(element)
-    return fitted(text, lines=LONGEST_ROW)
+def _state_texts(route: Route) -> list[str]:
+    """Return each state as the task renders or names it, or else as numbers or a word."""
+    if route.task.render:
+        return list(map(route.task.render, route.states))
+    dynamics = Dynamics.of(route.task)
+    texts = []
+    for element in route.states:
+        state = dynamics.space.state(element)
+        name = dynamics.reader.name_of.get(state)
+        texts.append(name or typeset_numbers(element) or typeset_state(dynamics.space, state))
+    return texts
 
 
 def _action_text(task: Specification, action: Hashable) -> str:

@@ -57,6 +57,14 @@ class Choices:
                 f"policy must be True or False, not {shorten(repr(self.policy))}. To show a policy "
                 "of your own, draw the result of policy_evaluation."
             )
+        labels = self.labels
+        is_cycles = isinstance(labels, str) and labels == "cycles"
+        is_given = isinstance(labels, Mapping) or callable(labels)
+        if not (is_cycles or is_given or isinstance(labels, bool | np.bool_ | None)):
+            raise InputError(
+                'labels must be True, False, "cycles", a mapping from states or a function of the '
+                f"element, not {shorten(repr(labels))}."
+            )
 
 
 class Swatch(NamedTuple):
@@ -174,11 +182,6 @@ def _given_labels(diagram: Diagram, labels: Labels | None) -> list[str] | None:
         return [
             fitted("" if each is None else each) for each in by_vertex(diagram, labels, "labels")
         ]
-    if not isinstance(labels, str) or labels != "cycles":
-        raise InputError(
-            'labels must be True, False, "cycles", a mapping from states or a function of the '
-            f"element, not {shorten(repr(labels))}."
-        )
     if not isinstance(diagram, TaskDiagram) or diagram.space.cycles(diagram.space.origin) is None:
         raise InputError(
             'labels="cycles" needs the graph of a task on permutations, with no two pieces alike.'

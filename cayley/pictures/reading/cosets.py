@@ -17,7 +17,7 @@ MOST_OUTSIDE = 10_000
 """A coset may leave a ball and come back. It is followed through so many states outside."""
 
 
-class Partition(NamedTuple):
+class LeftCosets(NamedTuple):
     """The cosets that meet a graph, numbered from the origin's on."""
 
     numbers: Ints
@@ -25,7 +25,7 @@ class Partition(NamedTuple):
     subgroup: str
 
 
-def partition(diagram: Diagram, words: Iterable[Any] | str) -> Partition:
+def partition(diagram: Diagram, words: Iterable[Any] | str) -> LeftCosets:
     """Return the cosets of the subgroup that `words` generate."""
     if not isinstance(diagram, TaskDiagram) or diagram.class_sizes:
         raise InputError(
@@ -61,4 +61,4 @@ def partition(diagram: Diagram, words: Iterable[Any] | str) -> Partition:
     numbers = {joined[diagram.origin]: 0}
     by_vertex = [numbers.setdefault(joined[vertex], len(numbers)) for vertex in range(len(states))]
     spelled = ", ".join(typeset_word(word, alphabet) for word in generators or [()])
-    return Partition(np.array(by_vertex), f"⟨{spelled}⟩")
+    return LeftCosets(np.array(by_vertex), f"⟨{spelled}⟩")

@@ -14,7 +14,7 @@ from cayley.graph.colors import palette
 from cayley.pictures.layouts.skeleton import Skeleton
 from cayley.pictures.notation import typeset_word
 from cayley.pictures.reading.compass import headings_of
-from cayley.pictures.reading.labels import typeset_label
+from cayley.pictures.reading.labels import alphabet_of, spelled_word, typeset_label
 from cayley.tasks.specification import Specification
 from cayley.words.alphabet import Word, inverse
 from solvers.mdp.model import AGENT, TERMINAL, TURNS
@@ -90,13 +90,13 @@ class Diagram(ABC):
     def label(self, vertex: int) -> str:
         """Return the text of a vertex as the graph has it."""
 
+    @abstractmethod
     def typeset_label(self, vertex: int) -> str:
         """Return the text of a vertex as a picture shows it."""
-        return self.label(vertex)
 
+    @abstractmethod
     def typeset_move(self, name: str) -> str:
         """Return a move, or an action that is named for one, as a picture shows it."""
-        return name
 
     def relators(self) -> list[list[tuple[str, int]]]:
         """Return the closed paths that the group is known to have, as (move, power)."""
@@ -243,10 +243,14 @@ class TaskDiagram(Diagram):
 
 
 class NetworkDiagram(Diagram):
-    """Any other NetworkX graph, read from its attributes. All of its text is the user's."""
+    """Any other NetworkX graph, read from its attributes.
+
+    All of its text is the user's, but for the words in a copy or a part of a task's graph.
+    """
 
     def __init__(self, graph: Any) -> None:
         self.graph = graph
+        self.alphabet = alphabet_of(graph.graph)
         self.nodes = list(graph)
         self.numbers = {node: vertex for vertex, node in enumerate(self.nodes)}
         attributes = [graph.nodes[node] for node in self.nodes]
@@ -286,6 +290,22 @@ class NetworkDiagram(Diagram):
 
     def label(self, vertex: int) -> str:
         return self.labels[vertex]
+
+    def typeset_label(self, vertex: int) -> str:
+        return self._typeset(self.labels[vertex])
+
+    def typeset_move(self, name: str) -> str:
+        return self._typeset(name) if name in self._moves else name
+
+    @cached_property
+    def _moves(self) -> set[str]:
+        return {usage.move for usage in self.usages}
+
+    def _typeset(self, text: str) -> str:
+        if self.alphabet is None:
+            return text
+        word = spelled_word(text, self.alphabet)
+        return text if word is None else typeset_word(word, self.alphabet)
 
     def _inverses(self) -> dict[str, str]:
         """Pair the moves that have one colour and undo each other."""

@@ -61,6 +61,8 @@ def title(text: str) -> str:
 
 
 def _mathematics(formula: str) -> str:
+    # To matplotlib a bare & is only a sign, where TeX would end a column.
+    formula = re.sub(r"(?<!\\)&", r"\\&", formula)
     return "".join(sign if sign.isascii() else rf"\mbox{{{_row(sign)}}}" for sign in formula)
 
 

@@ -123,7 +123,7 @@ def _frame(content: Content, marks: list[Marks], title: str, font: float, width:
     keys = {key.caption: key for each in fullest_first for key in each.keys}
     remarks = [*content.coloring.remarks, *marks[0].remarks, *content.remarks]
     missing = len(marks[0].unlabelled)
-    if missing and content.given_labels is not None:
+    if missing:
         remarks.append(f"no room for {missing:,} of the labels")
     if len(marks) == 1:
         return Frame(marks[0].keys, remarks, content.coloring.scale, title, font, width)

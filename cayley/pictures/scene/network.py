@@ -124,10 +124,16 @@ class Network:
         self._write_beside(marks, fitting, links, spacings)
         if self.placement.geometry is Geometry.SPACE and not self.can_turn:
             backdrops.fade_with_depth(marks, self.placement, self.theme)
-        if content.given_labels is not None:
-            lost = [v for v, text in enumerate(content.given_labels) if text and not self.labels[v]]
-            marks.unlabelled += [vertex for vertex in lost if not self.behind[vertex]]
+        marks.unlabelled += self._passed_over(content)
         return marks
+
+    def _passed_over(self, content: Content) -> list[int]:
+        """Return the vertices in sight whose labels were asked for, but are too many to try."""
+        if not self.insists:
+            return []
+        given = content.given_labels
+        bare = [v for v in np.flatnonzero(~self.behind).tolist() if not self.labels[v]]
+        return [vertex for vertex in bare if given is None or given[vertex]]
 
     def _sizes(self) -> Floats:
         sizes = self.placement.sizes

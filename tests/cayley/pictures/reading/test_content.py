@@ -1,5 +1,6 @@
 import matplotlib as mpl
 import matplotlib.style
+import networkx as nx
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -152,3 +153,45 @@ def test_an_svg_leaves_other_scripts_to_the_readers_fonts(tmp_path):
     cayley.draw(TRIANGLE.replace(names={"状态": "e", "𓀀": "a"}).expand(), path=tmp_path / "a.svg")
     written = (tmp_path / "a.svg").read_text("utf-8")
     assert ">状态</text>" in written and ">𓀀</text>" in written
+
+
+@pytest.mark.parametrize(
+    "part", [lambda g: g.copy(), lambda g: g.subgraph(g), lambda g: g.subgraph(g).copy()]
+)
+def test_a_copy_or_a_part_typesets_its_words(part):
+    graph = Task("<s1 | s1^4>", names={"x^2": "s1^2"}, actions=["s1^-1"]).expand()
+    ax = cayley.draw(part(graph)).axes[0]
+    assert sorted(texts(ax)) == ["e", "s₁", "s₁⁻¹", "x^2"]
+    assert "s₁⁻¹" in captions(ax)
+
+
+@pytest.mark.parametrize("generators", [None, 3, "a", "[1]", "[]", '["a", "a"]', '["b"]'])
+def test_words_stay_text_in_a_graph_of_no_task(generators):
+    graph = nx.DiGraph([("a^2", "a^-1")], generators=generators)
+    assert sorted(texts(cayley.draw(graph).axes[0])) == ["a^-1", "a^2"]
+
+
+def test_labels_that_are_asked_for_are_shown_counted_or_refused():
+    with pytest.raises(solvers.InputError, match="no room for the labels"):
+        cayley.draw(nx.cycle_graph(400), labels=True)
+    graph = nx.relabel_nodes(nx.cycle_graph(400), {0: "home"})
+    written = [text.get_text() for text in cayley.draw(graph, labels=True).findobj(Text)]
+    assert "home" in written
+    assert "no room for 399 of the labels" in written
+
+
+@pytest.mark.parametrize("policy", [False, "greedy"])
+def test_a_strip_refuses_a_policy(policy):
+    with pytest.raises(solvers.InputError, match="cannot show policy"):
+        cayley.draw(gallery.hanoi(2).search(), policy=policy)
+
+
+def test_a_chart_by_distance_refuses_labels_of_no_kind():
+    with pytest.raises(solvers.InputError, match="labels must be"):
+        cayley.draw(nx.empty_graph(6001), labels="")
+
+
+def test_a_strip_names_and_typesets_its_states():
+    task = Task("<a | a^7>", names={"$home$": "e"}, terminal="e", step_reward=-1)
+    written = texts(cayley.draw(task.search("a^2")).axes[0])
+    assert [text for text in written if text] == ["a²", "a⁻¹", "a", "a⁻¹", "$home$"]

@@ -7,6 +7,7 @@ import pytest
 import cayley
 import solvers
 from cayley import Task, gallery
+from cayley.pictures.renderers import tex
 
 AWKWARD = [r"\input{x}", "50% & #1", "$x^2_i$", "}{~", "<é|α>", "状态"]
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
@@ -59,3 +60,7 @@ def test_every_kind_of_picture_can_be_input_in_slides(tmp_path):
         rf"\documentclass{{beamer}}\usepackage{{tikz}}\begin{{document}}{frames}\end{{document}}"
     )
     assert compiled(slides) == 6
+
+
+def test_an_ampersand_in_a_formula_is_only_a_sign():
+    assert tex.title("$a & b$") == r"$a \& b$"
