@@ -41,15 +41,20 @@ SEEDS = range(3)
 
 def run(only: str) -> Iterator[Row]:
     rows = []
+    left_alone = []
     for name, make in TASKS.items():
         work = f"Thousands of steps to within 2%, {name}"
         if only.casefold() in work.casefold():
-            rows.append(_compare(make().expand(), work))
+            graph = make().expand()
+            left_alone.append(solvers.learn(graph).steps / 1000)
+            rows.append(_compare(graph, f"{work} (left to stop by itself, {left_alone[-1]:,.0f})"))
             yield rows[-1]
     if len(rows) == len(TASKS):
         ours = geometric_mean(row.seconds for row in rows)
         theirs = geometric_mean(row.peer_seconds for row in rows)
         yield Row("Thousands of steps, geometric mean", ours, "tuned Q-learning", theirs, 2)
+        work = "The same, where only learn has to find out for itself when it is good"
+        yield Row(work, geometric_mean(left_alone), "tuned Q-learning", theirs)
 
 
 def _compare(graph: Any, work: str) -> Row:
@@ -62,16 +67,18 @@ def _compare(graph: Any, work: str) -> Row:
         return bool(best - solvers.policy_evaluation(graph, estimate).start_value <= allowed)
 
     def needed(learner: Callable[..., solvers.Estimate], most: float) -> float:
-        runs = [partial(learner, graph, seed=seed) for seed in SEEDS]
-        return median(_steps_needed(each, is_good, most) for each in runs)
+        counts = []
+        for seed in SEEDS:
+            counts.append(_steps_needed(partial(learner, graph, seed=seed), is_good, most))
+            if counts.count(math.inf) > len(SEEDS) / 2:  # The others cannot move the median.
+                return math.inf
+        return median(counts)
 
     theirs: float = MOST_STEPS
     for epsilon, step_size, initial in product(EPSILONS, STEP_SIZES, INITIAL_VALUES):
         settings = {"epsilon": epsilon, "step_size": step_size, "initial_value": initial}
         theirs = min(theirs, needed(partial(solvers.q_learning, **settings), theirs))
     ours = needed(solvers.learn, MOST_STEPS)
-    left_alone = solvers.learn(graph).steps
-    work = f"{work} (left to stop by itself, {left_alone / 1000:,.0f})"
     return Row(work, ours / 1000, "tuned Q-learning", theirs / 1000)
 
 

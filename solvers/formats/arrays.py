@@ -7,10 +7,10 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.formats.assembly import SINGLE_PRECISION, EdgeList, assemble, discounted, started
+from solvers.formats.assembly import EdgeList, assemble, discounted, started
 from solvers.formats.flags import start_weights, terminal_states
 from solvers.formats.matrices import choice_matrix, start_vector
-from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model
+from solvers.mdp.model import AGENT, CHANCE, OPPONENT, SINGLE_PRECISION, TERMINAL, Model
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError
 from solvers.support.numbers import SUM_TOLERANCE, Flags, Floats, Ints, Number, number
@@ -93,7 +93,8 @@ def from_arrays(
     _check_order([*given_moves, *given_rewards], states, actions)
     moves = [_numbers(matrix) for matrix in given_moves]
     rewards = [_numbers(matrix) for matrix in given_rewards]
-    by_outcome = _depth(R) == 3
+    is_like_a_lone_matrix = _depth(P) == 2 and rewards[0].shape == moves[0].shape
+    by_outcome = _depth(R) == 3 or is_like_a_lone_matrix
     count = _count_states(moves, rewards, by_outcome)
     names = Listed(_names(states, count, "states"))
     turn = np.full(count, AGENT, np.int8)
@@ -276,6 +277,10 @@ def _names(names: Sequence[Hashable] | None, count: int, what: str) -> Sequence[
         return range(count)
     if isinstance(names, set | frozenset):
         raise InputError(f"`{what}` must be a list, in the order of the arrays: a set has none.")
-    if not len(names) == len(set(names)) == count:
+    try:
+        are_different = len(names) == len(set(names)) == count
+    except TypeError:
+        raise InputError(f"`{what}` must be a list of names, such as strings or tuples.") from None
+    if not are_different:
         raise InputError(f"`{what}` must hold {count} different names.")
     return list(names)

@@ -9,14 +9,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from solvers.mdp.model import TERMINAL, Model, Rules, offsets
+from solvers.mdp.model import SINGLE_PRECISION, TERMINAL, Model, Rules, offsets
 from solvers.mdp.rewards import RandomRewards, RewardDistribution
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError
 from solvers.support.numbers import SUM_TOLERANCE, Floats, Ints, distribution, number, proportion
 
-SINGLE_PRECISION = 1e-5
-"""How far from 1 probabilities may add up when they were given in single precision."""
 LAST_DIGIT = 2.0**-51
 """Sums nearer to 1 than this cannot be improved by dividing by them."""
 

@@ -54,7 +54,10 @@ def start_weights(given: Any, states: Listed) -> dict[int, Any]:
     has_fractions = any(isinstance(each, float | np.floating | Fraction) for each in entries)
     if has_fractions and len(entries) == len(states.states) and not isinstance(given, set):
         return dict(enumerate(entries))
-    return dict.fromkeys(_flagged_or_named(entries, states, "start"), True)
+    starts = _flagged_or_named(entries, states, "start")
+    if given is not None and not starts:
+        raise InputError("`start` names no state. Leave it out to start anywhere.")
+    return dict.fromkeys(starts, True)
 
 
 def _entries(given: Any, states: Listed) -> list[Any]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import chain
 from typing import Any, TypeAlias
 
 from solvers.formats.assembly import ActionOutcomes, assemble_rows, discounted, started
@@ -13,7 +14,7 @@ from solvers.mdp.model import AGENT, TERMINAL, TURNS, Model
 from solvers.mdp.protocols import GraphLike
 from solvers.mdp.rewards import RewardDistribution
 from solvers.mdp.states import Listed
-from solvers.support.errors import InputError, unknown
+from solvers.support.errors import InputError, shorten, unknown
 from solvers.support.numbers import SUM_TOLERANCE, Number, fraction, number
 
 __all__ = ["from_networkx"]
@@ -76,7 +77,8 @@ def from_networkx(graph: GraphLike, attributes: Mapping[str, str | None] | None 
     Raises
     ------
     InputError
-        If an attribute such as `prob`, `cost` or `weight` seems to matter and is not explained.
+        If an attribute such as `prob`, `cost` or `weight` seems to matter and is not explained, or
+        if `attributes` explains one that the graph does not have.
 
     Examples
     --------
@@ -87,14 +89,16 @@ def from_networkx(graph: GraphLike, attributes: Mapping[str, str | None] | None 
     ['b', 'c']
     """
     source: Any = graph
+    if not isinstance(source, GraphLike):
+        raise InputError(f"from_networkx needs a graph, not {shorten(repr(graph))}.")
+    if not isinstance(attributes, Mapping | None):
+        raise InputError("attributes must map names to meanings, such as {'km': 'cost'}.")
     if not graph.is_directed():
         raise InputError("The graph must be directed; graph.to_directed() makes it so.")
     if not len(source):
         raise InputError("The graph has no states.")
     meanings = dict(attributes or {})
-    for meaning in meanings.values():
-        if meaning is not None and meaning not in MEANINGS:
-            raise unknown("meaning", meaning, MEANINGS, "attributes")
+    _check_meanings(source, meanings)
 
     nodes = {node: _renamed(data, meanings) for node, data in source.nodes(data=True)}
     settings = _renamed(graph.graph, meanings)
@@ -105,10 +109,13 @@ def from_networkx(graph: GraphLike, attributes: Mapping[str, str | None] | None 
     node_names = set().union(*nodes.values())
     _refuse_lookalikes({"edge": edge_names, "node": node_names, "graph": set(settings)})
     by_weight = "weight" in meanings.values() or _weights_are_probabilities(edges, edge_names)
+    is_chain = "action" not in edge_names and any(_has_luck(row) for _, row in edges.by_state())
 
     rows: list[ActionOutcomes] = [{} for _ in nodes]
     for node, row in edges.by_state():
-        rows[numbers[node]] = _outcomes(node, _normalised(node, row) if by_weight else row, numbers)
+        if by_weight:
+            row = _normalised(node, row)
+        rows[numbers[node]] = _outcomes(node, row, numbers, is_chain)
     labels = [_label(node, data) for node, data in nodes.items()]
     model = assemble_rows(rows, list(turns.values()), Listed(list(nodes), labels))
     start = {
@@ -118,15 +125,39 @@ def from_networkx(graph: GraphLike, attributes: Mapping[str, str | None] | None 
     return discounted(started(model, start, edited=True), None if is_blank(discount) else discount)
 
 
+def _check_meanings(graph: Any, meanings: Meanings) -> None:
+    """Raise for an unknown meaning, or for one that is given to an attribute that nothing has."""
+    if not meanings:
+        return
+    names = set(graph.graph)
+    for *_, data in chain(graph.nodes(data=True), graph.edges(data=True)):
+        names.update(data)
+    for name, meaning in meanings.items():
+        if meaning is None:
+            continue
+        if meaning not in MEANINGS:
+            raise unknown("meaning", meaning, MEANINGS, "attributes")
+        if name not in names and name != "weight":  # In NetworkX a missing weight is 1.
+            raise unknown("attribute", name, sorted(map(str, names)), "the graph")
+
+
 def _renamed(data: Attributes, meanings: Meanings) -> Attributes:
     if not meanings:
         return data
     renamed = {name: value for name, value in data.items() if name not in meanings}
     for name, meaning in meanings.items():
-        if name in data and meaning == "cost":
-            renamed["reward"] = -number(data[name], f"The cost {name!r}")
-        elif name in data and meaning is not None:
-            renamed[meaning] = data[name]
+        if name not in data or meaning is None:
+            continue
+        value = data[name]
+        if meaning == "cost":
+            meaning = "reward"
+            value = -number(value, f"The cost {name!r}")
+        if meaning in renamed:
+            raise InputError(
+                f"{name!r} and another attribute both give the {meaning}. Combine them, or pass "
+                "one over by giving it the meaning None."
+            )
+        renamed[meaning] = value
     return renamed
 
 
@@ -260,13 +291,19 @@ def _by_action(node: Hashable, row: list[Edge]) -> dict[Hashable, list[Edge]]:
     return grouped
 
 
-def _outcomes(node: Hashable, row: list[Edge], numbers: Mapping[Hashable, int]) -> ActionOutcomes:
+def _has_luck(row: list[Edge]) -> bool:
+    return any(data.get("probability", 1) not in (1, "1", "1.0") for _, _, data in row)
+
+
+def _outcomes(
+    node: Hashable, row: list[Edge], numbers: Mapping[Hashable, int], is_chain: bool
+) -> ActionOutcomes:
     choices = _by_action(node, row)
     unnamed = choices.pop(None, [])
-    is_chain = any(data.get("probability", 1) not in (1, "1", "1.0") for _, _, data in unnamed)
+    is_one_step = _has_luck(unnamed) or (is_chain and len(unnamed) == 1)
     for target, key, data in unnamed:
         own_name = (target, key) if key else target
-        choices.setdefault(STEP if is_chain else own_name, []).append((target, key, data))
+        choices.setdefault(STEP if is_one_step else own_name, []).append((target, key, data))
     return {
         action: [(numbers[to], data.get("probability", 1), _reward(data)) for to, _, data in choice]
         for action, choice in choices.items()

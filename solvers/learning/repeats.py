@@ -10,6 +10,7 @@ from solvers.learning.options import Learnable, Seed, seeds
 from solvers.learning.simulator import Simulable
 from solvers.mdp.protocols import EnvironmentLike
 from solvers.readers import as_model
+from solvers.support.errors import InputError
 from solvers.support.numbers import whole
 from solvers.support.progress import listener, report
 from solvers.support.threads import thread_count
@@ -57,6 +58,8 @@ def repeat(
     >>> [run.action("C") for run in repeat(solvers.q_learning, walk, runs=3, episodes=1000)]
     ['right', 'right', 'right']
     """
+    if not callable(learner):
+        raise InputError(f"repeat takes a learner such as solvers.q_learning, not {learner!r}.")
     run_seeds = seeds(seed, whole(runs, "runs", 1))
     if not isinstance(model, EnvironmentLike | Simulable):
         model = as_model(model)

@@ -206,7 +206,13 @@ def _train(job: LearningJob, session: Session) -> tuple[Learned, str | None]:
     try:
         doubt = trainer.train()
     except TooManyStatesMet as error:
-        return trainer.learned("it met too many states"), str(error)
+        advice = "Raise max_states."
+        if job.trainer is BookTrainer:
+            advice = (
+                "Lower max_steps, raise max_states, or use solvers.learn, which keeps near the "
+                "start."
+            )
+        return trainer.learned("it met too many states"), f"{error} {advice}"
     return trainer.learned(doubt), None
 
 

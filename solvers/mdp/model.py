@@ -24,6 +24,8 @@ __all__ = ["AGENT", "CHANCE", "OPPONENT", "TERMINAL", "TURNS", "Model", "Rules"]
 
 AGENT, CHANCE, OPPONENT, TERMINAL = range(4)
 TURNS = ("agent", "chance", "opponent")
+SINGLE_PRECISION = 1e-5
+"""How far from 1 probabilities may add up when given in single precision, as a network's are."""
 
 
 class Rules(NamedTuple):

@@ -7,14 +7,11 @@ from typing import Any
 import numpy as np
 
 from solvers.mdp.mixtures import Policy
-from solvers.mdp.model import AGENT, OPPONENT, Model, offsets
+from solvers.mdp.model import AGENT, OPPONENT, SINGLE_PRECISION, Model, offsets
 from solvers.support.errors import InputError
 from solvers.support.numbers import Floats, Ints
 
 __all__ = ["NumberedPolicy"]
-
-SINGLE_PRECISION = 1e-5
-"""How far probabilities may add up from 1: a network gives them in single precision."""
 
 
 @dataclass(frozen=True)

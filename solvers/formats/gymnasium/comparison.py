@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from solvers.formats.assembly import SINGLE_PRECISION, OutcomeTriple
+from solvers.formats.assembly import OutcomeTriple
 from solvers.formats.gymnasium.table import DONE, TransitionTable
 from solvers.formats.gymnasium.wrappers import ADVICE, WrapperStack, observation_key, running
+from solvers.mdp.model import SINGLE_PRECISION
 from solvers.support.errors import InputError, listing, shorten
 from solvers.support.numbers import number
 

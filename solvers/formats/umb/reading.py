@@ -1,6 +1,7 @@
 """A model from a UMB file."""
 
 import json
+import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from os import PathLike
@@ -14,7 +15,7 @@ from solvers.formats.umb.archive import Archive
 from solvers.formats.umb.writing import NO_ACTION, NOTES_HEADING, PLAYERS, TOOL, Notes
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, offsets
 from solvers.mdp.states import Listed
-from solvers.support.errors import InputError, listing, unknown
+from solvers.support.errors import InputError, listing, shorten, unknown
 from solvers.support.numbers import Flags, Ints, Number
 
 __all__ = ["from_umb"]
@@ -54,7 +55,7 @@ def from_umb(
     minimise
         Negate the rewards, so that a value is minus the least total or probability.
     discount
-        By default the one that `to_umb` wrote, or 1.
+        By default the one that `to_umb` wrote, or 1. With `reach` it is 1 unless it is given.
     agent
         In a game, the name or number of the player who maximises. All others are its opponent.
 
@@ -106,7 +107,9 @@ def from_umb(
     model = _assembled(edges, actions, _states(notes.labels, len(edges.turn)))
     model = replace(model, hidden=notes.hidden + len(model) - count)
     model = started(model, _start(archive, notes.start))
-    return discounted(model, notes.discount if discount is None else discount)
+    if discount is None and reach is None:
+        discount = notes.discount
+    return discounted(model, discount)
 
 
 def _refuse_other_kinds(archive: Archive) -> None:
@@ -197,6 +200,11 @@ def _labels(archive: Archive, count: int) -> dict[str, Flags]:
 
 
 def _where(condition: Condition, labels: Mapping[str, Flags], count: int) -> Flags:
+    if not (callable(condition) or isinstance(condition, str)):
+        raise InputError(
+            "terminal= and reach= take one label, or a function of the labels such as "
+            f'lambda label: label["won"] | label["lost"]; not {shorten(repr(condition))}.'
+        )
     try:
         mask = np.asarray(condition(labels) if callable(condition) else labels[condition])
     except KeyError as error:
@@ -323,4 +331,5 @@ def _start(archive: Archive, probabilities: list[float] | None) -> dict[int, Any
 
 
 def _is_integer(text: str) -> bool:
-    return text.removeprefix("-").isdecimal()
+    """Return whether `text` is how an integer is written, which "007" is not."""
+    return re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) is not None

@@ -17,6 +17,8 @@ from solvers.support.numbers import Ints
 PHASE_SHARE = 1 / 3
 """Each phase may add this share to the run so far. Less would mean more planning, and more would
 mean a later stop."""
+TEST_PHASES = 3
+"""A test that is still undecided may last this many phases, since starting again wastes it."""
 SHORTEST_PHASE = 500
 """In steps. A shorter phase would take less time than the plan that follows it."""
 FIRST_SCOPE = 2048
@@ -62,6 +64,7 @@ class CountingTrainer(Trainer):
         self._tries_done = 0
         self._settled = False
         self._flattery = 0.0
+        self._adopted: CountedPlan | None = None
         source = job.setup.source
         if isinstance(source, TabulatedModel) and source.has_opponent:
             self._begin_anywhere()
@@ -69,7 +72,7 @@ class CountingTrainer(Trainer):
     def train(self) -> str | None:
         while self.may_go_on:
             self._round()
-            if self._settled and self.job.episodes is None:
+            if self._is_finished:
                 return None
         if self.job.episodes is None:
             return "its plan had not yet earned what it promised"
@@ -82,7 +85,7 @@ class CountingTrainer(Trainer):
         nodes = self.session.world.nodes[: self.session.run["nodes"]]
         if self.session.run["remembered"] == 0:
             return cells, None
-        plan = self._plan()
+        plan = self._plan_to_report()
         cells["visits"] = self._cells["visits"]
         cells["value"][plan.pairs] = plan.q_values
         if self._flattery:
@@ -100,6 +103,11 @@ class CountingTrainer(Trainer):
         seen = np.abs(self._transitions["reward"]).max(initial=0)
         run["largest_reward"] = max(run["largest_reward"], seen)
         return super().learned(doubt)
+
+    @property
+    def _is_finished(self) -> bool:
+        """Whether a run that was left to settle has done so."""
+        return self._settled and self.job.episodes is None
 
     def _round(self) -> None:
         own = self._own
@@ -126,7 +134,7 @@ class CountingTrainer(Trainer):
                 if not passed and own["lost"] and is_explored and not self._is_closed:
                     self._widen_scope()
                     return
-            if self._settled and self.job.episodes is None:
+            if self._is_finished:
                 return
             if own["lucky"] or self._settled:
                 self._play_phase(REFINE)
@@ -165,7 +173,7 @@ class CountingTrainer(Trainer):
         for total in "tested", "surplus", "surplus_squares", "doubt", "unfinished", "lost":
             own[total] = 0
         session.run["largest_reward"] = 0
-        deadline = session.steps + session.episodes + self._phase_length()
+        deadline = session.steps + session.episodes + TEST_PHASES * self._phase_length()
         self._play_phase(TEST, session.episodes + SURE_TESTS)
         while self.may_go_on:
             score = Score.of(own, self.read(self._planned_cells()))
@@ -208,11 +216,21 @@ class CountingTrainer(Trainer):
     def _plan(self) -> CountedPlan:
         return CountedPlan(self._cells, self._transitions, self.job.setup.discount)
 
+    def _plan_to_report(self) -> CountedPlan:
+        """Return the plan that passed the test, if that ended the run, and else a new one.
+
+        A new plan would swap any action that the test has seen fail for one that is less tried.
+        """
+        if self._is_finished and self._adopted is not None:
+            return self._adopted
+        return self._plan()
+
     def _adopt_plan(self) -> None:
         """Write a new plan into the cells, for the compiled rule to follow."""
         if self.session.run["remembered"] == 0:
             return
         plan = self._plan()
+        self._adopted = plan
         cells = self._cells
         cells["value"][plan.states] = plan.values
         cells["value"][plan.pairs] = plan.q_values

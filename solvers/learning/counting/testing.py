@@ -40,8 +40,13 @@ class Score(NamedTuple):
         mean = own["surplus"] / count
         variance = max(own["surplus_squares"] / count - mean**2, 0) / count
         tested = max(1 - own["unfinished"] / count, LEAST_TESTED)
-        noise = math.hypot(math.sqrt(variance) / tested, readings.start_sampling_error)
-        scale = max(abs(readings.start_value), readings.run["largest_reward"])
+        largest_reward = readings.run["largest_reward"]
+        # Where failures are rare, their spread is too low. So allow for one more lost prize.
+        one_more_failure = 2 * largest_reward / count if own["lucky"] else 0
+        noise = math.hypot(
+            math.sqrt(variance) / tested, readings.start_sampling_error, one_more_failure
+        )
+        scale = max(abs(readings.start_value), largest_reward)
         return cls(
             surplus=math.copysign(share(abs(mean) / tested, scale), mean),
             noise=share(noise, scale),

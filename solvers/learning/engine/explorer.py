@@ -125,8 +125,7 @@ class Explorer:
             self.found.states.pop()
             raise TooManyStatesMet(
                 f"The learner met more than {self._max_states:,} states in its first "
-                f"{run['episodes'] + 1:,} episodes. Lower max_steps, raise max_states, or use "
-                "solvers.learn, which keeps near the start."
+                f"{run['episodes'] + 1:,} episodes."
             )
         reserve(world.nodes, run["nodes"] + 1, most=FIRST_STATE + self._max_states)
         reserve(world.edges, run["edges"] + 1)

@@ -171,3 +171,16 @@ def test_arrays_hold_chance_only_without_a_discount_and_never_an_opponent():
         solvers.to_arrays(graph_of(coin, 0.5))
     with pytest.raises(solvers.InputError, match="opponent"):
         solvers.to_arrays(graph_of(coin | {0: ("opponent", moves)}))
+
+
+def test_a_lone_matrix_may_have_rewards_by_outcome():
+    chain = solvers.from_arrays([[0.5, 0.5], [0, 1]], [[1, 4], [0, 0]], terminal=1)
+    assert solvers.solve(chain, exact=True).value(0) == 5
+
+
+@pytest.mark.parametrize(
+    "keywords", [{"start": []}, {"start": [False, False]}, {"states": 2}, {"states": [[0], [1]]}]
+)
+def test_an_empty_start_and_unusable_names_are_refused(keywords):
+    with pytest.raises(solvers.InputError, match=f"`{next(iter(keywords))}`"):
+        solvers.from_arrays([[0.5, 0.5], [0, 1]], [1, 0], **keywords)

@@ -98,3 +98,21 @@ def test_a_random_reward_is_planned_by_its_mean_and_kept_for_learners():
     assert solvers.solve(model, exact=True).value("a") == Fraction(5, 2)
     assert model.reward_distribution(0).table == {0: Fraction(3, 4), 10: Fraction(1, 4)}
     assert model.reward_distribution(1) is None
+
+
+def test_a_sure_move_of_a_chain_is_a_step_too():
+    chain = nx.DiGraph([(0, 0, {"probability": 0.5}), (0, 1, {"probability": 0.5}), (1, 0)])
+    assert solvers.from_networkx(chain).actions == ["step"]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "cause"),
+    [
+        ({"kms": "cost"}, "Unknown attribute 'kms'"),
+        ({"km": "cost", "toll": "cost"}, "both give the reward"),
+        (["km"], "must map names"),
+    ],
+)
+def test_meanings_that_would_be_lost_are_refused(attributes, cause):
+    with pytest.raises(solvers.InputError, match=cause):
+        solvers.from_networkx(path({"km": 2, "toll": 3}), attributes)

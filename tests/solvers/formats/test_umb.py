@@ -163,3 +163,19 @@ def test_storm_reads_ours_and_we_read_what_it_writes(tmp_path):
         stormpy.io.export_to_umb(theirs, tmp_path / "theirs.umb")
         again = solvers.solve(solvers.from_umb(tmp_path / "theirs.umb"))
         assert again.values == pytest.approx(expected)
+
+
+def test_names_with_leading_zeros_stay_text(tmp_path):
+    model = solvers.from_arrays([[0, 1], [0, 1]], [3, 0], terminal="1", states=["01", "1"])
+    solvers.to_umb(model, tmp_path / "bits.umb")
+    solution = solvers.solve(solvers.from_umb(tmp_path / "bits.umb"))
+    assert (solution.value("01"), solution.value("1")) == (3, 0)
+
+
+def test_the_probability_of_reaching_is_not_discounted(tmp_path):
+    coin = solvers.from_arrays([[0.5, 0.5], [0, 1]], [1, 0], terminal=1, discount=0.5)
+    solvers.to_umb(coin, tmp_path / "coin.umb")
+    reaching = solvers.from_umb(tmp_path / "coin.umb", reach="terminal")
+    assert solvers.solve(reaching, exact=True).value(0) == 1
+    with pytest.raises(solvers.InputError, match="one label, or a function"):
+        solvers.from_umb(tmp_path / "coin.umb", reach=["terminal"])
