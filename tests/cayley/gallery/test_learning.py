@@ -60,7 +60,7 @@ def scores(estimate, exact):
 def test_learn_is_within_2_percent(name, parameters):
     graph = getattr(gallery, name)(**parameters).expand()
     best = solvers.solve(graph).start_value
-    allowed = 0.02 * max(abs(best), 1)
+    allowed = 0.02 * max(abs(best), abs(graph.model.rules.reward).max())
     estimate = learn(graph)
     assert estimate.start_value == pytest.approx(best, abs=allowed)
     assert solvers.regret(graph, estimate) <= allowed
