@@ -20,6 +20,7 @@ from solvers.support.errors import InputError, LimitError, listing
 QUICK_COUNT = 50_000_000
 """Growth is counted unasked for up to this many states, which take a few seconds at most."""
 MOST_LAYERS = 200
+"""The growth of so many layers still fits on a screen."""
 LAST_LAYERS = 9
 """Of more than `MOST_LAYERS`, the middle is left out and these are kept at the end."""
 MOST_NAMES = 40

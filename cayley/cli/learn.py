@@ -116,7 +116,8 @@ def learn(
         results.report_values(job, estimate, graph, every)
         report_start(job, estimate)
         is_control = "policy" not in keywords_of(name)
-        exact = exact_answer(graph, estimate, None if is_control else own.get("policy", "uniform"))
+        predicted = None if is_control else own.get("policy", "uniform")
+        exact = exact_answer(graph, estimate, predicted)
         if exact is not None:
             report_accuracy(job, estimate, exact, is_control)
         report_convergence(job, estimate)

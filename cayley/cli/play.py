@@ -13,13 +13,7 @@ import numpy as np
 
 import solvers
 from cayley.cli.job import Job, plain, running
-from cayley.cli.options import (
-    Json,
-    Png,
-    Settings,
-    Source,
-    option,
-)
+from cayley.cli.options import Json, Png, Settings, Source, option
 from cayley.cli.terminal import count, show, table
 from cayley.groups.base import State
 from cayley.tasks.dynamics import ActionOutcome
@@ -99,9 +93,11 @@ class Episode:
         """Return who moves here, and their action."""
         turn = self.dynamics.menu(state).turn
         rival_chooses = turn != AGENT and len(choices) > 1
-        if turn == AGENT if self.is_agent else rival_chooses:
+        is_yours = turn == AGENT if self.is_agent else rival_chooses
+        if is_yours:
             return "You", self._ask(state, choices)
-        return "Chance" if turn == CHANCE else "The policy", self._choose(state, turn, choices)
+        who = "Chance" if turn == CHANCE else "The policy"
+        return who, self._choose(state, turn, choices)
 
     def _take(
         self, who: str, action: Hashable, outcomes: list[ActionOutcome]

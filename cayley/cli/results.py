@@ -27,6 +27,7 @@ MOST_ENDS = 10
 MOST_LAYERS = 25
 """The rows of a summary: about a screen."""
 MOST_TIES = 8
+"""More equally good actions would not fit on a line."""
 STRETCH = 20_000
 """States that are turned into JSON at a time."""
 ROUND_UP = decimal.Context(prec=1, rounding=decimal.ROUND_UP)

@@ -16,6 +16,7 @@ from solvers.support.errors import InputError, LimitError
 from solvers.support.numbers import Floats, proportion, whole
 
 MOST_STEPS_SHOWN = 20
+"""The rows of the table of distances: about a screen."""
 
 
 def walk(
