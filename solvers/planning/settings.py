@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from solvers.numerics.vectors import Numbers
 
+LARGEST_RESCUE = 700
+"""Up to this many states, fractions are quick enough to take over where floats give out."""
+
 
 class Settings(NamedTuple):
     """How a planner was asked to work."""

@@ -15,12 +15,9 @@ from solvers.planning.process import Process
 from solvers.planning.process.reading import discounted_by_turns, discounting, has_turns, process_of
 from solvers.planning.process.rewrites import with_fixed_values
 from solvers.planning.process.searches import links
-from solvers.planning.settings import NotCertified, Settings
+from solvers.planning.settings import LARGEST_RESCUE, NotCertified, Settings
 from solvers.planning.solution import ExtendedValues, Solution, chosen_by_players
 from solvers.support.errors import LimitError
-
-LARGEST_RESCUE = 700
-"""Up to this many states, fractions are quick enough to take over where floats give out."""
 
 
 @contextmanager

@@ -117,11 +117,13 @@ def _confine(process: Process, allowed: Flags, label: Ints, goals: Flags) -> boo
     before = np.count_nonzero(allowed)
     waiting = np.arange(len(process), dtype=np.int32)[::-1].copy()  # Moves mostly lead on.
     kept = _prune_in_turn(*given, waiting)
+    if np.count_nonzero(allowed) == before:
+        return False
     if 0 < kept < len(process):
         is_waiting = label >= 0
         sources = predecessors(links(process, allowed))
         _prune_from_queue(*given, *sources, waiting, kept, is_waiting)
-    return bool(np.count_nonzero(allowed) < before)
+    return True
 
 
 @adaptive

@@ -19,9 +19,8 @@ from solvers.planning.process.backups import action_values, bellman_residual
 from solvers.planning.process.reading import process_of
 from solvers.planning.process.rewrites import pair_table, with_fixed_values
 from solvers.planning.process.searches import end_components, links
-from solvers.planning.settings import NotCertified, Settings
+from solvers.planning.settings import LARGEST_RESCUE, NotCertified, Settings
 from solvers.planning.solution import ExtendedValues, Solution
-from solvers.planning.turns import LARGEST_RESCUE
 from solvers.support.errors import InputError, LimitError
 from solvers.support.numbers import Flags, Ints
 
