@@ -19,6 +19,8 @@ from cayley.words import Word
 
 PATIENCE = 6.0
 """A peer that is still running after this is stopped and given it, which understates the ratio."""
+RESOLUTION = 1e-4
+"""The least time given to a run from which the program's start-up is subtracted."""
 
 LIBSEMIGROUPS = """
 import datetime, json, sys, time
@@ -94,7 +96,8 @@ def run_program(command: list[str], given: str, patience: float) -> tuple[float,
 
 @cache
 def ace_start_up() -> float:
-    return best_time(partial(run_program, [gap_program("ace", "ace")], "", PATIENCE))[0]
+    start = partial(run_program, [gap_program("ace", "ace")], "", PATIENCE)
+    return best_time(start, repeats=20)[0]
 
 
 def ace(group: Presentation) -> tuple[float, int]:
@@ -112,7 +115,7 @@ def ace(group: Presentation) -> tuple[float, int]:
         seconds, printed = run_program(command, f"{given}\n{strategy};\nStart;\n", best[0])
         if found := re.search(r"INDEX = (\d+)", printed or ""):
             best = min(best, (seconds, int(found[1])))
-    return best[0] - ace_start_up(), best[1]
+    return max(best[0] - ace_start_up(), RESOLUTION), best[1]
 
 
 def kbmag(group: Presentation, patience: float) -> tuple[float, int]:

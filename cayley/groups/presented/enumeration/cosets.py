@@ -44,6 +44,8 @@ _SCANNING_WAIT, _DEDUCING_WAIT = 0.4, 1.0
 Deductions jump about more than scans do."""
 _BLOCK_ROWS = 8192
 """Compacting takes this many rows at a time, so as to need no second table."""
+_PADDING = 32
+"""Cells of 8 bytes that cover a cache line, and those that a processor fetches along with it."""
 
 
 class CosetAction(NamedTuple):
@@ -100,8 +102,8 @@ class CosetEnumeration:
         self.table: Ints = np.zeros(2 * self.width, np.int64)
         self.queue = np.zeros(0, np.int32)
         self.stack = np.empty(_DEDUCTIONS, np.int64)
-        self.gaps = np.empty(k.GAPS, np.int64)
-        self.state = np.zeros(k.REGISTERS, dtype=np.int64)
+        self.gaps = _on_own_cache_lines(k.GAPS)
+        self.state = _on_own_cache_lines(k.REGISTERS)
         self.state[[k.WIDTH, k.SCANNED, k.FILLED]] = self.width
         self.state[k.END] = 2 * self.width
         self.state[k.LIVE] = 1
@@ -209,6 +211,11 @@ class CosetEnumeration:
         if 0 < order <= k.ROW:
             twists %= order
         return CosetAction(targets, twists, order)
+
+
+def _on_own_cache_lines(cells: int) -> Ints:
+    """Return zeros that can be written often without slowing an enumeration on another thread."""
+    return np.zeros(cells + 2 * _PADDING, dtype=np.int64)[_PADDING:-_PADDING]
 
 
 def collapse(whole: CosetAction, spelling: Spelling) -> CosetAction | None:
