@@ -89,7 +89,7 @@ def from_networkx(graph: GraphLike, attributes: Mapping[str, str | None] | None 
     ['b', 'c']
     """
     source: Any = graph
-    if not isinstance(source, GraphLike):
+    if not isinstance(graph, GraphLike):
         raise InputError(f"from_networkx needs a graph, not {shorten(repr(graph))}.")
     if not isinstance(attributes, Mapping | None):
         raise InputError("attributes must map names to meanings, such as {'km': 'cost'}.")
