@@ -4,12 +4,13 @@ from pathlib import Path
 import pytest
 
 FIGURES = Path(__file__).parents[3] / "figures"
+DRAWN_ELSEWHERE = ("learning-", "lecture-", "experiment-", "puzzle-")
 
 
 def files(folder):
-    """Leave out the learners' figures, which have a script of their own."""
+    """Leave out the figures of the learners and the guides, which have scripts of their own."""
     pictures = [path for path in folder.iterdir() if path.suffix in (".png", ".gif")]
-    return {path.stem for path in pictures if not path.stem.startswith("learning-")}
+    return {path.stem for path in pictures if not path.stem.startswith(DRAWN_ELSEWHERE)}
 
 
 def test_the_folder_holds_exactly_the_scripts_figures():
