@@ -15,6 +15,8 @@ autodoc_typehints = "none"
 autodoc_default_options = {"members": True}
 napoleon_google_docstring = False
 napoleon_use_rtype = False
+napoleon_use_param = False
+napoleon_attr_annotations = False
 
 html_theme = "furo"
 html_title = "cayley"
