@@ -97,12 +97,6 @@ def topological_order(links: NeighbourTable) -> StrongComponents | None:
     return _components(links, stop_at_cycle=True)
 
 
-def strong_components(links: NeighbourTable, stop_at_cycle: bool = False) -> Ints | None:
-    """Return each state's strong component or, with `stop_at_cycle`, None if there is a cycle."""
-    components = _components(links, stop_at_cycle)
-    return None if components is None else components.label
-
-
 def predecessors(links: NeighbourTable) -> tuple[Ints, Ints]:
     """Return the reversed graph: where each state's row begins, and the sources of its links."""
     count = len(links.first_slot) - 1

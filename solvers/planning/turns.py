@@ -86,7 +86,7 @@ def _plan_in_two_parts(model: Model, played: Model, settings: Settings, exact: b
         np.where(agents, values * discount, values), infinite if discount else infinite * ~agents
     )
     bound = max(found.error + opening.error, found.loss + opening.loss)
-    errors = Margin(0, _errors(count, found) + _errors(count, opening))
+    errors = Margin(0, found.errors_by_state()[:count] + opening.errors_by_state()[:count])
     solution = Solution(model, found.method, bound, _first(count, opening), ahead, errors)
     if _has_own_choices(model, played):
         replies = chosen_by_players(model, found.policy)
@@ -106,7 +106,3 @@ def _has_own_choices(model: Model, played: Model) -> bool:
 
 def _first(count: int, found: Optimum) -> ExtendedValues:
     return ExtendedValues(found.values[:count], found.infinite[:count])
-
-
-def _errors(count: int, found: Optimum) -> np.ndarray | float:
-    return found.error if found.errors is None else found.errors.at(found.values)[:count]

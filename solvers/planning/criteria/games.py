@@ -15,7 +15,8 @@ from fractions import Fraction
 import numpy as np
 
 from solvers.mdp.model import offsets
-from solvers.numerics.vectors import Numbers, largest
+from solvers.numerics.vectors import Margin, largest
+from solvers.planning.certificate.tolerance import negligible_value
 from solvers.planning.criteria.total import Optimum, optimise
 from solvers.planning.process import Process
 from solvers.planning.process.quotient import restricted
@@ -33,6 +34,8 @@ FLOAT_HORIZONS = (10**2, 10**4, 10**6, 10**8, 10**10)
 """The values of 1 / (1 − discount) to try. Beyond them, floats cannot solve the discounted game."""
 EXACT_HORIZONS = tuple(10**2**doublings for doublings in range(1, 9))
 """The same for fractions, whose cost grows only with the digits."""
+SHARES_OF_TOLERANCE = 8
+"""The gap between two best replies takes half the tolerance, and their errors count twice."""
 
 
 def optimise_game(process: Process, settings: Settings) -> Optimum:
@@ -157,36 +160,54 @@ def _attract(
 
 
 def _by_vanishing_discount(process: Process, settings: Settings) -> Optimum:
-    """Try the strategies of discounted games, until neither side can do better against them."""
-    finer = Settings(settings.tolerance / 8, settings.label)  # Shared out among several solves.
-    is_agent = process.sense[process.graph.rule] > 0
+    """Try the strategies of discounted games, until neither side can do better against them.
+
+    Where floats cannot give each state its own digits, the largest value sets the scale.
+    """
+    finer = Settings(settings.tolerance / SHARES_OF_TOLERANCE, settings.label)
+    acceptable = None
     relative_gap = 1.0
     for horizon in EXACT_HORIZONS if process.exact else FLOAT_HORIZONS:
-        discount, stop = discounting(1 - Fraction(1, horizon), process.exact)
-        policy = optimise(replace(process, discount=discount, stop_probability=stop), finer).policy
-        lower = _best_reply(_fixed(process, policy, is_agent), finer)
-        upper = _best_reply(_fixed(process, policy, ~is_agent), finer)
+        try:
+            policy, lower, upper = _with_best_replies(process, horizon, finer)
+        except NotCertified:
+            break
         values = lower.values[:-1]
         gap = upper.values[:-1] - values
-        allowed = _allowed_gap(process, values, settings.tolerance / 2)
-        if np.asarray(gap <= allowed).all():
-            error = largest(gap) + lower.error + upper.error
-            method = "vanishing discount, with best replies"
-            return Optimum(values, lower.infinite[:-1], policy, method, error, error)
-        relative_gap = largest(gap) / max(largest(values), largest(gap))
+        error = largest(gap) + lower.error + upper.error
+        method = "vanishing discount, with best replies"
+        optimum = Optimum(values, lower.infinite[:-1], policy, method, error, error)
+        if process.exact:
+            if not gap.any():
+                return optimum
+            continue
+        doubt = (lower.errors_by_state() + upper.errors_by_state())[:-1]
+        scale = np.maximum(np.abs(values), negligible_value(process))
+        if (gap <= settings.tolerance / 2 * scale + doubt).all():
+            return optimum._replace(errors=Margin(0, np.abs(gap) + doubt))
+        relative_gap = largest(gap) / max(largest(values), process.least_reward)
+        if relative_gap <= settings.tolerance / 2:
+            acceptable = optimum
+    if acceptable is not None:
+        return acceptable
     if process.exact:
         raise LimitError("The game's probabilities are too extreme. Give a discount below 1.")
     raise NotCertified(relative_gap)
+
+
+def _with_best_replies(
+    process: Process, horizon: int, settings: Settings
+) -> tuple[Ints, Optimum, Optimum]:
+    """Return the strategies of a discounted game, and the best replies to each with no discount."""
+    is_agent = process.sense[process.graph.rule] > 0
+    discount, stop = discounting(1 - Fraction(1, horizon), process.exact)
+    policy = optimise(replace(process, discount=discount, stop_probability=stop), settings).policy
+    lower = _best_reply(_fixed(process, policy, is_agent), settings)
+    upper = _best_reply(_fixed(process, policy, ~is_agent), settings)
+    return policy, lower, upper
 
 
 def _fixed(process: Process, policy: Ints, states: Flags) -> Process:
     """Return `process` in which `states` have only the choices of `policy`."""
     allowed = process.pairs(policy) | process.by_pair(~states)
     return restricted(process, allowed)
-
-
-def _allowed_gap(process: Process, values: Numbers, tolerance: float) -> Numbers:
-    """Return `tolerance` of each value, or of the smallest reward where that is more."""
-    if process.exact:
-        return process.zeros()
-    return np.asarray(tolerance * np.maximum(np.abs(values), process.least_reward))

@@ -20,8 +20,6 @@ from solvers.support.progress import report
 
 MOST_KEPT = 20_000_000
 """How many values are kept for all the steps. Past that, some are worked out again on demand."""
-
-
 LONGEST_STRIDE = 1000
 """The most steps between two whose values are kept."""
 MOST_IN_STAGES = MOST_KEPT // 10

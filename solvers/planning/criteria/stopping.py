@@ -49,8 +49,10 @@ class Certified(NamedTuple):
 
 class _Attempt(NamedTuple):
     certified: Certified
-    excess: float
+    excess: float = inf
     """The greatest ratio of a state's error to what is allowed there."""
+    is_acceptable: bool = False
+    """Whether the tolerance is met, if only relative to the largest value."""
 
 
 def solve_stopping(shape: Shape, settings: Settings) -> Certified:
@@ -93,13 +95,13 @@ def _solve(shape: Shape, methods: list[Method], settings: Settings) -> Certified
             tried.append(method.name)
         if attempt is None and method is not methods[-1]:
             continue
-        attempt = attempt or _unproved(shape, values, goal)
+        attempt = attempt or _unproved(shape, values, goal, settings.tolerance)
         if attempt.excess > 1 and not _is_refined(shape):
             attempt = _refined(shape, attempt, settings.tolerance)
         certified = attempt.certified
-        error = certified.errors.most(certified.values)
-        if attempt.excess <= 1 or error <= allowance(process, certified.values, settings.tolerance):
+        if attempt.is_acceptable:
             return certified._replace(method=", then ".join(tried))
+        error = certified.errors.most(certified.values)
         reached = min(reached, error / max(largest(certified.values), ROUNDING))
         values = process.zeros()  # A plateau that is too high is nearly a fixed point too.
     raise NotCertified(reached)
@@ -118,8 +120,9 @@ def _run(
         if attempt.excess <= 1 or _is_refined(shape):
             return attempt
         if best and not attempt.excess < best.excess / 2:
-            return attempt if attempt.excess < best.excess else best
-        best = _Attempt(attempt.certified._replace(values=values.copy()), attempt.excess)
+            return _best_of(best, attempt)
+        kept = attempt._replace(certified=attempt.certified._replace(values=values.copy()))
+        best = _best_of(kept, best or kept)
         factor = 2 * attempt.excess if attempt.excess < inf else BLIND_TIGHTENING
         relative, absolute = goal.times(min(residual.excess, 1) / factor)
         goal = Margin(max(relative, shape.process.precision), max(absolute, TINY))
@@ -152,7 +155,7 @@ def _certify(
     slack = reached.plus(process.rounding_margin(values)).times(2)
     inductive = Certified(values, policy, Margin(0, errors), slack)
     if not _is_refined(shape):
-        return _Attempt(inductive, excess(process, values, policy, inductive.errors, tolerance))
+        return _best_of(_judged(shape, inductive, tolerance), attempt)
     return _better(shape, attempt.certified, inductive, tolerance)
 
 
@@ -160,26 +163,22 @@ def _in_closed_form(
     shape: Shape, values: Floats, residual: Residual, goal: Margin, tolerance: float
 ) -> _Attempt:
     """Return the first bound in closed form that will do, or else the best."""
-    process = shape.process
-    ties = TIES if process.most_choices > 1 else 1
-    best = _Attempt(Certified(values, residual.policy, Margin(0, inf), Margin()), inf)
+    best = _Attempt(Certified(values, residual.policy, Margin(0, inf), Margin()))
     for errors, reached in error_bounds(shape, values, residual, goal):
-        ratio = excess(process, values, residual.policy, errors.times(ties), tolerance)
-        if ratio < best.excess:
-            certified = Certified(values, residual.policy, errors, reached.times(2), True)
-            best = _Attempt(certified, ratio)
-        if ratio <= 1:
+        certified = Certified(values, residual.policy, errors, reached.times(2), covers_ties=True)
+        best = _best_of(best, _judged(shape, certified, tolerance))
+        if best.excess <= 1:
             break
     return best
 
 
-def _unproved(shape: Shape, values: Floats, goal: Margin) -> _Attempt:
+def _unproved(shape: Shape, values: Floats, goal: Margin, tolerance: float) -> _Attempt:
     """Return the values that every method gave up on, with no bound."""
     residual = residual_of(shape.process, values, goal)
     if not residual.largest < inf:
         raise NotCertified(inf)
-    attempt = _Attempt(Certified(values, residual.policy, Margin(0, inf), Margin()), inf)
-    return _refined(shape, attempt, 1) if _is_refined(shape) else attempt
+    attempt = _Attempt(Certified(values, residual.policy, Margin(0, inf), Margin()))
+    return _refined(shape, attempt, tolerance) if _is_refined(shape) else attempt
 
 
 def _refined(shape: Shape, attempt: _Attempt, tolerance: float) -> _Attempt:
@@ -202,11 +201,24 @@ def _better(shape: Shape, one: Certified, other: Certified, tolerance: float) ->
     if np.array_equal(one.policy, other.policy):
         least = np.minimum(one.errors.at(one.values), other.errors.at(one.values))
         candidates = [one._replace(errors=Margin(0, least))]
-    attempts = [
-        _Attempt(each, excess(shape.process, each.values, each.policy, each.errors, tolerance))
-        for each in candidates
-    ]
-    return min(attempts, key=lambda attempt: max(attempt.excess, 1))
+    return _best_of(*(_judged(shape, each, tolerance) for each in candidates))
+
+
+def _judged(shape: Shape, certified: Certified, tolerance: float) -> _Attempt:
+    """Measure a certificate against the tolerance."""
+    process = shape.process
+    values = certified.values
+    ties = TIES if certified.covers_ties and process.most_choices > 1 else 1
+    ratio = excess(process, values, certified.policy, certified.errors.times(ties), tolerance)
+    if ratio <= 1:
+        return _Attempt(certified, ratio, True)
+    allowed = allowance(process, values, tolerance)
+    return _Attempt(certified, ratio, certified.errors.most(values) <= allowed)
+
+
+def _best_of(*attempts: _Attempt) -> _Attempt:
+    """Return the first within each state's tolerance, or else the nearest that is acceptable."""
+    return min(attempts, key=lambda attempt: (not attempt.is_acceptable, max(attempt.excess, 1)))
 
 
 def _is_refined(shape: Shape) -> bool:

@@ -49,6 +49,12 @@ class Optimum(NamedTuple):
     errors: Margin | None = None
     """The error of each value, where more is known than `error`."""
 
+    def errors_by_state(self) -> Floats:
+        """Return the most that each value can be from the truth."""
+        if self.errors is None:
+            return np.full(len(self.values), float(self.error))
+        return self.errors.at(self.values)
+
 
 def optimise(process: Process, settings: Settings) -> Optimum:
     """Return the optimum to within the tolerance, or raise `NotCertified`.

@@ -75,3 +75,19 @@ def test_a_prize_that_is_sure_but_takes_for_ever(padding):
     model |= {-other: ("agent", {"jump": jump}) for other in range(1, padding + 1)}
     solution = solvers.solve(graph_of(model))
     assert (solution.value(0), solution.action(0)) == (relatively(1), "climb")
+
+
+@pytest.mark.parametrize("rungs", [30, 33])
+def test_a_long_climb_beside_states_worth_nothing_is_solved(rungs):
+    """Floats can prove one bound for all, though not the digits of zero. Fractions are no help."""
+    leave = [("end", 1, 0)]
+    model = {"end": ("agent", {})}
+    for rung in range(rungs):
+        pay = int(rung == rungs - 3)  # This rung is reached 2³ times before the top.
+        above = rung + 1 if rung < rungs - 1 else "end"
+        model[rung] = "agent", {"leave": leave, "climb": [(above, 0.5, pay), (0, 0.5, pay)]}
+    for other in range(-800, 0):
+        model[other] = "agent", {"idle": [(other, 0.5, 0), ("end", 0.5, 0)], "leave": leave}
+    solution = solvers.solve(graph_of(model))
+    assert abs(solution.value(0) - 8) <= solution.error_bound <= 8e-6
+    assert solution.action(0) == "climb"

@@ -10,7 +10,7 @@ import numpy as np
 
 from solvers.mdp.model import offsets
 from solvers.numerics.linear import solve_matrix
-from solvers.numerics.searches import UNREACHABLE, NeighbourTable, distances, strong_components
+from solvers.numerics.searches import UNREACHABLE, NeighbourTable, decompose, distances
 from solvers.numerics.vectors import Numbers
 from solvers.planning.criteria.average.components import Components
 from solvers.planning.process import Process
@@ -57,8 +57,7 @@ def evaluate_unichain(
 
 def closed_classes(ways: NeighbourTable) -> Ints:
     """Return a number for each strong component that has links and none that leave it, else −1."""
-    label = strong_components(ways)
-    assert label is not None
+    label = decompose(ways).label
     source_label = np.repeat(label, np.diff(ways.first_slot))
     is_closed = np.zeros(len(label), bool)
     is_closed[source_label] = True

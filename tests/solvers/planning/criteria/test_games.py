@@ -93,3 +93,21 @@ def test_a_cycle_that_pays_is_refused():
     }
     with pytest.raises(solvers.InputError, match="cycle through 0"):
         solvers.solve(graph_of(model))
+
+
+def test_a_small_chance_of_winning_has_its_digits():
+    """A discount of 0.99 prefers the quick way, which wins half as often."""
+    rare = Fraction(1, 10**9)
+
+    def toss(chance, share):
+        return [("end", share * chance, 1), ("end", share * (1 - chance), 0)]
+
+    slow = [*toss(2 * rare, Fraction(1, 1000)), ("mine", Fraction(999, 1000), 0)]
+    model = {
+        "mine": ("agent", {"quick": toss(rare, 1), "slow": slow, "wait": [("mine", 1, 0)]}),
+        "yours": ("opponent", {"resign": [("end", 1, 1)], "play": [("mine", 1, 0)]}),
+        "end": ("agent", {}),
+    }
+    solution = solvers.solve(graph_of(model))
+    assert solution.value("yours") == pytest.approx(2e-9, rel=1e-6, abs=0)
+    assert solution.action("mine") == "slow"
