@@ -138,7 +138,8 @@ class Bonds:
                 break
             codes = mended
         uses = (self.puzzle.moves != np.arange(self.puzzle.size)).sum(axis=0)
-        quietest = np.flatnonzero(uses == uses[uses > 0].min())[:PARTNERS]
+        fewest_uses = uses[uses > 0].min(initial=len(self.puzzle.moves))
+        quietest = np.flatnonzero(uses == fewest_uses)[:PARTNERS]
         footed = [np.union1d(codes, [place * self._base + self.puzzle.size]) for place in quietest]
         return max([codes, *footed], key=self._merit)
 

@@ -41,7 +41,7 @@ MOST_OFFERS = 1 << 23
 MOST_CONJUGATES = 1 << 18
 """How many conjugates are made at once."""
 LONGEST = 100_000
-"""The most moves in a macro."""
+"""The most moves in a macro before it is conjugated, or in the undoing of one move."""
 
 
 class Macros:
@@ -108,7 +108,7 @@ class Macros:
         if not all(has_three_cycle[slots].any() for slots in self._orbits()):
             # Powers are long, and would have crowded out shorter macros.
             found += self._with_commutators((pool + self._powers(pool)).distinct())
-        return found[np.flatnonzero(found.costs <= LONGEST * self.pieces.puzzle.cheapest)]
+        return found[np.flatnonzero(found.lengths <= LONGEST)]
 
     def _with_commutators(self, pool: Elements) -> Elements:
         for done in range(ROUNDS):
@@ -165,18 +165,20 @@ class Macros:
             touches = moved[:, slots].any(axis=1)
             is_small |= touches & (sizes == sizes[touches].min(initial=MOST_PIECES))
         small = pool[np.flatnonzero(is_small)]
-        return (small + small.inverse()).distinct()
+        inverses = small[np.flatnonzero(small.inverse_lengths <= LONGEST)].inverse()
+        return (small + inverses).distinct()
 
     def _conjugate(self) -> None:
         """List the seeds' conjugates, the cheapest first, by Dijkstra's method in bands of cost."""
         moves = self._program.moves
-        setup_costs = moves.costs + moves.inverse_costs
+        setups = moves[np.flatnonzero(moves.inverse_lengths <= LONGEST)]
+        setup_costs = setups.costs + setups.inverse_costs
         room = min(MOST_MACROS, MOST_OFFERS // len(moves))
         hashes = np.zeros(0, dtype=np.int64)
         offers = np.column_stack([np.arange(len(self._seeds)), np.full(len(self._seeds), -1)])
         costs = self._seeds.costs
         while len(offers) and len(self) < room:
-            due = np.flatnonzero(costs < costs.min() + setup_costs.min())
+            due = np.flatnonzero(costs < costs.min() + setup_costs.min(initial=math.inf))
             due = due[np.argsort(costs[due], kind="stable")][:MOST_CONJUGATES]
             arrows = self._arrows_of(offers[due])
             keys, firsts = np.unique(_hash(arrows), return_index=True)
@@ -188,7 +190,7 @@ class Macros:
             self.costs = np.append(self.costs, costs[due[new]])
             self._origins = np.vstack([self._origins, offers[due[new]]])
 
-            further = np.stack(np.meshgrid(numbers, moves.lines, indexing="ij"), axis=-1)
+            further = np.stack(np.meshgrid(numbers, setups.lines, indexing="ij"), axis=-1)
             offers = np.vstack([np.delete(offers, due, axis=0), further.reshape(-1, 2)])
             costs = np.append(np.delete(costs, due), self.costs[numbers, None] + setup_costs)
 

@@ -23,6 +23,9 @@ class Elements:
     """~n stands for the inverse of line n."""
     costs: Floats
     inverse_costs: Floats
+    lengths: Floats
+    """How many moves each takes to spell. Costs do not tell, where some moves are dear."""
+    inverse_lengths: Floats
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -36,7 +39,14 @@ class Elements:
 
     def inverse(self) -> "Elements":
         """Return the inverse of each."""
-        return Elements(invert(self.effects), ~self.lines, self.inverse_costs, self.costs)
+        return Elements(
+            invert(self.effects),
+            ~self.lines,
+            costs=self.inverse_costs,
+            inverse_costs=self.costs,
+            lengths=self.inverse_lengths,
+            inverse_lengths=self.lengths,
+        )
 
     def distinct(self) -> "Elements":
         """Return the cheapest copy of each but the identity, in order of cost."""
@@ -57,9 +67,16 @@ class StraightLineProgram:
         self._factors = [np.zeros((self._empty + 1, 2), dtype=np.int64)]
         self._length = self._empty + 1
         effects = np.vstack([puzzle.moves, np.arange(puzzle.size)]).astype(words.effects.dtype)
-        undoing = [float(puzzle.cost(word) * times) for word, times in self._inverses]
-        lines = np.arange(self._length)
-        letters = Elements(effects, lines, np.append(puzzle.costs, 0.0), np.append(undoing, 0.0))
+        undoing_costs = [float(puzzle.cost(word) * times) for word, times in self._inverses]
+        undoing_lengths = [float(len(word) * times) for word, times in self._inverses]
+        letters = Elements(
+            effects,
+            np.arange(self._length),
+            costs=np.append(puzzle.costs, 0.0),
+            inverse_costs=np.append(undoing_costs, 0.0),
+            lengths=np.append(np.ones(self._empty), 0.0),
+            inverse_lengths=np.append(undoing_lengths, 0.0),
+        )
         self.moves = letters[:-1]
         self.identity = letters[-1:]
 
@@ -73,6 +90,8 @@ class StraightLineProgram:
                 np.arange(self._length - len(first), self._length),
                 first.costs + second.costs,
                 first.inverse_costs + second.inverse_costs,
+                first.lengths + second.lengths,
+                first.inverse_lengths + second.inverse_lengths,
             )
         return first
 

@@ -10,13 +10,24 @@ import numpy as np
 from cayley.groups.permutation.arithmetic import invert
 from solvers.support.numbers import Floats, Ints
 
-__all__ = ["Bracket", "Puzzle", "mixed", "random_keys", "row_keys", "whole_bounds", "whole_costs"]
+__all__ = [
+    "TICKS",
+    "Bracket",
+    "Puzzle",
+    "mixed",
+    "random_keys",
+    "row_keys",
+    "whole_bounds",
+    "whole_costs",
+]
 
 TICKS = 720_720_000
 """The cheapest move is cut into this many ticks. All small numbers divide it, so ratios such as
 1 : 3 stay exact, and others are right to nine digits."""
 MOST_TICKS = 1 << 40
 """The dearest move costs no more than this, so that millions of moves add up within 64 bits."""
+ROUND_NUMBERS = (720_720, 60, 1)
+"""If that leaves the cheapest move fewer ticks, a multiple of these keeps small ratios exact."""
 ROUNDING = 1e-12
 """More than the relative error of a few operations on floats."""
 
@@ -104,8 +115,9 @@ def whole_costs(costs: Floats) -> tuple[Ints, float]:
     """
     if not len(costs):
         return np.zeros(0, dtype=np.int64), 1.0
-    scale = min(TICKS / costs.min(), MOST_TICKS / costs.max())
-    ticks = np.maximum(np.rint(costs * scale), 1).astype(np.int64)
+    room = min(TICKS, MOST_TICKS * costs.min() / costs.max())
+    cheapest = next((room - room % number for number in ROUND_NUMBERS if number <= room), 1)
+    ticks = np.minimum(np.rint(costs / costs.min() * cheapest), MOST_TICKS).astype(np.int64)
     ticks //= np.gcd.reduce(ticks)
     return ticks, float((costs / ticks).min())
 

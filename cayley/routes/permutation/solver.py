@@ -16,7 +16,7 @@ from cayley.routes.permutation.bounds import Bonds, Travel
 from cayley.routes.permutation.keeping import Keeper, kept
 from cayley.routes.permutation.membership import Membership
 from cayley.routes.permutation.pieces import Anatomy, Pieces
-from cayley.routes.permutation.puzzle import Bracket, Puzzle, whole_bounds, whole_costs
+from cayley.routes.permutation.puzzle import TICKS, Bracket, Puzzle, whole_bounds, whole_costs
 from cayley.routes.permutation.words import ShortWords
 from solvers.support.errors import LimitError
 from solvers.support.numbers import Floats, Ints
@@ -38,6 +38,8 @@ MOST_STEPS = 20_000_000
 """The steps of a search from both ends for such a proof. Its states take about 2 GB."""
 NEAR_GOAL_STEPS = 300_000
 """The steps spent on exact costs near the goals, for `lower_bounds`."""
+TICK_ERROR = 2 / TICKS
+"""More than the share by which rounding changes the ratio of two costs of like size."""
 
 
 class Found(NamedTuple):
@@ -88,7 +90,8 @@ class PuzzleSolver(Keeper):
         effort
             Scales the work. More gives shorter routes and higher bounds.
         optimal
-            Whether to search until the route's cost meets the bound.
+            Whether to search until the route's cost meets the bound. Where costs differ more than
+            a thousandfold and not in small ratios, a gap may be left by rounding them.
 
         Raises
         ------
@@ -109,7 +112,10 @@ class PuzzleSolver(Keeper):
         if known.route is None or (optimal and not known.is_closed):
             raise LimitError(self._unproved(known))
         cost = math.fsum(self._costs[known.route])
-        return Found(known.route, cost, cost if known.is_closed else known.lower * self._tick)
+        bound = known.lower * self._tick
+        # Costs that span very many digits are rounded too coarsely for ticks to prove a route.
+        is_proved = known.is_closed and math.isclose(cost, bound, rel_tol=TICK_ERROR)
+        return Found(known.route, cost, cost if is_proved else bound)
 
     def prepare(self, effort: float = 1) -> None:
         """Build now the tables that random positions need. They are the same at any effort."""

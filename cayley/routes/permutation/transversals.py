@@ -34,7 +34,6 @@ class Transversals:
 
     def __init__(self, words: ShortWords, membership: Membership, helpers: list[list[int]]) -> None:
         """Take `helpers`, words that move few pieces, to keep the last levels' words short."""
-        self._cheapest = words.puzzle.cheapest
         self._base = membership.places[membership.chain.base].tolist()
         sizes = [len(level.there) for level in membership.chain.levels]
         for attempt in count(1):
@@ -51,7 +50,7 @@ class Transversals:
         for point, level in zip(self._base, self._levels, strict=True):
             parts.append(level[np.flatnonzero(left[level.effects[:, point]] == point)])
             left = left[parts[-1].effects[0]]
-        length = sum(part.costs[0] for part in parts) / self._cheapest
+        length = sum(part.lengths[0] for part in parts)
         if length > LONGEST:
             raise LimitError(
                 f"A goal can be reached, but the only route found has about {length:.2g} moves."

@@ -15,6 +15,10 @@ MOST_WORDS = 100_000
 """How many words are tried: about a twentieth of a second's work."""
 MOST_IMAGES = 1 << 24
 """The same for puzzles of many places, counted in entries of permutations."""
+LONGEST_WORD = 64
+"""Words that hardly multiply, such as the powers of one move, are listed no further."""
+LONGEST_SHORTENED = 100_000
+"""A longer route is left as it is, since shortening it would take minutes and gigabytes."""
 WINDOW_BEYOND = 8
 """A stretch of a route that a short word can replace is seldom more than this much longer."""
 
@@ -44,7 +48,7 @@ class ShortWords:
 
         suffixes = np.zeros(1, dtype=np.int32)
         room = min(MOST_WORDS, MOST_IMAGES // puzzle.size)
-        while len(suffixes):
+        for _ in range(LONGEST_WORD):
             suffixes = np.append(suffixes, self._lengthen(suffixes[len(self.follow) :]))
             room -= self.counts[-1] * len(self._moves)
             if room < 0 or not self.counts[-1]:
@@ -105,6 +109,8 @@ class ShortWords:
 
     def shorten(self, route: list[int]) -> list[int]:
         """Return the route with stretches replaced by cheaper words, until none can be."""
+        if len(route) > LONGEST_SHORTENED:
+            return route
         while True:
             shorter = self._cheapest_rewriting(self._gathered(route))
             if self.puzzle.cost(shorter) >= self.puzzle.cost(route):
@@ -131,6 +137,8 @@ class ShortWords:
             for place in reversed(range(len(gathered))):
                 word = merged(gathered[place], move)
                 if word is not None or not commute(gathered[place], move):
+                    break
+                if gathered[place] == move:  # That copy has already looked further back.
                     break
             if word is None:
                 gathered.append(move)

@@ -112,3 +112,11 @@ def test_any_position_is_finished_from_no_moves_at_all(puzzle):
     start = puzzle.scrambled(301)
     subpuzzle, colours = recoloured(puzzle, start)
     assert puzzle.solves(start, finisher(subpuzzle).finish(colours, []).route)
+
+
+@pytest.mark.slow
+def test_a_dear_move_is_not_taken_for_a_long_word():
+    puzzle = case(ring(24), costs=[1, 1, 10**7])
+    subpuzzle, colours = recoloured(puzzle, puzzle.scrambled(3_000))
+    route = finisher(subpuzzle).finish(colours, []).route
+    assert puzzle.solves(puzzle.scrambled(3_000), route)

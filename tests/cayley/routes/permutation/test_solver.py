@@ -89,6 +89,27 @@ def test_moves_that_do_nothing():
         assert search.lower_bounds(np.array([[0, 1, 2], [1, 0, 2]])).tolist() == [0, math.inf]
 
 
+def test_moves_that_do_nothing_with_more_goals_than_are_expanded(monkeypatch):
+    monkeypatch.setattr(solver, "NEAR_GOAL_STEPS", 0)
+    search = PuzzleSolver(*case([[0, 1, 2]]))
+    assert search.lower_bounds(np.array([[0, 1, 2], [1, 0, 2]])).tolist() == [0, math.inf]
+
+
+@pytest.mark.parametrize("dearest", [1e4, 1e7, 1e9, 1e11, 1e13, 1e300])
+def test_a_very_dear_move_does_not_hide_the_ratios_of_the_others(dearest):
+    turn = cycle(5, *range(5))
+    twice = np.array(turn)[turn]
+    puzzle = case([turn, twice, cycle(5, 0, 1)], costs=[1, 3, dearest])
+    found = PuzzleSolver(*puzzle).solve(np.argsort(twice), optimal=True)
+    assert found == ([0, 0], 2, 2)
+
+
+def test_costs_that_are_rounded_to_a_tie_prove_nothing():
+    swap = cycle(3, 0, 1)
+    puzzle = case([swap, swap, cycle(3, 1, 2)], costs=[1.25, 1, 1e13])
+    assert PuzzleSolver(*puzzle).solve(np.array(swap)).lower_bound <= 1
+
+
 def test_cubes_that_were_tampered_with_are_refused():
     puzzle = cube(4)
     search = PuzzleSolver(*puzzle)

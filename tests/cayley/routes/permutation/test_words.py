@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 
 from cayley.routes.permutation.puzzle import Puzzle
@@ -36,3 +38,11 @@ def test_moves_cancel_across_any_number_that_they_commute_with():
 def test_a_dear_move_gives_way_to_cheap_ones():
     words = words_of(ring(5), costs=[1, 10, 1])
     assert words.shorten([2, 1]) == [2, 0, 0, 0, 0]
+
+
+def test_the_powers_of_one_move_are_not_all_listed():
+    cycles = [np.roll(range(first, last), 1) for first, last in pairwise([0, 7, 18, 31, 48, 67])]
+    words = words_of([np.concatenate(cycles)])
+    assert len(words.costs) < 100
+    assert words.inverses == [([0], 7 * 11 * 13 * 17 * 19 - 1)]
+    assert words.shorten([0] * 3_000) == [0] * 3_000
