@@ -93,12 +93,23 @@ class CountedPlan:
             return np.zeros(len(self.pairs))
         return np.repeat(np.nan_to_num(totals[:-1], posinf=0), self._pair_counts)
 
+    def typical_error(self) -> float:
+        """Return the root mean square of the values' standard errors, by visits."""
+        own, inherited = self._variances
+        visits = np.add.reduceat(self._tries, self._first_pairs)
+        return math.sqrt(np.average((own + inherited)[self.best], weights=visits))
+
+    @cached_property
+    def _variances(self) -> tuple[Floats, Floats]:
+        """By pair, the variance of Q from its own transitions, and from the values after it."""
+        own = self._sampling_variances()
+        return own, self._inherited_variances(own)
+
     @cached_property
     def _rivalry(self) -> tuple[Floats, Floats]:
         """By pair, how far it is behind the best of its state, and the standard error of that."""
         best = np.repeat(self.best, self._pair_counts)
-        own = self._sampling_variances()
-        inherited = self._inherited_variances(own)
+        own, inherited = self._variances
         # What two actions inherit is mostly from the same states, so only an excess counts.
         variances = own + own[best] + np.maximum(inherited - inherited[best], 0)
         with np.errstate(invalid="ignore"):

@@ -10,6 +10,7 @@ from solvers.learning.counting.testing import Score
 from solvers.learning.engine.records import CELL, NEVER, NO_CELL, Records
 from solvers.learning.engine.session import Session
 from solvers.learning.engine.tabulate import TabulatedModel
+from solvers.learning.stopping import STATE_ALLOWANCE, TOLERANCE
 from solvers.learning.training import Learned, LearningJob, Trainer
 from solvers.mdp.model import spans
 from solvers.support.numbers import Ints
@@ -43,6 +44,8 @@ SURE_TESTS = 32
 LUCKY_TESTS = 400
 """The episodes of a test, if the phase has time for them, and the fewest where there is luck. An
 outcome that is then unseen comes in at most one episode of 130 (the rule of three)."""
+TYPICAL_ERROR = 0.7 * STATE_ALLOWANCE * TOLERANCE
+"""The standard error allowed to a typical state's value. The rest is for the bias of a maximum."""
 FADED = 1e-4
 """A test episode is cut once the discount has fallen to this."""
 SHORTEST_CUT = 1_000
@@ -100,8 +103,7 @@ class CountingTrainer(Trainer):
     def learned(self, doubt: str | None) -> Learned:
         # It has tried every action, so its promise is in terms of the largest reward of all.
         run = self.session.run
-        seen = np.abs(self._transitions["reward"]).max(initial=0)
-        run["largest_reward"] = max(run["largest_reward"], seen)
+        run["largest_reward"] = max(run["largest_reward"], self._largest_reward())
         return super().learned(doubt)
 
     @property
@@ -128,7 +130,7 @@ class CountingTrainer(Trainer):
         is_due_a_test = not self._settled and self._has_tried_enough()
         if self.may_go_on and (is_due_a_test or own["lucky"] or self._settled):
             self._adopt_plan()
-            if is_due_a_test:
+            if is_due_a_test and self._knows_typical_states():
                 passed = self._is_endless() or self._passes_test()
                 self._settled = passed and own["new_starts"] == starts_before
                 if not passed and own["lost"] and is_explored and not self._is_closed:
@@ -192,6 +194,22 @@ class CountingTrainer(Trainer):
         if (self.session.steps or self.session.episodes) < FEWEST_STEPS:
             return False
         return self._tries_done >= tries or self._has_waited_for(tries)
+
+    def _knows_typical_states(self) -> bool:
+        """Return whether the other values are good too, since a test sees only the start's."""
+        if self._adopted is None or not self._own["lucky"]:
+            return True
+        start_value = self.read(self._planned_cells()).start_value
+        if not math.isfinite(start_value):
+            return True
+        scale = max(abs(start_value), self._largest_reward())
+        return self._adopted.typical_error() <= TYPICAL_ERROR * scale
+
+    def _largest_reward(self) -> float:
+        """Return the largest of any transition: a root mean square, where its reward varies."""
+        seen = self._transitions
+        squares = seen["reward"] ** 2 + seen["squares"] / seen["count"]
+        return math.sqrt(squares.max(initial=0))
 
     def _may_explore_more(self) -> bool:
         """Return whether to double the tries. Past those needed, refining has the larger share."""

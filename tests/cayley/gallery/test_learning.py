@@ -271,3 +271,8 @@ def test_a_dask_cluster_changes_nothing():
         done = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert len(done) == 2
     assert min(done.values()) > 0
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_learn_does_not_stop_while_only_the_start_is_known(seed):
+    assert learn(gallery.blackjack().expand(), seed=seed).converged
