@@ -11,8 +11,6 @@ from cayley.cli.job import Job, plain, running
 from cayley.cli.options import Json, Png, Settings, Source, Symmetry, option
 from cayley.cli.terminal import describe, printable, show
 from cayley.groups.base import Group
-from cayley.groups.cosets import RightCosets
-from cayley.groups.presented.presentation import Presentation
 from cayley.limits import LIMITS
 from solvers.mdp.model import offsets
 from solvers.support.errors import InputError, LimitError, listing
@@ -148,6 +146,10 @@ def _report_order(job: Job, orbit_size: int | float | None) -> None:
 
 
 def _acts_on_cosets(group: Group) -> bool:
+    # Imported here, since `cayley --help` imports every command.
+    from cayley.groups.cosets import RightCosets
+    from cayley.groups.presented.presentation import Presentation
+
     if isinstance(group, Presentation):
         return bool(group.subgroup)
     return isinstance(group, RightCosets)

@@ -86,7 +86,7 @@ class BreadthFirstSearch:
         self.stride = self.symmetries * codec.width
         """The words that the images of one state take."""
         states_in_batch = max(1, table.BATCH // (self.moves * math.isqrt(self.stride)))
-        self.batch = states_in_batch * self.moves
+        self.batch: int = states_in_batch * self.moves
 
     def run(self) -> tuple[Orbit, Catalogue] | None:
         """Return what the search finds, or None if some state does not fit its key."""

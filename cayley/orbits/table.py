@@ -15,7 +15,7 @@ from solvers.support.jit.intrinsics import BUCKET, alike, prefetch, trailing_zer
 from solvers.support.numbers import Ints
 from solvers.support.threads import stretches
 
-MOST_KEYS: int = 2**31 - 2**24
+MOST_KEYS = 2**31 - 2**24
 """Entries are numbered in 32 signed bits, with room to finish a batch."""
 SLOT_BYTES_PER_KEY = 12
 """The most that the slots take, when the table is a third full."""

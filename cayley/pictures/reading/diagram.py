@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 
 from cayley.graph.cayley_graph import CayleyGraph
 from cayley.graph.colors import palette
+from cayley.groups.presented.spaces.words import WordSpace
 from cayley.pictures.layouts.skeleton import Skeleton
 from cayley.pictures.notation import typeset_word
 from cayley.pictures.reading.compass import headings_of
@@ -117,9 +118,15 @@ class Diagram(ABC):
             return self.all_starts[:0]
         return self.all_starts
 
+    def elements_are_words(self) -> bool:
+        """Return whether the vertices are the elements of a presentation."""
+        return False
+
     @cached_property
     def coordinates(self) -> Ints | None:
         """The elements as an (n, 2) array, if all are pairs of whole numbers."""
+        if self.elements_are_words():  # Making even one would load SymPy.
+            return None
         pairs = []
         for element in map(self.element, range(len(self))):
             if not is_cell(element):
@@ -212,6 +219,9 @@ class TaskDiagram(Diagram):
 
     def element(self, vertex: int) -> Any:
         return self.graph.element(vertex)
+
+    def elements_are_words(self) -> bool:
+        return isinstance(self.space, WordSpace)
 
     def label(self, vertex: int) -> str:
         return self.graph.label(vertex)
