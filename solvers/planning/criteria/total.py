@@ -241,12 +241,13 @@ def _ties_are_searched(shape: Shape, certified: Certified) -> bool:
     """Return whether to search for the tied choices that lead nearest a finish.
 
     Without a discount, the certified policy already shuns dawdling, which is enough on a large
-    process. With one, values far from a goal are too flat to show the way.
+    process. With one, values far from a goal may be too flat to show the way.
     """
     process = shape.process
     if process.most_choices == 1:
         return False
-    if certified.covers_ties:
+    is_large_and_discounted = process.stop_probability and len(process) >= LARGE
+    if certified.covers_ties or is_large_and_discounted:
         return not values_show_the_way(process, certified.values, certified.policy, certified.slack)
     if process.stop_probability or process.has_discount_state:
         return True
