@@ -19,6 +19,7 @@ from cayley.words import Alphabet, Word
 from cayley.words.syllables import inverse
 from solvers.support import jit
 from solvers.support.errors import LimitError, large_count, shorten
+from solvers.support.numbers import Ints
 
 __all__ = ["Census"]
 
@@ -123,11 +124,13 @@ class Census:
         effect = self.space.effect
         return set(map(effect, self.words)) == set(map(effect, self.space.alphabet.letters()))
 
+    def _move_images(self, space: Permutations) -> Ints:
+        return np.array([space.images(word) for word in self.words])
+
     def _under_the_moves(self, space: Permutations) -> Permutations:
         """Return the first root's arrangements, with the task's moves as the generators."""
         names = tuple(f"m{number}" for number in range(len(self.words)))
-        images = np.array([space.images(word) for word in self.words])
-        return Permutations(Alphabet(names), images, self.roots[0])
+        return Permutations(Alphabet(names), self._move_images(space), self.roots[0])
 
     @property
     def _most_states(self) -> float:
@@ -168,7 +171,7 @@ class Census:
             return None
         if len(self.roots) > 1 or not self._arrangements_are_elements:
             return None
-        moves = np.array([space.images(word) for word in self.words])
+        moves = self._move_images(space)
         limit = self._check_limit(LIMITS.counted_states)
         chain = stabiliser_chain(moves)
         if chain is None or not FEWEST_RANKED <= chain.order <= limit:

@@ -19,14 +19,13 @@ from cayley.routes.neighbourhood import Neighbourhood
 from cayley.routes.paths import TRIAL_SHARE, Pathfinder, SearchOptions
 from cayley.routes.retracing import retracing
 from cayley.routes.route import Answer
+from solvers.planning.job import TOLERANCE
 from solvers.support.errors import InputError, LimitError, shorten
 from solvers.support.numbers import Floats, Ints
 from solvers.support.progress import report
 
-__all__ = ["TOLERANCE", "LuckySearch"]
+__all__ = ["LuckySearch"]
 
-TOLERANCE = 1e-6
-"""The planner's own: an interval this narrow, relative to its ends, counts as met."""
 SOLVING_TOLERANCE = TOLERANCE / 8
 """The errors of the two solutions widen the interval, so each gets a small share."""
 GROWTH = 0.5
