@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.formats.assembly import EdgeList, assemble, discounted, started
+from solvers.formats.assembly import EdgeList, as_floats, assemble, discounted, started
 from solvers.formats.flags import start_weights, terminal_states
 from solvers.formats.matrices import choice_matrix, start_vector
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, SINGLE_PRECISION, TERMINAL, Model
@@ -118,7 +118,9 @@ def from_arrays(
 
     reward = by_edge(rewards) if by_outcome else np.repeat(by_pair[state, action], lengths)
     choice_counts = np.bincount(state, minlength=count)
-    edges = EdgeList(turn, choice_counts, action, lengths, rows.indices, rows.data, _floats(reward))
+    edges = EdgeList(
+        turn, choice_counts, action, lengths, rows.indices, rows.data, as_floats(reward)
+    )
     is_single = any(matrix.dtype == np.float32 for matrix in moves)
     tolerance = SINGLE_PRECISION if is_single else SUM_TOLERANCE
     model = assemble(edges, _names(actions, len(moves), "actions"), names, tolerance)
@@ -201,17 +203,10 @@ def _number(entry: Any) -> Any:
     return entry if isinstance(entry, float) else number(entry, "Each entry")
 
 
-def _floats(array: Any) -> Any:
-    try:
-        return array.astype(float, copy=False)
-    except OverflowError:
-        raise InputError("A reward or a probability is too large for a float.") from None
-
-
 def _stacked(matrices: list[Any]) -> Any:
     from scipy import sparse
 
-    return sparse.vstack([sparse.csr_array(_floats(each)) for each in matrices], format="csr")
+    return sparse.vstack([sparse.csr_array(as_floats(each)) for each in matrices], format="csr")
 
 
 def _entries(matrices: list[Any], rows: Ints, columns: Ints) -> NDArray[Any]:
@@ -229,10 +224,10 @@ def _closed_rows(moves: Any, rewards: Any) -> Flags:
     """Flag the states where an outcome pays −inf, or where −inf stands for having no outcomes."""
     from scipy import sparse
 
-    is_barred = sparse.csr_array(_floats(rewards) == -np.inf)
+    is_barred = sparse.csr_array(as_floats(rewards) == -np.inf)
     if not is_barred.nnz:
         return np.zeros(moves.shape[0], bool)
-    is_possible = sparse.csr_array(_floats(moves) != 0)
+    is_possible = sparse.csr_array(as_floats(moves) != 0)
     is_empty = is_possible.sum(axis=1) == 0
     is_met = (is_barred * is_possible).sum(axis=1) > 0
     return np.asarray(is_met | (is_empty & (is_barred.sum(axis=1) > 0)))

@@ -2,25 +2,17 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from fractions import Fraction
-from itertools import chain
-from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from solvers.mdp.model import SINGLE_PRECISION, TERMINAL, Model, Rules, offsets
-from solvers.mdp.rewards import RandomRewards, RewardDistribution
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError
-from solvers.support.numbers import SUM_TOLERANCE, Floats, Ints, distribution, number, proportion
+from solvers.support.numbers import SUM_TOLERANCE, Floats, Ints, distribution, proportion
 
 LAST_DIGIT = 2.0**-51
 """Sums nearer to 1 than this cannot be improved by dividing by them."""
-
-OutcomeTriple: TypeAlias = tuple[int, Any, Any]
-"""The next state's number, the probability and the reward."""
-ActionOutcomes: TypeAlias = Mapping[Hashable, list[OutcomeTriple]]
 
 
 class EdgeList(NamedTuple):
@@ -80,44 +72,12 @@ def assemble(
     )
 
 
-def assemble_rows(rows: Sequence[ActionOutcomes], turns: Sequence[int], states: Listed) -> Model:
-    """Return the model with these outcomes for each state's actions, in numbers of any kind."""
-    actions = _action_names(rows)
-    numbers = {action: place for place, action in enumerate(actions)}
-    choices = [outcomes for row in rows for outcomes in row.values()]
-    targets, probabilities, rewards = _columns(choices)
-    kinds = {*map(type, probabilities), *map(type, rewards)}
-    random_rewards = None
-    if not kinds <= {int, float, np.float64} or 0 in probabilities:
-        choices = [
-            _possible_outcomes(outcomes, f"state {states.label(index)}, action {action}")
-            for index, row in enumerate(rows)
-            for action, outcomes in row.items()
-        ]
-        targets, probabilities, drawn = _columns(choices)
-        laws = [each if isinstance(each, RewardDistribution) else None for each in drawn]
-        random_rewards = RandomRewards.collect(laws)
-        rewards = [each.mean if isinstance(each, RewardDistribution) else each for each in drawn]
+def as_floats(array: Any) -> Any:
+    """Return a dense or sparse array of numbers of any kind as one of floats."""
     try:
-        figures = np.array([probabilities, rewards], float)
+        return array.astype(float, copy=False)
     except OverflowError:
         raise InputError("A reward or a probability is too large for a float.") from None
-    edges = EdgeList(
-        turn=np.array(turns, np.int8),
-        choice_counts=np.array([len(row) for row in rows], int),
-        action=np.array([numbers[action] for row in rows for action in row], int),
-        outcome_counts=np.array([len(outcomes) for outcomes in choices], int),
-        target=np.array(targets, int),
-        probability=figures[0],
-        reward=figures[1],
-    )
-    tolerance = SINGLE_PRECISION if np.float32 in kinds else SUM_TOLERANCE
-    return replace(
-        assemble(edges, actions, states, tolerance),
-        given_probability=probabilities,
-        given_reward=rewards,
-        random_rewards=random_rewards,
-    )
 
 
 def started(model: Model, start: Mapping[int, Any], *, edited: bool = False) -> Model:
@@ -168,43 +128,6 @@ def _check(
     if not is_whole.all():
         bad = is_whole.argmin()
         raise InputError(f"The probabilities of {place(bad)} add to {totals[bad]:.12g}, not 1.")
-
-
-def _action_names(rows: Sequence[ActionOutcomes]) -> list[Hashable]:
-    """Return the actions in order of appearance or, if they are numbers, in their own order."""
-    names: list[Any] = list(dict.fromkeys(chain.from_iterable(rows)))
-    if all(isinstance(name, int | np.integer) for name in names):
-        names.sort()
-    return names
-
-
-def _columns(choices: list[list[OutcomeTriple]]) -> list[list[Any]]:
-    outcomes = list(chain.from_iterable(choices))
-    return [list(map(itemgetter(column), outcomes)) for column in range(3)]
-
-
-def _possible_outcomes(outcomes: list[OutcomeTriple], where: str) -> list[OutcomeTriple]:
-    """Return the outcomes that can happen, with numbers or distributions in place of text."""
-    possible = []
-    for target, given_probability, given_reward in outcomes:
-        probability = _as_number(given_probability, f"A probability of {where}")
-        if probability == 0:
-            continue
-        reward: Any
-        if type(given_reward) not in (int, float) and RewardDistribution.describes(given_reward):
-            reward = RewardDistribution.read(given_reward, f"the reward at {where}")
-        else:
-            reward = _as_number(given_reward, f"The reward at {where}")
-        possible.append((target, probability, reward))
-    return possible
-
-
-def _as_number(value: Any, what: str) -> Any:
-    if type(value) in (int, float, Fraction):  # `assemble` checks these in bulk.
-        return value
-    if isinstance(value, np.bool_ | bool):
-        return int(value)
-    return number(value, what)
 
 
 def _is_uniform(weights: list[Any], edited: bool) -> bool:

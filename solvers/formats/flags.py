@@ -1,5 +1,6 @@
 """Flags and sets of states, as files, spreadsheets and people give them."""
 
+import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any
@@ -17,7 +18,7 @@ def is_blank(value: object) -> bool:
     """Return whether `value` is what an empty cell becomes: None, NaN or no text."""
     if isinstance(value, str):
         return not value.strip()
-    return value is None or (isinstance(value, float | np.floating) and bool(np.isnan(value)))
+    return value is None or (isinstance(value, (float, np.floating)) and math.isnan(value))
 
 
 def truth(value: object) -> bool | None:

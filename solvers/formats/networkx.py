@@ -1,21 +1,24 @@
 """Models from NetworkX graphs."""
 
-import math
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Mapping
 from difflib import get_close_matches
-from itertools import chain
+from functools import cached_property
+from itertools import chain, compress
+from operator import methodcaller
 from typing import Any, TypeAlias
 
-from solvers.formats.assembly import ActionOutcomes, assemble_rows, discounted, started
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.formats.assembly import as_floats, discounted, started
 from solvers.formats.flags import flag, is_blank, truth
+from solvers.formats.outcomes import Outcomes, assemble_outcomes, numbered, objects
 from solvers.mdp.model import AGENT, TERMINAL, TURNS, Model
 from solvers.mdp.protocols import GraphLike
 from solvers.mdp.rewards import RewardDistribution
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError, shorten, unknown
-from solvers.support.numbers import SUM_TOLERANCE, Number, fraction, number
+from solvers.support.numbers import SUM_TOLERANCE, Flags, Ints, number
 
 __all__ = ["from_networkx"]
 
@@ -49,8 +52,6 @@ LIKENESS = 0.85
 
 Attributes: TypeAlias = Mapping[str, Any]
 Meanings: TypeAlias = Mapping[str, str | None]
-Edge: TypeAlias = tuple[Hashable, Hashable, Attributes]
-"""The target, the key and the attributes."""
 
 
 def from_networkx(graph: GraphLike, attributes: Mapping[str, str | None] | None = None) -> Model:
@@ -102,24 +103,17 @@ def from_networkx(graph: GraphLike, attributes: Mapping[str, str | None] | None 
 
     nodes = {node: _renamed(data, meanings) for node, data in source.nodes(data=True)}
     settings = _renamed(graph.graph, meanings)
-    turns = {node: _turn(node, data) for node, data in nodes.items()}
-    numbers = {node: index for index, node in enumerate(nodes)}
-    edges = _Edges(source, [node for node in nodes if turns[node] != TERMINAL], meanings)
-    edge_names = edges.attribute_names()
+    turn = np.fromiter(map(_turn, nodes, nodes.values()), np.int8)
+    edges = _Edges(source, list(nodes), turn != TERMINAL, meanings)
     node_names = set().union(*nodes.values())
-    _refuse_lookalikes({"edge": edge_names, "node": node_names, "graph": set(settings)})
-    by_weight = "weight" in meanings.values() or _weights_are_probabilities(edges, edge_names)
-    is_chain = "action" not in edge_names and any(_has_luck(row) for _, row in edges.by_state())
+    _refuse_lookalikes({"edge": edges.names, "node": node_names, "graph": set(settings)})
 
-    rows: list[ActionOutcomes] = [{} for _ in nodes]
-    for node, row in edges.by_state():
-        if by_weight:
-            row = _normalised(node, row)
-        rows[numbers[node]] = _outcomes(node, row, numbers, is_chain)
-    labels = [_label(node, data) for node, data in nodes.items()]
-    model = assemble_rows(rows, list(turns.values()), Listed(list(nodes), labels))
+    weighted = "weight" in meanings.values() or _weights_are_probabilities(edges)
+    outcomes = _by_weight(edges) if weighted else _by_probability(edges)
+    states = Listed(list(nodes), list(map(_label, nodes, nodes.values())))
+    model = assemble_outcomes(outcomes, turn, states, weighted=weighted)
     start = {
-        numbers[node]: _share(data["start"]) for node, data in nodes.items() if "start" in data
+        index: _share(data["start"]) for index, data in enumerate(nodes.values()) if "start" in data
     }
     discount = settings.get("discount")
     return discounted(started(model, start, edited=True), None if is_blank(discount) else discount)
@@ -161,33 +155,111 @@ def _renamed(data: Attributes, meanings: Meanings) -> Attributes:
     return renamed
 
 
-@dataclass(frozen=True)
 class _Edges:
-    """The edges that leave some states of a graph, with their attributes renamed."""
+    """The edges that leave some nodes of a graph, by column, with their attributes renamed."""
 
-    graph: Any
-    states: list[Hashable]
-    meanings: Meanings
+    def __init__(
+        self, graph: Any, nodes: list[Hashable], is_left: Flags, meanings: Meanings
+    ) -> None:
+        self.nodes = nodes
+        adjacency = dict(graph.adjacency())
+        rows = [adjacency[node] for node in compress(nodes, is_left)]
+        numbers = {node: index for index, node in enumerate(nodes)}
+        self.source = np.repeat(np.flatnonzero(is_left), list(map(len, rows)))
+        self.target = np.fromiter(map(numbers.__getitem__, chain.from_iterable(rows)), np.int64)
+        self.data: list[Attributes] = _all_values(rows)
+        self._bundles: list[Any] = []
+        """In a multigraph, the edges between two nodes, by key."""
+        if graph.is_multigraph():
+            self._bundles = self.data
+            sizes = np.fromiter(map(len, self._bundles), np.int64)
+            self.source = np.repeat(self.source, sizes)
+            self.target = np.repeat(self.target, sizes)
+            self.data = _all_values(self._bundles)
+        if meanings:
+            self.data = [_renamed(data, meanings) for data in self.data]
+        self.names: set[Any] = set().union(*self.data)
+        """Of the attributes that any edge has."""
 
-    def by_state(self) -> Iterator[tuple[Hashable, list[Edge]]]:
-        adjacency = dict(self.graph.adjacency())
-        is_multigraph = self.graph.is_multigraph()
-        for node in self.states:
-            targets = adjacency[node].items()
-            if is_multigraph:
-                row = [(to, key, data) for to, bundle in targets for key, data in bundle.items()]
-            else:
-                row = [(to, 0, data) for to, data in targets]
-            if self.meanings:
-                row = [(to, key, _renamed(data, self.meanings)) for to, key, data in row]
-            yield node, row
+    def column(self, name: str, default: Any = None) -> list[Any]:
+        """Return one attribute of every edge."""
+        if name not in self.names:
+            return [default] * len(self.data)
+        return [data.get(name, default) for data in self.data]
 
-    def attribute_names(self) -> set[Any]:
-        return {name for _, row in self.by_state() for _, _, data in row for name in data}
+    def own_names(self, which: Flags) -> list[Hashable]:
+        """Return the names that some edges have as actions: their targets, with any keys."""
+        targets = [self.nodes[index] for index in self.target[which].tolist()]
+        if not self._bundles:
+            return targets
+        keys = compress(chain.from_iterable(self._bundles), which)
+        return [(to, key) if key else to for to, key in zip(targets, keys, strict=True)]
+
+    @cached_property
+    def weights(self) -> NDArray[np.object_]:
+        """The number that each edge's `weight` gives."""
+        weights = self.column("weight", 1)
+        for place, weight in enumerate(weights):
+            if type(weight) not in (int, float) or not abs(weight) < np.inf:
+                target = self.nodes[self.target[place]]
+                weights[place] = number(weight, f"The weight of an edge to {target}")
+        return objects(weights)
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        """The edges as they stand. Those that have no action have one that is blank."""
+        given = self.column("action")
+        try:
+            action, actions = numbered(given)
+        except TypeError:
+            place = next(place for place, name in enumerate(given) if not _has_hash(name))
+            node = self.nodes[self.source[place]]
+            raise InputError(f"{given[place]!r} at state {node} is no action's name.") from None
+        probability = objects(self.column("probability", 1))
+        is_random = "reward_distribution" in self.names
+        reward = objects(list(map(_reward, self.data)) if is_random else self.column("reward", 0))
+        return Outcomes(self.source, action, self.target, probability, reward, actions)
+
+    @cached_property
+    def is_unnamed(self) -> Flags:
+        """By edge: whether it has no action."""
+        is_missing: Flags = np.array(list(map(is_blank, self.outcomes.actions)), bool)
+        return is_missing[self.outcomes.action]
+
+    def named(self, names: list[Hashable]) -> Outcomes:
+        """Return the outcomes, with these actions for the edges that have none."""
+        outcomes = self.outcomes
+        numbers, actions = numbered([*outcomes.actions, *names])
+        action = outcomes.action.copy()
+        action[self.is_unnamed] = numbers[len(outcomes.actions) :]
+        return outcomes._replace(action=action, actions=actions)
+
+    @cached_property
+    def in_one_step(self) -> Outcomes:
+        """The outcomes, where those of a state that have no action are all one."""
+        return self.named([STEP] * np.count_nonzero(self.is_unnamed))
+
+    def total_weights(self) -> NDArray[Any]:
+        """Return for each edge the total weight of its action, as `in_one_step` has them."""
+        choice = self.in_one_step.choices()
+        return np.bincount(choice, as_floats(self.weights))[choice]
+
+
+def _all_values(mappings: list[Any]) -> list[Any]:
+    return list(chain.from_iterable(map(methodcaller("values"), mappings)))
+
+
+def _has_hash(name: object) -> bool:
+    try:
+        hash(name)
+    except TypeError:
+        return False
+    return True
 
 
 def _turn(node: Hashable, data: Attributes) -> int:
-    if flag(data.get("terminal", False), f"`terminal` of state {node}"):
+    terminal = data.get("terminal", False)
+    if terminal is not False and flag(terminal, f"`terminal` of state {node}"):
         return TERMINAL
     given = data.get("turn")
     if is_blank(given):
@@ -204,6 +276,8 @@ def _label(node: Hashable, data: Attributes) -> str:
 
 def _share(start: Any) -> Any:
     """Return a node's `start` as a flag or a probability."""
+    if type(start) is float and 0 <= start <= 1:
+        return start
     is_start = truth(start)
     return number(start, "A probability of the start") if is_start is None else int(is_start)
 
@@ -237,17 +311,16 @@ def _resembles(name: str, wanted: str) -> bool:
     return plain in SYNONYMS[wanted] or bool(get_close_matches(plain, [wanted], 1, LIKENESS))
 
 
-def _weights_are_probabilities(edges: _Edges, names: set[Any]) -> bool:
+def _weights_are_probabilities(edges: _Edges) -> bool:
     """Return whether `weight` holds the probabilities. Raise if it may mean something else."""
-    if "weight" not in names or "probability" in names:
+    if "weight" not in edges.names or "probability" in edges.names:
         return False
-    if all(data.get("weight", 1) == 1 for _, row in edges.by_state() for _, _, data in row):
+    if all(weight == 1 for weight in edges.column("weight", 1)):
         return False
-    choices = [each for node, row in edges.by_state() for each in _by_action(node, row).values()]
-    totals = [math.fsum(map(_weight, choice)) for choice in choices]
-    if all(abs(total - 1) <= SUM_TOLERANCE for total in totals):
+    if (abs(edges.total_weights() - 1) <= SUM_TOLERANCE).all():
         return True
-    if {"action", "reward"} <= names and all(len(choice) == 1 for choice in choices):
+    is_alone = edges.in_one_step.choices() == np.arange(len(edges.data))
+    if {"action", "reward"} <= edges.names and is_alone.all():
         return False
     raise InputError(
         "The edges have a `weight`, which does not add to 1 from each state. Say what it means: "
@@ -256,58 +329,27 @@ def _weights_are_probabilities(edges: _Edges, names: set[Any]) -> bool:
     )
 
 
-def _weight(edge: Edge) -> Number:
-    target, _, data = edge
-    return number(data.get("weight", 1), f"The weight of an edge to {target}")
+def _by_weight(edges: _Edges) -> Outcomes:
+    """Return the outcomes, with weights in place of their probabilities."""
+    is_wrong = (edges.weights < 0) | (edges.total_weights() == 0)
+    if is_wrong.any():
+        node = edges.nodes[edges.source[is_wrong.argmax()]]
+        raise InputError(f"The weights from state {node} must be positive.")
+    return edges.in_one_step._replace(probability=edges.weights)
 
 
-def _normalised(node: Hashable, row: list[Edge]) -> list[Edge]:
-    """Return the edges with probabilities in proportion to their weights."""
-    normalised: list[Edge] = []
-    for action, choice in _by_action(node, row).items():
-        weights = [fraction(_weight(edge)) for edge in choice]
-        if min(weights) < 0 or not any(weights):
-            raise InputError(f"The weights from state {node} must be positive.")
-        total = sum(weights)
-        name = STEP if action is None else action
-        for (target, key, data), weight in zip(choice, weights, strict=True):
-            normalised.append(
-                (target, key, {**data, "action": name, "probability": weight / total})
-            )
-    return normalised
-
-
-def _by_action(node: Hashable, row: list[Edge]) -> dict[Hashable, list[Edge]]:
-    """Group a state's edges by their action, which is None for those that have none."""
-    grouped = defaultdict(list)
-    for edge in row:
-        action = edge[2].get("action")
-        try:
-            grouped[action].append(edge)
-        except TypeError:
-            raise InputError(f"{action!r} at state {node} is no action's name.") from None
-    for blank in [action for action in grouped if action is not None and is_blank(action)]:
-        grouped[None] += grouped.pop(blank)
-    return grouped
-
-
-def _has_luck(row: list[Edge]) -> bool:
-    return any(data.get("probability", 1) not in (1, "1", "1.0") for _, _, data in row)
-
-
-def _outcomes(
-    node: Hashable, row: list[Edge], numbers: Mapping[Hashable, int], is_chain: bool
-) -> ActionOutcomes:
-    choices = _by_action(node, row)
-    unnamed = choices.pop(None, [])
-    is_one_step = _has_luck(unnamed) or (is_chain and len(unnamed) == 1)
-    for target, key, data in unnamed:
-        own_name = (target, key) if key else target
-        choices.setdefault(STEP if is_one_step else own_name, []).append((target, key, data))
-    return {
-        action: [(numbers[to], data.get("probability", 1), _reward(data)) for to, _, data in choice]
-        for action, choice in choices.items()
-    }
+def _by_probability(edges: _Edges) -> Outcomes:
+    """Return the outcomes. An edge with no action is one of its own, unless it is left to luck."""
+    is_unnamed = edges.is_unnamed
+    if not is_unnamed.any():
+        return edges.outcomes
+    source: Ints = edges.source[is_unnamed]
+    has_luck = [each not in (1, "1", "1.0") for each in edges.outcomes.probability[is_unnamed]]
+    is_one_step = np.bincount(source, has_luck) > 0
+    if "action" not in edges.names and any(has_luck):  # In a Markov chain, so is a lone edge.
+        is_one_step |= np.bincount(source) == 1
+    own_names = zip(edges.own_names(is_unnamed), is_one_step[source].tolist(), strict=True)
+    return edges.named([STEP if is_step else name for name, is_step in own_names])
 
 
 def _reward(data: Attributes) -> Any:

@@ -72,7 +72,8 @@ class Model:
     """Their probabilities, or None for uniform."""
     discount: Number = 1
     given_probability: Sequence[Number] | None = None
-    """By outcome, as the user gave it, where the float may have lost something."""
+    """By outcome, as the user gave it, where the float may have lost something. Only the
+    proportions within a choice count."""
     given_reward: Sequence[Number] | None = None
     hidden: int = 0
     """How many states at the end are the reader's own, and are left out of a result's `values`."""

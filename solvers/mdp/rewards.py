@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -13,7 +13,7 @@ import numpy as np
 from solvers.support.errors import InputError
 from solvers.support.numbers import Floats, Ints, Number, distribution, fraction, number
 
-__all__ = ["RandomRewards", "RewardDistribution", "SciPyDistribution"]
+__all__ = ["RandomRewards", "RewardDistribution", "SciPyDistribution", "spelling"]
 
 
 @runtime_checkable
@@ -85,6 +85,14 @@ class RewardDistribution:
 
     __radd__ = __add__
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Kept, since fractions are slow to hash, and a model may ask for each of its edges."""
+        return hash((self.values, self.probabilities))
+
     @property
     def table(self) -> dict[Fraction, Fraction]:
         """The probability of each of `values`."""
@@ -128,6 +136,19 @@ class RandomRewards(NamedTuple):
             -1 if each is None else numbers.setdefault(each, len(numbers)) for each in by_outcome
         ]
         return cls(np.array(places, np.int32), tuple(numbers)) if numbers else None
+
+
+def spelling(given: Any) -> Hashable:
+    """Return a key under which to remember how a number or a distribution was read.
+
+    The key of an object without a hash is its identity, so the caller must keep it alive.
+    """
+    key: Hashable = tuple(given.items()) if isinstance(given, dict) else given
+    try:
+        hash(key)
+    except TypeError:
+        return id(given)
+    return type(given), key
 
 
 def _check_mean(given: SciPyDistribution, what: str) -> None:

@@ -18,7 +18,7 @@ def from_gymnasium(env: Any, *, start: Any = None, check: bool = True) -> Model:
     """Return the model in a Gymnasium environment's table `P`, as seen through its wrappers.
 
     Wrappers that map rewards, actions or observations are applied to the table. It is then
-    compared with seeded steps on a copy of the environment, which seek out every outcome. An
+    compared with seeded steps on a copy of the environment, which seek out its outcomes. An
     outcome marked done ends the episode, whichever state it names. The time limit is left out:
     give it to a planner as `horizon`.
 
@@ -66,7 +66,7 @@ def from_gymnasium(env: Any, *, start: Any = None, check: bool = True) -> Model:
         table = TransitionTable.read(layers.owner.P, layers.initial_distribution)
     with seeded_globally():
         table = layers.applied_to(table)
-        model = table.model()
+        model = table.model
         weights = table.start
         if check and layers.can_be_compared:
             copy = layers.copy()

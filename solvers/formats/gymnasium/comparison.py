@@ -1,88 +1,92 @@
 """Comparing a table with what an environment does. A sample can refute a table, never prove it."""
 
+import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from random import Random
 from typing import Any
 
-from solvers.formats.assembly import OutcomeTriple
-from solvers.formats.gymnasium.table import DONE, TransitionTable
-from solvers.formats.gymnasium.wrappers import ADVICE, WrapperStack, observation_key, running
-from solvers.mdp.model import SINGLE_PRECISION
-from solvers.support.errors import InputError, listing, shorten
-from solvers.support.numbers import number
+import numpy as np
 
-SAMPLED_STEPS = 4000
-"""Enough to notice a probability of 0.8 that is really 0.75, in under a tenth of a second."""
+from solvers.formats.gymnasium.table import DONE, TransitionTable, observation_key
+from solvers.formats.gymnasium.wrappers import ADVICE, WrapperStack, running
+from solvers.mdp.model import SINGLE_PRECISION, Model
+from solvers.numerics.searches import NeighbourTable, distances
+from solvers.support.errors import InputError, listing, shorten
+from solvers.support.numbers import Ints, number
+
+SAMPLED_STEPS = (1000, 2000, 4000, 8000, 16_000)
+"""A sample grows through these sizes while it casts doubt on the table. The first is enough to
+doubt a probability of 0.8 that is really 0.75, and the last to refute it."""
+FEWEST_EPISODES = 16
+"""A sample holds this many, since an environment may draw at a reset how it will behave."""
 LONGEST_EPISODE = 250
-"""Episodes are cut here, so that a sample holds many, whatever an environment draws at a reset."""
-MOST_SEARCHED = 5000
-"""The steps spent seeking out outcomes, where only the environment's own step is in doubt."""
+"""Episodes are cut here, so that those take a few hundredths of a second."""
+MOST_SEARCHED = 10_000
+"""Every outcome is sought if this many steps will do, which take about a tenth of a second."""
+SPOT_CHECK = 1000
+"""Of a larger table any affordable search sees little, and this many steps go where it pays."""
+LONGEST_RUN = 8
+"""The steps that a search takes before it goes back to the most promising state."""
 MOST_SEARCHED_IF_OPAQUE = 400_000
-"""The same under a wrapper with a step of its own, which must be seen on every outcome."""
+"""The steps under a wrapper with a step of its own, which must be seen on every outcome."""
 MOST_TRIES = 40
 """An outcome that has not come up in this many tries of its action is too rare to wait for."""
 MOST_RESETS = 400_000
 """Enough to list some tens of thousands of starts, in a few seconds."""
 RESETS = 2000
-"""As `SAMPLED_STEPS`, for the probabilities of the start."""
+"""Enough to notice that the probability of a start is off by a tenth."""
+RESETS_IF_SURE = 200
+"""Where the table has one start, any other refutes it, and fewer will do."""
 SEVERAL = 8
 """When the rarest of equally likely starts has come up this often, none is likely to be unseen."""
 LOG_ODDS = 25
 """The evidence that refutes a table. A true table meets it with probability under e⁻²⁵ a test."""
 
 
-@dataclass
-class _OutcomeCounts:
+class _Tally:
     """The distinct outcomes of one action in one state, and how often each has come up."""
 
-    outcomes: list[tuple[int, float]]
-    """The next state and the reward."""
-    probabilities: tuple[float, ...]
-    counts: list[int] = field(init=False)
+    def __init__(self, probabilities: Mapping[tuple[int, float], float]) -> None:
+        """Outcomes are known by their next state and their reward."""
+        self.probabilities = probabilities
+        self.counts = dict.fromkeys(probabilities, 0)
+        self.tries = 0
+        self.is_settled = False
+        """Whether every outcome has come up, or those left are too rare to wait for."""
 
-    def __post_init__(self) -> None:
-        self.counts = [0] * len(self.outcomes)
+    def mean(self, by_state: Sequence[int]) -> float:
+        """Return the expected entry of the next state."""
+        return sum([by_state[to] * share for (to, _), share in self.probabilities.items()])
 
-    @classmethod
-    def of(cls, listed: list[OutcomeTriple]) -> "_OutcomeCounts":
-        merged = defaultdict[tuple[int, float], float](float)
-        for target, probability, reward in listed:
-            if probability:
-                merged[target, _float(reward)] += _float(probability)
-        return cls(list(merged), tuple(merged.values()))
-
-    @property
-    def is_settled(self) -> bool:
-        return all(self.counts) or sum(self.counts) >= MOST_TRIES
-
-    def record(self, target: int | None, reward: float) -> bool:
+    def record(self, target: int, reward: float) -> bool:
         """Count an outcome, and return whether it is one of those listed."""
-        for place, (listed_target, listed_reward) in enumerate(self.outcomes):
-            is_same = math.isclose(reward, listed_reward, rel_tol=SINGLE_PRECISION)
-            if target == listed_target and is_same:
-                self.counts[place] += 1
-                return True
-        return False
+        counts = self.counts
+        outcome = target, reward
+        if outcome not in counts:
+            for listed_target, listed_reward in counts:
+                is_same = math.isclose(reward, listed_reward, rel_tol=SINGLE_PRECISION)
+                if target == listed_target and is_same:
+                    return self.record(target, listed_reward)
+            return False
+        counts[outcome] += 1
+        self.tries += 1
+        self.is_settled = self.tries >= MOST_TRIES or all(counts.values())
+        return True
 
 
-class _TableCheck:
+class _Trial:
     """Steps an environment, and checks and counts what comes of each step."""
 
     def __init__(self, table: TransitionTable) -> None:
         self.table = table
-        self.numbers = _numbers(table)
-        self.tallies: dict[int, dict[Hashable, _OutcomeCounts]] = {}
+        self.tallies: dict[int, dict[Hashable, _Tally]] = {DONE: {}}
         self.steps = 0
 
-    def tallies_at(self, state: int) -> dict[Hashable, _OutcomeCounts]:
+    def tallies_at(self, state: int) -> dict[Hashable, _Tally]:
         if state not in self.tallies:
-            row = {} if state == DONE else self.table.rows[state]
-            self.tallies[state] = {
-                action: _OutcomeCounts.of(listed) for action, listed in row.items()
-            }
+            self.tallies[state] = dict(self._new_tallies(state))
         return self.tallies[state]
 
     def unsettled(self, state: int) -> list[Hashable]:
@@ -92,8 +96,8 @@ class _TableCheck:
         """Return the next state, or `DONE`."""
         observation, reward, terminated, truncated, _ = env.step(action)
         self.steps += 1
-        target = DONE if terminated else self.numbers.get(observation_key(observation))
-        if target is None or not self.tallies_at(state)[action].record(target, float(reward)):
+        target = DONE if terminated else self.table.numbers.get(observation_key(observation))
+        if target is None or not self.tallies[state][action].record(target, float(reward)):
             outcome = "ended the episode" if terminated else f"led to {shorten(observation)}"
             raise InputError(
                 "The table P is not what the environment does. In state "
@@ -102,14 +106,30 @@ class _TableCheck:
             )
         return DONE if truncated else target
 
+    def _new_tallies(self, state: int) -> Iterator[tuple[Hashable, _Tally]]:
+        model = self.table.model
+        rules = model.rules
+        row = slice(*model.first_slot[state : state + 2].tolist())
+        targets = [DONE if to == model.listed else to for to in model.neighbours[row].tolist()]
+        outcomes = list(zip(targets, rules.reward[row].tolist(), strict=True))
+        probabilities = rules.probability[row].tolist()
+        for choice in model.choices(state):
+            merged = defaultdict[tuple[int, float], float](float)
+            for outcome in model.outcomes(choice):
+                merged[outcomes[outcome - row.start]] += probabilities[outcome - row.start]
+            yield model.action(choice), _Tally(merged)
+
 
 def compare_with_steps(layers: WrapperStack, table: TransitionTable) -> None:
     """Raise if the environment, which this steps, does anything that `table` does not say."""
+    wrapper = layers.opaque_wrapper
+    most_steps = MOST_SEARCHED_IF_OPAQUE
+    if wrapper is None:
+        tries = np.minimum(1 / table.model.rules.probability, MOST_TRIES).sum()
+        most_steps = MOST_SEARCHED if tries <= MOST_SEARCHED else SPOT_CHECK
     with running("The environment"):
         layers.outermost.reset(seed=0)
-        _check_frequencies(_sample_episodes(layers.outermost, table))
-        wrapper = layers.opaque_wrapper
-        most_steps = MOST_SEARCHED if wrapper is None else MOST_SEARCHED_IF_OPAQUE
+        _sample_episodes(layers.outermost, table)
         is_complete = _seek_every_outcome(layers, table, most_steps)
     if wrapper is not None and not is_complete:
         raise InputError(
@@ -118,57 +138,84 @@ def compare_with_steps(layers: WrapperStack, table: TransitionTable) -> None:
         )
 
 
-def _sample_episodes(env: Any, table: TransitionTable) -> _TableCheck:
+def _sample_episodes(env: Any, table: TransitionTable) -> None:
     """Play at random, which shows how often outcomes come, and whether the past matters."""
-    trial = _TableCheck(table)
+    trial = _Trial(table)
     random = Random(0)
-    for _ in range(SAMPLED_STEPS):
-        state = _reset(env, trial.numbers)
-        for _ in range(LONGEST_EPISODE):
-            actions = list(trial.tallies_at(state))
-            if not actions or trial.steps == SAMPLED_STEPS:
-                break
-            state = trial.step(env, state, random.choice(actions))
-        if trial.steps == SAMPLED_STEPS:
-            break
-    return trial
+    episodes = 0
+    for steps in SAMPLED_STEPS:
+        while episodes < FEWEST_EPISODES or max(trial.steps, episodes) < steps:
+            state = _reset(env, table)
+            episodes += 1
+            for _ in range(LONGEST_EPISODE):
+                if not (actions := list(trial.tallies_at(state))):
+                    break
+                state = trial.step(env, state, random.choice(actions))
+        if not _check_frequencies(trial):
+            return
 
 
 def _seek_every_outcome(layers: WrapperStack, table: TransitionTable, most_steps: int) -> bool:
-    """Search depth first, going back to a state by a snapshot. Return whether the search ended."""
-    trial = _TableCheck(table)
-    for _ in range(RESETS):
-        start = _reset(layers.outermost, trial.numbers)
+    """Search, going back to a state by a snapshot. Return whether the search ended.
+
+    It makes first for the rarest reward, such as a goal's, which random play seldom earns.
+    """
+    trial = _Trial(table)
+    distance = _distances_to_rarest_reward(table.model).tolist()
+
+    def most_promising(state: int, actions: list[Hashable]) -> Hashable:
+        tallies = trial.tallies[state]
+        return min(actions, key=lambda action: tallies[action].mean(distance))
+
+    for _ in range(_resets(table)):
+        start = _reset(layers.outermost, table)
         if start in trial.tallies:
             continue
-        stack = [(start, layers.snapshot())]
-        while stack and trial.steps < most_steps:
-            state, snapshot = stack[-1]
-            if not trial.unsettled(state):
-                stack.pop()
+        nearest_first = [(distance[start], start, layers.snapshot())]
+        while nearest_first:
+            _, state, snapshot = nearest_first[0]
+            if not (actions := trial.unsettled(state)):
+                heapq.heappop(nearest_first)
                 continue
+            if trial.steps >= most_steps:
+                return False
             playing = snapshot.snapshot()
-            while trial.steps < most_steps and (actions := trial.unsettled(state)):
-                state = trial.step(playing.outermost, state, actions[0])
+            for _ in range(LONGEST_RUN):
+                state = trial.step(playing.outermost, state, most_promising(state, actions))
                 if state not in trial.tallies:
-                    stack.append((state, playing.snapshot()))
-        if stack:
-            return False
+                    heapq.heappush(nearest_first, (distance[state], state, playing.snapshot()))
+                if not (actions := trial.unsettled(state)):
+                    break
     return True
+
+
+def _distances_to_rarest_reward(model: Model) -> Ints:
+    reward = model.rules.reward
+    is_source = np.zeros(len(model), bool)
+    if len(reward):
+        values, counts = np.unique(reward, return_counts=True)
+        outcomes = np.flatnonzero(reward == values[counts.argmin()])
+        is_source[np.searchsorted(model.first_slot, outcomes, "right") - 1] = True
+    links = NeighbourTable(model.first_slot, model.neighbours, np.ones(len(reward), bool))
+    return distances(links, is_source)
+
+
+def _resets(table: TransitionTable) -> int:
+    return RESETS_IF_SURE if len(table.start) == 1 else RESETS
 
 
 def sampled_start(env: Any, table: TransitionTable) -> dict[int, Any]:
     """Return the start that the table gives if `reset` agrees, or else an even one that it does."""
-    numbers = _numbers(table)
     with running("The environment"):
-        counts = Counter(_reset(env, numbers) for _ in range(RESETS))
+        counts = Counter(_reset(env, table) for _ in range(_resets(table)))
     declared = {state: _float(weight) for state, weight in table.start.items() if weight}
     if _fits(counts, declared):
         return table.start
     # Once each start has come up several times, there are hardly any others.
     with running("The environment"):
+        counts.update(_reset(env, table) for _ in range(RESETS - counts.total()))
         while min(counts.values()) < SEVERAL and counts.total() < MOST_RESETS:
-            counts.update(_reset(env, numbers) for _ in range(counts.total()))
+            counts.update(_reset(env, table) for _ in range(counts.total()))
     even = dict.fromkeys(sorted(counts), 1)
     if min(counts.values()) >= SEVERAL and _fits(counts, even):
         return even
@@ -179,28 +226,47 @@ def sampled_start(env: Any, table: TransitionTable) -> dict[int, Any]:
     )
 
 
-def _check_frequencies(trial: _TableCheck) -> None:
-    """Test each action in each state, and then together all those with the same probabilities."""
-    samples = []
-    pooled: dict[tuple[float, ...], list[int]] = {}
-    for state, tallies in trial.tallies.items():
-        for action, tally in tallies.items():
-            if len(tally.outcomes) > 1 and any(tally.counts):
-                where = f"state {trial.table.states[state]}, action {action}"
-                samples.append((where, tally.counts, tally.probabilities))
-                if tally.probabilities not in pooled:
-                    pooled[tally.probabilities] = [0] * len(tally.counts)
-                    totals = pooled[tally.probabilities]
-                    samples.append((f"{where} and others like it", totals, tally.probabilities))
-                for place, times in enumerate(tally.counts):
-                    pooled[tally.probabilities][place] += times
+def _check_frequencies(trial: _Trial) -> bool:
+    """Raise if the counts refute the table. Otherwise return whether they cast doubt on it."""
+    samples = list(_samples(trial))
+    is_in_doubt = False
     for where, counts, probabilities in samples:
+        # By luck alone a surprise is about half the number of outcomes, and the greatest among
+        # many samples is more by the logarithm of their number.
+        if _surprise(counts, probabilities) <= len(counts) + math.log(len(samples)):
+            continue
+        is_in_doubt = True
         if _refutes(counts, probabilities):
             raise InputError(
                 f"The table P is not what the environment does. At {where}, outcomes with "
                 f"probabilities {listing(f'{each:.3g}' for each in probabilities)} came up "
                 f"{listing(counts)} times. {ADVICE}"
             )
+    return is_in_doubt
+
+
+def _samples(trial: _Trial) -> Iterator[tuple[str, list[int], tuple[float, ...]]]:
+    """Yield the counts of each action in each state, then of all with the same probabilities."""
+    pooled = defaultdict[tuple[float, ...], list[tuple[str, list[int]]]](list)
+    for state, tallies in trial.tallies.items():
+        for action, tally in tallies.items():
+            if tally.tries and len(tally.counts) > 1:
+                where = f"state {trial.table.states[state]}, action {action}"
+                counts = list(tally.counts.values())
+                probabilities = tuple(tally.probabilities.values())
+                pooled[probabilities].append((where, counts))
+                yield where, counts, probabilities
+    for probabilities, alike in pooled.items():
+        if len(alike) > 1:
+            places, rows = zip(*alike, strict=True)
+            yield f"{places[0]} and others like it", np.sum(rows, 0).tolist(), probabilities
+
+
+def _surprise(counts: Sequence[int], probabilities: Sequence[float]) -> float:
+    """Return the logarithm of how much likelier the counts are under their own frequencies."""
+    total = sum(counts)
+    pairs = zip(counts, probabilities, strict=True)
+    return sum(times * math.log(times / (total * each)) for times, each in pairs if times)
 
 
 def _fits(counts: Counter[int], weights: Mapping[int, float]) -> bool:
@@ -223,19 +289,15 @@ def _refutes(counts: Sequence[int], probabilities: Sequence[float]) -> bool:
     return unknown - claimed > LOG_ODDS
 
 
-def _reset(env: Any, numbers: dict[Hashable, int]) -> int:
+def _reset(env: Any, table: TransitionTable) -> int:
     observation, _ = env.reset()
-    state = numbers.get(observation_key(observation))
+    state = table.numbers.get(observation_key(observation))
     if state is None:
         raise InputError(
             f"reset() gave the observation {shorten(observation)}, which is no state of the table "
             f"P. {ADVICE}"
         )
     return state
-
-
-def _numbers(table: TransitionTable) -> dict[Hashable, int]:
-    return {observation_key(each): state for state, each in enumerate(table.observations)}
 
 
 def _float(value: Any) -> float:

@@ -3,20 +3,23 @@
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum
-from typing import Any, TypeAlias
+from functools import cached_property
+from itertools import chain, compress
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
-from solvers.formats.assembly import OutcomeTriple, assemble_rows
 from solvers.formats.flags import flag
-from solvers.mdp.model import AGENT, TERMINAL, Model
+from solvers.formats.outcomes import Outcomes, assemble_outcomes, numbered, objects
+from solvers.mdp.model import AGENT, TERMINAL, Model, spans
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError, shorten, unknown
 
 DONE = -1
 """In place of the next state, for an outcome that ends the episode."""
-
-Row: TypeAlias = dict[Hashable, list[OutcomeTriple]]
+_FIELDS = 4
+"""An outcome is (probability, next state, reward, done)."""
 
 
 class _End(Enum):
@@ -30,12 +33,12 @@ class _End(Enum):
 
 @dataclass(frozen=True)
 class TransitionTable:
-    """States by number, each with the outcomes of its open actions."""
+    """States by number, and the outcomes of their open actions."""
 
     states: list[Hashable]
     observations: list[Any]
     """What the environment shows in each state. It is the state's name if it can be one."""
-    rows: list[Row]
+    outcomes: Outcomes
     start: dict[int, Any]
     """Empty where the environment does not say."""
 
@@ -47,8 +50,14 @@ class TransitionTable:
             raise InputError("The table P has no states.")
         states = _in_order(by_state)
         numbers = {state: index for index, state in enumerate(states)}
-        rows = [_row(state, by_state[state], numbers) for state in states]
-        return cls(states, states, rows, _start(initial_distribution, states, numbers))
+        rows = [_as_dict(by_state[state], state) for state in states]
+        try:
+            outcomes = _outcomes(rows, numbers)
+        except (KeyError, TypeError, ValueError):  # Go through it again, to say where.
+            for state, row in zip(states, rows, strict=True):
+                _check_row(state, row, numbers)
+            raise
+        return cls(states, states, outcomes, _start(initial_distribution, states, numbers))
 
     @classmethod
     def of_model(cls, model: Model) -> "TransitionTable":
@@ -58,50 +67,48 @@ class TransitionTable:
                 "Wrappers are not read on a task with others' turns or random rewards. Change the "
                 "task itself, or give env.unwrapped to leave the wrappers out."
             )
-        chances = model.rules.probability.tolist()
-        rewards = model.rules.reward.tolist()
-
-        def outcome(state: int, number: int) -> OutcomeTriple:
-            target = model.target(state, number)
-            return (
-                DONE if model.turn[target] == TERMINAL else target,
-                chances[number],
-                rewards[number],
-            )
-
-        rows = [
-            {
-                model.action(choice): [outcome(state, each) for each in model.outcomes(choice)]
-                for choice in model.choices(state)
-            }
-            for state in range(len(model))
-        ]
+        rules = model.rules
+        state, choice = model.pairs()
+        counts = np.diff(rules.first_outcome)[choice]
+        outcome = spans(rules.first_outcome[choice], counts)
+        source = np.repeat(state, counts)
+        target = model.neighbours[model.first_slot[source] + rules.slot[outcome]]
+        outcomes = Outcomes(
+            state=source,
+            action=np.repeat(rules.action[choice], counts),
+            target=np.where(model.turn[target] == TERMINAL, DONE, target),
+            probability=rules.probability[outcome].astype(object),
+            reward=rules.reward[outcome].astype(object),
+            actions=model.actions,
+        )
         start = dict(zip(model.starts.tolist(), model.start_probabilities().tolist(), strict=True))
         states: list[Hashable] = list(range(len(model)))
-        return cls(states, states, rows, start)
+        return cls(states, states, outcomes, start)
 
     def renamed(self, names: list[Hashable]) -> "TransitionTable":
         """Return the table whose states have these names, in their order if they are numbers."""
         old_number = {name: index for index, name in enumerate(names)}
         states = _in_order(old_number)
-        new_number = {old_number[name]: index for index, name in enumerate(states)} | {DONE: DONE}
-        rows = [
-            {
-                action: [
-                    (new_number[target], chance, reward) for target, chance, reward in outcomes
-                ]
-                for action, outcomes in self.rows[old_number[name]].items()
-            }
-            for name in states
-        ]
-        start = {new_number[state]: weight for state, weight in self.start.items()}
-        return TransitionTable(states, states, rows, start)
+        new_number = np.full(len(states) + 1, DONE)  # `DONE` indexes the last, and so stays.
+        new_number[[old_number[name] for name in states]] = np.arange(len(states))
+        outcomes = self.outcomes._replace(
+            state=new_number[self.outcomes.state], target=new_number[self.outcomes.target]
+        )
+        start = {int(new_number[state]): weight for state, weight in self.start.items()}
+        return TransitionTable(states, states, outcomes, start)
 
+    @cached_property
+    def numbers(self) -> dict[Hashable, int]:
+        """The state that each `observation_key` shows."""
+        return {observation_key(each): state for state, each in enumerate(self.observations)}
+
+    @cached_property
     def model(self) -> Model:
-        """Return the model, with one hidden state for the end. A state with no actions ends too."""
-        turns = [AGENT if row else TERMINAL for row in self.rows]
+        """The model, with one hidden state for the end. A state with no actions ends too."""
+        turn = np.full(len(self.states) + 1, TERMINAL, np.int8)
+        turn[self.outcomes.state] = AGENT
         names = Listed([*self.states, _End.DONE])
-        model = assemble_rows([*self.rows, {}], [*turns, TERMINAL], names)
+        model = assemble_outcomes(self.outcomes, turn, names)
         entered = model.neighbours[model.neighbours != DONE]
         stuck = entered[model.turn[entered] == TERMINAL]
         if len(stuck):
@@ -109,8 +116,23 @@ class TransitionTable:
                 f"State {names.label(int(stuck[0]))} has no actions, but an outcome that leads "
                 "there is not marked done."
             )
-        neighbours = np.where(model.neighbours == DONE, np.int32(len(self.rows)), model.neighbours)
+        neighbours = np.where(
+            model.neighbours == DONE, np.int32(len(self.states)), model.neighbours
+        )
         return replace(model, neighbours=neighbours, hidden=1)
+
+
+def observation_key(observation: Any) -> Hashable:
+    """Return a hashable form of an observation. That of a number or a tuple of them equals it."""
+    if type(observation) is int:
+        return observation
+    if isinstance(observation, np.ndarray):
+        return observation.item() if observation.ndim == 0 else observation.tobytes()
+    if isinstance(observation, Mapping):
+        return frozenset((name, observation_key(part)) for name, part in observation.items())
+    if isinstance(observation, tuple | list):
+        return tuple(map(observation_key, observation))
+    return observation  # type: ignore[no-any-return]
 
 
 def _items(table: Any, what: str) -> Iterable[tuple[Any, Any]]:
@@ -128,27 +150,50 @@ def _in_order(states: Iterable[Any]) -> list[Hashable]:
     return listed
 
 
-def _row(state: Hashable, actions: Any, numbers: Mapping[Hashable, int]) -> Row:
-    row: Row = {}
-    for action, outcomes in _items(actions, f"P[{state!r}]"):
+def _as_dict(row: Any, state: Hashable) -> dict[Hashable, Any]:
+    return row if type(row) is dict else dict(_items(row, f"P[{state!r}]"))
+
+
+def _outcomes(rows: list[dict[Hashable, Any]], numbers: Mapping[Hashable, int]) -> Outcomes:
+    """Return the outcomes in each state's row, or raise an error that does not say where."""
+    action, actions = numbered(list(chain.from_iterable(rows)))
+    choices = list(chain.from_iterable(map(dict.values, rows)))
+    if set(map(type, choices)) - {list, tuple}:
+        choices = list(map(list, choices))
+    counts = np.fromiter(map(len, choices), np.int64)
+    listed = list(chain.from_iterable(choices))
+    if set(map(len, listed)) - {_FIELDS}:
+        raise ValueError
+    probability, named, reward, done = (
+        list(map(itemgetter(field), listed)) for field in range(_FIELDS)
+    )
+    if set(map(type, done)) - {bool, np.bool_}:
+        done = [flag(each, "done") for each in done]
+    goes_on = ~np.array(done, bool)
+    target = np.full(len(listed), DONE)
+    target[goes_on] = list(map(numbers.__getitem__, compress(named, goes_on.tolist())))
+    state = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+    return Outcomes(
+        state=np.repeat(state, counts),
+        action=np.repeat(action, counts),
+        target=target,
+        probability=objects(probability),
+        reward=objects(reward),
+        actions=actions,
+    )
+
+
+def _check_row(state: Hashable, row: dict[Hashable, Any], numbers: Mapping[Hashable, int]) -> None:
+    for action, outcomes in row.items():
+        where = f"P[{state!r}][{action!r}]"
         try:
-            read = [
-                (DONE if _is_done(done) else numbers[target], probability, reward)
-                for probability, target, reward, done in outcomes
-            ]
-        except KeyError as error:
-            raise unknown("state", error.args[0], numbers, "the table P") from None
-        except InputError as error:
-            raise InputError(f"In P[{state!r}][{action!r}]: {error}") from None
+            for _, target, _, done in outcomes:
+                if not flag(done, f"In {where}: done") and target not in numbers:
+                    raise unknown("state", target, numbers, "the table P") from None
+        except InputError:
+            raise
         except (TypeError, ValueError):
-            raise _misshapen(f"P[{state!r}][{action!r}]", outcomes) from None
-        if read:
-            row[action] = read
-    return row
-
-
-def _is_done(done: Any) -> bool:
-    return done if type(done) is bool else flag(done, "done")
+            raise _misshapen(where, outcomes) from None
 
 
 def _start(given: Any, states: list[Hashable], numbers: Mapping[Hashable, int]) -> dict[int, Any]:

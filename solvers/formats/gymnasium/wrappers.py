@@ -4,7 +4,8 @@ import copy
 import inspect
 import pickle
 import random
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections import UserDict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -12,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from solvers.formats.gymnasium.table import TransitionTable
+from solvers.formats.gymnasium.table import TransitionTable, observation_key
+from solvers.formats.outcomes import objects
 from solvers.mdp.protocols import EnvironmentLike
 from solvers.support.errors import InputError
 
@@ -107,23 +109,39 @@ class WrapperStack:
 
     def copy(self) -> "WrapperStack":
         """Return a copy of the environment that shares no state with it, and shows nothing."""
-        return self._copy(lambda name, value: False)
+        return self._copy(lambda attributes: attributes)
 
     def snapshot(self) -> "WrapperStack":
         """Return a copy to go on from later. It shares what is bulky, and its luck runs on."""
-        return self._copy(_outlasts_a_step)
+        return self._copy(_changed_by_steps)
 
-    def _copy(self, is_shared: Callable[[str, Any], bool]) -> "WrapperStack":
+    def _copy(self, own: Callable[[dict[str, Any]], Iterable[str]]) -> "WrapperStack":
+        """`own` picks, among a layer's attributes, those that its copy must not share."""
         # Attribute by attribute, since environments that pickle as a recipe forget their changes.
         copies = [object.__new__(type(layer)) for layer in self.layers]
         memo = {id(layer): each for layer, each in zip(self.layers, copies, strict=True)}
         for place, layer in enumerate(self.layers):
-            state = {"render_mode": None} if layer is self.core else {"env": copies[place + 1]}
-            for name, value in vars(layer).items():
-                if name not in state:
-                    state[name] = value if is_shared(name, value) else _copied(name, value, memo)
-            vars(copies[place]).update(state)
+            fixed = {"render_mode": None} if layer is self.core else {"env": copies[place + 1]}
+            given = vars(layer)
+            copied = {
+                name: _copied(name, given[name], memo) for name in own(given) if name not in fixed
+            }
+            vars(copies[place]).update(given | copied | fixed)
         return WrapperStack(copies, None if self.owner is None else memo[id(self.owner)])
+
+
+class _CopiedOnUse(UserDict[Any, Any]):
+    """A table whose rows are copied as they are read, since a sample reads few of a large one."""
+
+    def __init__(self, table: dict[Any, Any]) -> None:
+        self.data = dict(table)
+        self._copied: set[Any] = set()
+
+    def __getitem__(self, state: Any) -> Any:
+        if state not in self._copied:
+            self.data[state] = _deep_copy(self.data[state])
+            self._copied.add(state)
+        return self.data[state]
 
 
 def own_attribute(layer: Any, name: str) -> Any:
@@ -131,17 +149,6 @@ def own_attribute(layer: Any, name: str) -> Any:
     if inspect.getattr_static(layer, name, None) is None:
         return None
     return getattr(layer, name, None)
-
-
-def observation_key(observation: Any) -> Hashable:
-    """Return a hashable form of an observation. That of a number or a tuple of them equals it."""
-    if isinstance(observation, np.ndarray):
-        return observation.item() if observation.ndim == 0 else observation.tobytes()
-    if isinstance(observation, Mapping):
-        return frozenset((name, observation_key(part)) for name, part in observation.items())
-    if isinstance(observation, tuple | list):
-        return tuple(map(observation_key, observation))
-    return observation  # type: ignore[no-any-return]
 
 
 @contextmanager
@@ -171,29 +178,40 @@ def seeded_globally() -> Iterator[None]:
         np.random.set_state(numpy_state)  # noqa: NPY002
 
 
-def _outlasts_a_step(name: str, value: Any) -> bool:
-    if isinstance(value, np.ndarray):
-        return value.size > LARGEST_STATE
-    return name == "P" or isinstance(value, _lasting_kinds())
+def _changed_by_steps(attributes: dict[str, Any]) -> list[str]:
+    """Return the names of the attributes that may hold the state of an episode."""
+    return [
+        name
+        for name, value in attributes.items()
+        if not _outlasts_a_step(type(value))
+        and name != "P"
+        and not (type(value) is np.ndarray and value.size > LARGEST_STATE)
+    ]
 
 
 @cache
-def _lasting_kinds() -> tuple[type, ...]:
+def _outlasts_a_step(kind: type) -> bool:
     from gymnasium import Space
     from gymnasium.envs.registration import EnvSpec
 
     generators = np.random.Generator, np.random.RandomState, random.Random
-    return (int, float, str, type(None), np.generic, Space, EnvSpec, *generators)
+    return issubclass(kind, (int, float, str, type(None), np.generic, Space, EnvSpec, *generators))
 
 
 def _copied(name: str, value: Any, memo: dict[int, Any]) -> Any:
     """Return a deep copy, or None for what cannot be copied, such as a window or an open file."""
-    if name == "P":
-        with suppress(Exception):  # Many times faster on a large table.
-            return pickle.loads(pickle.dumps(value))
-    with suppress(Exception):
+    try:
+        if name == "P":
+            return _CopiedOnUse(value) if type(value) is dict else _deep_copy(value)
         return copy.deepcopy(value, memo)
-    return None
+    except Exception:
+        return None
+
+
+def _deep_copy(table: Any) -> Any:
+    with suppress(Exception):  # Many times faster, where it works.
+        return pickle.loads(pickle.dumps(table))
+    return copy.deepcopy(table)
 
 
 def _inherits(layer: Any, base: type, method: str) -> bool:
@@ -228,15 +246,8 @@ def _is_opaque(wrapper: Any) -> bool:
 
 
 def _with_rewards(table: TransitionTable, wrapper: Any) -> TransitionTable:
-    mapped = cache(wrapper.reward)
-    rows = [
-        {
-            action: [(target, chance, mapped(reward)) for target, chance, reward in outcomes]
-            for action, outcomes in row.items()
-        }
-        for row in table.rows
-    ]
-    return replace(table, rows=rows)
+    reward = objects(list(map(cache(wrapper.reward), table.outcomes.reward)))
+    return replace(table, outcomes=table.outcomes._replace(reward=reward))
 
 
 def _with_actions(table: TransitionTable, wrapper: Any) -> TransitionTable:
@@ -249,12 +260,13 @@ def _with_actions(table: TransitionTable, wrapper: Any) -> TransitionTable:
             "Discrete ones. Give env.unwrapped to leave the wrappers out."
         )
     outer = range(int(space.start), int(space.start + space.n))
-    inner = {action: observation_key(wrapper.action(action)) for action in outer}
-    rows: list[Any] = [
-        {action: row[inner[action]] for action in outer if inner[action] in row}
-        for row in table.rows
-    ]
-    return replace(table, rows=rows)
+    outcomes = table.outcomes
+    numbers = {action: number for number, action in enumerate(outcomes.actions)}
+    inner = [numbers.get(observation_key(wrapper.action(action)), -1) for action in outer]
+    places = [np.flatnonzero(outcomes.action == number) for number in inner]
+    action = np.repeat(np.arange(len(outer)), list(map(len, places)))
+    outcomes = outcomes.at(np.concatenate(places))._replace(action=action, actions=outer)
+    return replace(table, outcomes=outcomes)
 
 
 def _with_observations(table: TransitionTable, wrapper: Any) -> TransitionTable:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.formats.assembly import EdgeList, assemble, discounted, started
+from solvers.formats.assembly import EdgeList, as_floats, assemble, discounted, started
 from solvers.formats.umb.archive import Archive
 from solvers.formats.umb.writing import NO_ACTION, NOTES_HEADING, PLAYERS, TOOL, Notes
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, offsets
@@ -295,14 +295,11 @@ def _paid_on_reaching(edges: EdgeList, goals: Flags, action: int) -> EdgeList:
 def _assembled(edges: EdgeList, actions: list[Hashable], states: Listed) -> Model:
     """Return the model, with only the actions that are used and with any fractions kept."""
     is_used = np.bincount(edges.action, minlength=len(actions)) > 0
-    try:
-        rounded = edges._replace(
-            action=(np.cumsum(is_used) - 1)[edges.action],
-            probability=edges.probability.astype(float, copy=False),
-            reward=edges.reward.astype(float, copy=False),
-        )
-    except OverflowError:
-        raise InputError("A reward or a probability is too large for a float.") from None
+    rounded = edges._replace(
+        action=(np.cumsum(is_used) - 1)[edges.action],
+        probability=as_floats(edges.probability),
+        reward=as_floats(edges.reward),
+    )
     model = assemble(rounded, [actions[number] for number in np.flatnonzero(is_used)], states)
     if edges.probability.dtype == object:
         model = replace(model, given_probability=edges.probability.tolist())

@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium import spaces, wrappers
+from gymnasium.envs.toy_text.frozen_lake import FrozenLakeEnv, generate_random_map
 
 import solvers
 from tests.known import cases
@@ -38,6 +39,17 @@ class Coin(gymnasium.Env):
 class GoalBonus(gymnasium.Wrapper):
     def step(self, action):
         observation, reward, *rest = self.env.step(action)
+        return observation, 2 * reward, *rest
+
+
+class RicherLake(FrozenLakeEnv):
+    """Too large to search in full, and its goal pays more than the table says."""
+
+    def __init__(self):
+        super().__init__(desc=generate_random_map(40, p=0.9, seed=2))
+
+    def step(self, action):
+        observation, reward, *rest = super().step(action)
         return observation, 2 * reward, *rest
 
 
@@ -77,7 +89,8 @@ def test_wrappers_that_map_are_applied():
         (lambda: wrappers.StickyAction(lake(is_slippery=True), 0.25), "not what the environment"),
         (lambda: wrappers.NormalizeReward(lake()), "not what the environment"),
         (lambda: wrappers.TransformObservation(lake(), lambda s: s // 4, None), "look alike"),
-        (lambda: Coin(ending=0.27), "probabilities 0.8, 0.2 came up"),
+        (RicherLake, "with reward 2"),
+        (lambda: Coin(ending=0.25), "probabilities 0.8, 0.2 came up"),
         (lambda: Coin(starts=(0, 0, 1)), "cannot be told"),
     ],
 )
@@ -104,6 +117,18 @@ def test_reading_leaves_the_environment_and_the_global_generators_as_they_were()
     solvers.from_gymnasium(env), solvers.from_gymnasium(Coin())
     assert random.getstate() == before
     assert [env.step(1)[0] for _ in range(20)] == [twin.step(1)[0] for _ in range(20)]
+
+
+def test_an_environment_that_edits_its_table_does_so_on_the_copy():
+    class Crumbling(Coin):
+        def step(self, action):
+            self.P[0][0].reverse()
+            self.P[0]["trodden"] = []
+            return super().step(action)
+
+    env = Crumbling()
+    solvers.from_gymnasium(env)
+    assert env.P == Coin().P
 
 
 def test_the_outermost_table_counts():
