@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -63,6 +64,7 @@ class CayleyGraph(_MultiDiGraph):
         self.orbit = expansion.orbit
         self.cut_short = bounds.radius is not None and expansion.orbit.cut_short
         self._bounds = bounds
+        self._count = len(expansion)
         radius = {"radius": bounds.radius} if self.cut_short else {}
         # As text, which graph files can hold. With it, pictures of a copy still typeset its words.
         generators = json.dumps(self.dynamics.space.alphabet.names, ensure_ascii=False)
@@ -194,6 +196,26 @@ class CayleyGraph(_MultiDiGraph):
         [1, 3, 6, 11, 3]
         """
         return list(self.orbit.growth.tolist())
+
+    def successors(self, n: int) -> Iterator[int]:
+        if type(n) is int and 0 <= n < self._count:
+            return iter(self._targets(n))
+        return super().successors(n)
+
+    def predecessors(self, n: int) -> Iterator[int]:
+        if type(n) is int and 0 <= n < self._count:
+            return iter(self._sources(n))
+        return super().predecessors(n)
+
+    neighbors = successors
+
+    @cached_property
+    def _targets(self) -> Callable[[int], Iterable[int]]:
+        return self._adjacency.targets()
+
+    @cached_property
+    def _sources(self) -> Callable[[int], Iterable[int]]:
+        return self._adjacency.sources()
 
     def number_of_edges(self, u: int | None = None, v: int | None = None) -> int:
         return self._adjacency.edge_count if u is None else super().number_of_edges(u, v)

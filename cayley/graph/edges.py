@@ -19,7 +19,7 @@ from cayley.graph.views import Frozen
 from cayley.orbits.query import OUTSIDE
 from solvers.mdp.model import TERMINAL, offsets
 from solvers.mdp.rewards import RewardDistribution
-from solvers.support.numbers import Ints
+from solvers.support.numbers import Flags, Ints
 
 Row = dict[int, Frozen]
 """By neighbour, its bundle."""
@@ -74,10 +74,8 @@ class Adjacency:
     def arrows(self) -> tuple[Ints, Ints, Ints]:
         """Return the source, slot and target of every slot that is an edge."""
         orbit = self.orbit
-        table = self.table
         widths = np.diff(orbit.first_slot)
-        is_left = (table.menus.turn[table.menu] != TERMINAL)[table.rule]
-        is_edge = np.repeat(is_left, widths) & (orbit.neighbours != OUTSIDE)
+        is_edge = np.repeat(self._is_left(), widths) & (orbit.neighbours != OUTSIDE)
         sources = np.repeat(np.arange(orbit.count, dtype=np.int32), widths)
         slots = np.arange(len(sources)) - np.repeat(orbit.first_slot[:-1], widths)
         return sources[is_edge], slots[is_edge].astype(np.int32), orbit.neighbours[is_edge]
@@ -103,13 +101,7 @@ class Adjacency:
 
     def predecessors(self) -> Callable[[int], Row]:
         """Return the function that makes a vertex's row of edges in."""
-        from scipy import sparse
-
-        sources, slots, targets = self.arrows()
-        count = self.orbit.count
-        # Transposing is a counting sort, which keeps each vertex's sources in order.
-        starts = offsets(np.bincount(sources, minlength=count))
-        transposed = sparse.csr_array((slots, targets, starts), (count, count)).tocsc()
+        transposed = self._transposed
         by_rule = list(map(self.bundles, range(len(self.table.menu))))
         first_bundle = offsets(list(map(len, by_rule)))[self.table.rule]
         numbers = first_bundle[transposed.indices] + transposed.data
@@ -126,6 +118,43 @@ class Adjacency:
             return found
 
         return row
+
+    def targets(self) -> Callable[[int], Iterable[int]]:
+        """Return the function that gives the keys alone of a vertex's row, which is quicker."""
+        first = self.orbit.first_slot.data
+        neighbours = self.orbit.neighbours.data
+        is_left = self._is_left().data
+
+        def keys(vertex: int) -> Iterable[int]:
+            found = dict.fromkeys(neighbours[first[vertex] : first[vertex + 1]])
+            found.pop(OUTSIDE, None)
+            return found if is_left[vertex] else ()
+
+        return keys
+
+    def sources(self) -> Callable[[int], Iterable[int]]:
+        """Return the same for a row of edges in."""
+        merged = self._transposed.copy()
+        merged.sum_duplicates()
+        first = merged.indptr.data
+        neighbours = merged.indices.data
+        return lambda vertex: neighbours[first[vertex] : first[vertex + 1]]
+
+    def _is_left(self) -> Flags:
+        table = self.table
+        is_left: Flags = (table.menus.turn[table.menu] != TERMINAL)[table.rule]
+        return is_left
+
+    @cached_property
+    def _transposed(self) -> Any:
+        """The slot of each arrow, in compressed columns."""
+        from scipy import sparse
+
+        sources, slots, targets = self.arrows()
+        count = self.orbit.count
+        # Transposing is a counting sort, which keeps each vertex's sources in order.
+        starts = offsets(np.bincount(sources, minlength=count))
+        return sparse.csr_array((slots, targets, starts), (count, count)).tocsc()
 
     def _make_bundles(self, rule: int) -> list[Frozen]:
         menu = self.expansion.menus[rule]

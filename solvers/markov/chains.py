@@ -22,7 +22,7 @@ MOST_SQUARINGS = 64
 """Others' turns that last for 2⁶⁴ moves are taken to go on for ever."""
 FEWEST_COMPILED = 200_000
 """From this many edges, a compiled step on threads gains more than it takes to load."""
-BLOCK = 1 << 15
+BLOCK = 1 << 17
 """The states that one thread takes at a time. It is fixed, so that sums are the same on any."""
 
 
@@ -41,23 +41,24 @@ class MarkovChain:
         first, targets = self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.int32)
         return NeighbourTable(first, targets, np.ones(len(targets), bool))
 
+    @cached_property
+    def arrivals(self) -> Any:
+        """The transpose of the matrix."""
+        return self.matrix.T
+
     def step(self, now: Floats, limit: Floats) -> tuple[Floats, float]:
         """Return the distributions a step after `now`, and their distance from `limit`."""
-        later = self._transposed @ now
+        later = self.arrivals @ now
         return later, total_variation_distance(later, limit)
 
     def keeps(self, weights: Floats) -> bool:
         """Return whether `weights` are stationary, as far as rounding shows."""
-        return bool((abs(self._transposed @ weights - weights) <= EVEN * weights).all())
+        return bool((abs(self.arrivals @ weights - weights) <= EVEN * weights).all())
 
     def surely_keeps(self, weights: Floats) -> bool:
         """Return whether they are stationary, with no leak so slow that rounding could hide it."""
         least_flow = self.matrix.data.min() * weights.min() / weights.max()
         return bool(least_flow > 10 * EVEN * len(self)) and self.keeps(weights)
-
-    @cached_property
-    def _transposed(self) -> Any:
-        return self.matrix.T
 
 
 class PermutationChain(MarkovChain):
@@ -74,13 +75,13 @@ class PermutationChain(MarkovChain):
 
     @cached_property
     def matrix(self) -> Any:
-        from scipy import sparse
-
-        entries = np.tile(self.probabilities, len(self))
-        rows = (entries, self.images.flatten(), self.ways.first_slot.copy())
-        matrix = sparse.csr_array(rows, (len(self), len(self)))
+        matrix = self._with_rows(self.images).copy()
         matrix.sum_duplicates()
         return matrix
+
+    @cached_property
+    def arrivals(self) -> Any:
+        return self._with_rows(self.preimages)
 
     @cached_property
     def ways(self) -> NeighbourTable:
@@ -99,6 +100,13 @@ class PermutationChain(MarkovChain):
     def surely_keeps(self, weights: Floats) -> bool:
         return bool((weights == weights[0]).all())
 
+    def _with_rows(self, columns: Ints) -> Any:
+        from scipy import sparse
+
+        first = self.ways.first_slot.astype(np.min_scalar_type(-1 - columns.size))
+        rows = np.tile(self.probabilities, len(self)), columns.ravel(), first
+        return sparse.csr_array(rows, (len(self), len(self)))
+
 
 def chain_of(model: Model) -> MarkovChain:
     """Return the chain of a model with one choice in each state. Terminal states stay put."""
@@ -108,8 +116,9 @@ def chain_of(model: Model) -> MarkovChain:
         if not by_slot.all():
             images = np.ascontiguousarray(images[:, by_slot > 0])
         preimages = np.full(images.shape, -1, np.int32)
-        for low, high in stretches(len(model)):
-            _invert(images, preimages, low, high)
+        states = np.arange(len(model), dtype=np.int32)
+        for image, preimage in zip(images.T, preimages.T, strict=True):
+            preimage[image] = states
         if preimages.min() >= 0:
             return PermutationChain(images, preimages, by_slot[by_slot > 0])
     return MarkovChain(choice_matrix(model).transitions)
@@ -145,14 +154,6 @@ def total_variation_distance(distributions: Floats, limit: Floats) -> float:
     """Return the greatest distance of any of `distributions` from its limit."""
     excess = distributions - limit
     return float(np.abs(excess, out=excess).sum(axis=0).max() / 2)
-
-
-@adaptive
-def _invert(images: Ints, preimages: Ints, low: int, high: int) -> None:
-    """Write to `preimages` where the states low … high − 1 are the preimage."""
-    for state in range(low, high):
-        for move in range(images.shape[1]):
-            preimages[images[state, move], move] = state
 
 
 @adaptive

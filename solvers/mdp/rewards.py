@@ -148,7 +148,8 @@ def spelling(given: Any) -> Hashable:
         hash(key)
     except TypeError:
         return id(given)
-    return type(given), key
+    kind: Any = type(given)
+    return kind, key
 
 
 def _check_mean(given: SciPyDistribution, what: str) -> None:

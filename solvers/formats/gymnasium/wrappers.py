@@ -183,7 +183,7 @@ def _changed_by_steps(attributes: dict[str, Any]) -> list[str]:
     return [
         name
         for name, value in attributes.items()
-        if not _outlasts_a_step(type(value))
+        if not _outlasts_a_step(value.__class__)
         and name != "P"
         and not (type(value) is np.ndarray and value.size > LARGEST_STATE)
     ]

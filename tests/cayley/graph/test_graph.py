@@ -57,6 +57,11 @@ def test_is_the_graph_that_the_dynamics_describe(graph):
     assert graph.size("reward") == pytest.approx(plain.size("reward"))
     for u, v, key, edge in graph.edges(keys=True, data=True):
         assert graph.pred[v][u][key] == edge
+    for vertex in graph:
+        assert list(graph.neighbors(vertex)) == list(graph.adj[vertex])
+        assert list(graph.predecessors(vertex)) == sorted(plain.predecessors(vertex))
+    with pytest.raises(nx.NetworkXError):
+        graph.successors(-1)
 
 
 def test_networkx_algorithms_agree_with_an_ordinary_graph(graph):
