@@ -10,7 +10,6 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
-from scipy.stats import poisson
 
 import cayley
 import solvers
@@ -40,29 +39,31 @@ def pancakes_by_hand(values: dict[Stack, float]) -> int:
     return len(graph)
 
 
-def rental_day(requests: float, returns: float) -> tuple[list[list[float]], list[float]]:
+def rental_day(requests: float, returns: float, most: int) -> tuple[list[list[float]], list[float]]:
     """By the cars at one site in the morning: the chances of each number at night, and the rent."""
-    chances = np.zeros((MOST_CARS + 1, MOST_CARS + 1))
-    rent = np.zeros(MOST_CARS + 1)
-    for cars in range(MOST_CARS + 1):
+    chances = np.zeros((most + 1, most + 1))
+    rent = np.zeros(most + 1)
+    for cars in range(most + 1):
         for rented, chance in enumerate(capped_poisson(requests, cars)):
             left = cars - rented
-            chances[cars, left:] += chance * capped_poisson(returns, MOST_CARS - left)
+            chances[cars, left:] += chance * capped_poisson(returns, most - left)
             rent[cars] += 10 * rented * chance
     return chances.tolist(), rent.tolist()
 
 
 def capped_poisson(mean: float, most: int) -> Any:
+    from scipy.stats import poisson
+
     return np.append(poisson.pmf(np.arange(most), mean), poisson.sf(most - 1, mean))
 
 
-def car_rental() -> Task:
+def car_rental(most: int = MOST_CARS) -> Task:
     """Jack's car rental (Sutton and Barto, example 4.2), with two million outcomes."""
-    first_chances, first_rent = rental_day(3, 3)
-    second_chances, second_rent = rental_day(4, 2)
+    first_chances, first_rent = rental_day(3, 3, most)
+    second_chances, second_rent = rental_day(4, 2, most)
 
     def morning(cars: Cars, moved: int) -> Cars:
-        return min(cars[0] - moved, MOST_CARS), min(cars[1] + moved, MOST_CARS)
+        return min(cars[0] - moved, most), min(cars[1] + moved, most)
 
     def outcomes(cars: Cars, moved: int) -> dict[str, float]:
         first, second = morning(cars, moved)

@@ -1,12 +1,15 @@
 """What every suite uses to time work and report it."""
 
+import ctypes
 import gc
 import math
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 
@@ -44,6 +47,20 @@ def best_time(work: Callable[[], Any], repeats: int = 3, budget: float = 6) -> t
         answer = work()
         times.append(time.perf_counter() - start)
     return min(times), answer
+
+
+def added_megabytes(work: Callable[[], Any]) -> float:
+    """Return how far `work` raises this process's memory."""
+
+    def read(key: str) -> float:
+        return int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # Or else the work would reuse freed memory unseen.
+    Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
+    before = read("VmRSS")
+    work()
+    return read("VmHWM") - before
 
 
 def in_new_process(code: str, **options: Any) -> tuple[float, float, str]:

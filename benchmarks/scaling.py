@@ -5,10 +5,8 @@ baseline's work; each piece of work returns a number, and the two must agree.
 """
 
 import csv
-import ctypes
 import gc
 import math
-import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -22,7 +20,7 @@ from scipy.sparse.linalg import bicgstab
 
 import cayley
 import solvers
-from benchmarks.harness import Row, best_time
+from benchmarks.harness import Row, added_megabytes, best_time
 from cayley import Reward, Task
 
 Contest = tuple[Callable[[], Any], str, Callable[[], Any]]
@@ -286,20 +284,6 @@ def features(folder: Path) -> Iterator[tuple[str, Callable[[int], Contest], floa
         "writing an edge list": lambda g: nx.write_edgelist(g, folder / "edges", data=["action"]),
     }.items():
         yield f"NetworkX, {name}", partial(in_networkx, algorithm), 1 / 2.5
-
-
-def added_megabytes(work: Callable[[], Any]) -> float:
-    """Return how far `work` raises this process's memory."""
-
-    def read(key: str) -> float:
-        return int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
-
-    gc.collect()
-    ctypes.CDLL(None).malloc_trim(0)  # Or else the work would reuse freed memory unseen.
-    Path("/proc/self/clear_refs").write_text("5")  # Forget the peak so far.
-    before = read("VmRSS")
-    work()
-    return read("VmHWM") - before
 
 
 def run(only: str) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """The one way in for every solver, which picks the reader for what it is given; and ways out."""
 
 from os import PathLike
+from typing import cast
 
 from solvers.formats.arrays import Arrays, arrays_of
 from solvers.formats.assembly import discounted
@@ -8,6 +9,7 @@ from solvers.mdp.model import Model
 from solvers.mdp.protocols import (
     EnvironmentLike,
     Expandable,
+    Exportable,
     GraphLike,
     HasModel,
     HasPlanningModel,
@@ -86,6 +88,7 @@ def to_umb(model: ModelLike, path: str | PathLike[str]) -> None:
     States are in node order. Terminal ones have the label "terminal", and stay put for nothing.
     Each choice has its expected reward, in the structure "reward". The format has no place for a
     discount, a start's probabilities or states' names: they are noted for `from_umb` alone.
+    In a large task with dozens of actions that slip, state n + v draws the move that slips from v.
 
     Parameters
     ----------
@@ -104,7 +107,11 @@ def to_umb(model: ModelLike, path: str | PathLike[str]) -> None:
     """
     from solvers.formats.umb.writing import write_umb
 
-    write_umb(as_model(model), path)
+    source = model.expand() if isinstance(model, Expandable) else model
+    if isinstance(source, GraphLike) and isinstance(source, Exportable):
+        _check_whole(source)
+        source = source.exported_model()
+    write_umb(as_model(cast(ModelLike, source)), path)
 
 
 def _read(source: object, for_planning: bool) -> Model:
@@ -125,13 +132,17 @@ def _read(source: object, for_planning: bool) -> Model:
     )
 
 
-def _read_graph(graph: GraphLike, for_planning: bool) -> Model:
+def _check_whole(graph: GraphLike) -> None:
     if "radius" in graph.graph:
         raise InputError(
             f"This graph was cut short at radius {graph.graph['radius']}, and its rim is not a "
             "wall, so it cannot be solved. Expand it with no radius, or bound the task with "
             "terminal or blocked states."
         )
+
+
+def _read_graph(graph: GraphLike, for_planning: bool) -> Model:
+    _check_whole(graph)
     if for_planning and isinstance(graph, HasPlanningModel):
         return graph.planning_model
     if isinstance(graph, HasModel):

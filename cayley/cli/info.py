@@ -10,7 +10,7 @@ import cayley
 from cayley.cli.job import Job, plain, running
 from cayley.cli.options import Json, Png, Settings, Source, Symmetry, option
 from cayley.cli.terminal import describe, printable, show
-from cayley.groups.base import Group
+from cayley.groups.base import Concrete, Group
 from cayley.limits import LIMITS
 from solvers.mdp.model import offsets
 from solvers.support.errors import InputError, LimitError, listing
@@ -108,16 +108,16 @@ def _report_group(job: Job, group: Group) -> None:
 
 def _report_graph(job: Job, graph: "cayley.CayleyGraph") -> None:
     growth = graph.growth()
-    sizes = graph.model.class_sizes
+    sizes = graph.expansion.class_sizes
     if sizes[: growth[0]].sum() != len(graph.dynamics.starts or [None]):
         raise InputError("The start is not symmetric, so leave out --symmetry for the growth.")
-    if graph.model.states.reduced:
+    if graph.expansion.vertices.reduced:
         growth = np.add.reduceat(sizes, offsets(growth)[:-1]).tolist()
     orbit_size = graph.dynamics.space.size()
     if orbit_size is None and not graph.cut_short and graph.task.covers_the_group:
         orbit_size = sum(growth)
     edges = graph.number_of_edges()
-    _report_actions(job, list(graph.model.actions))
+    _report_actions(job, list(graph.expansion.actions))
     job.say(f"Edges:    {edges:,}", edges=edges)
     _report_order(job, orbit_size)
     _report_growth(job, growth, complete=not graph.cut_short)
@@ -138,11 +138,18 @@ def _report_order(job: Job, orbit_size: int | float | None) -> None:
     group = job.task.group
     on_cosets = _acts_on_cosets(group)
     order = group.order()
-    if order is None and not on_cosets:
+    if order is None and not on_cosets and _acts_on_itself(group):
         order = orbit_size
     job.say(f"Order:    {_size_text(order)}", order=plain(order))
     if on_cosets:
         job.say(f"Index:    {_size_text(orbit_size)}", index=plain(orbit_size))
+
+
+def _acts_on_itself(group: Group) -> bool:
+    """Return whether the states are the elements, and not just things that the generators move."""
+    from cayley.groups.matrices.group import Matrices
+
+    return isinstance(group, Matrices) or not isinstance(group, Concrete)
 
 
 def _acts_on_cosets(group: Group) -> bool:

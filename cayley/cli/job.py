@@ -49,6 +49,7 @@ class Job:
             self._task, self.bounds = choose_task(source, settings)
         self.as_json = as_json
         self._files = files
+        self._census: Census | None = None
         self.lines: list[str] = []
         self.fields: dict[str, Any] = {}
         self.written: list[Path] = []
@@ -106,13 +107,19 @@ class Job:
 
     def expand(self, symmetry: bool = False, task: "Task | None" = None) -> "CayleyGraph":
         """Return the graph of the task, or of this variant of it."""
-        return (task or self.task).expand(**self.bounds, symmetry=symmetry)
+        from cayley.graph.cayley_graph import CayleyGraph
+        from cayley.graph.listing import Bounds, list_states
+
+        bounds = Bounds(**self.bounds, symmetry=symmetry)
+        dynamics = self._census.dynamics if self._census and task is None else None
+        return CayleyGraph.of(list_states(task or self.task, bounds, dynamics=dynamics), bounds)
 
     def census(self) -> "Census":
         """Return what counts the task's states without its graph."""
         from cayley.routes.counting import Census
 
-        return Census(self.task, None, self.bounds.get("max_states"))
+        self._census = self._census or Census(self.task, None, self.bounds.get("max_states"))
+        return self._census
 
     def may_fit(self, size: float | None) -> bool:
         """Return whether a graph of this size, which may not be known, is worth expanding."""
@@ -123,14 +130,14 @@ class Job:
         """Return the graph of the task, or of this variant of it, and report its size."""
         graph = self.expand(symmetry, task)
         size = count(len(graph), "state")
-        if graph.model.states.reduced:
-            total = sum(graph.model.class_sizes.tolist())
+        if graph.expansion.vertices.reduced:
+            total = sum(graph.expansion.class_sizes.tolist())
             size = f"{count(total, 'state')}, reduced by symmetry to {len(graph):,}"
             self.say(full_states=total)
         elif symmetry:
             size += " (no symmetry was found)"
         cut = f" within radius {graph.graph['radius']}" if graph.cut_short else ""
-        self.say(f"{size}{cut}, {count(len(graph.model.actions), 'action')}", states=len(graph))
+        self.say(f"{size}{cut}, {count(len(graph.expansion.actions), 'action')}", states=len(graph))
         return graph
 
     def draw(self, draft: Path | None, graph: "CayleyGraph", *more: Any, **options: Any) -> None:

@@ -137,7 +137,7 @@ class Episode:
             return self.random.choices([*starts], [*starts.values()])[0]
         if self.graph is None:
             raise InputError("This task has too many starts to list. Choose one with --from.")
-        starts_at = self.graph.model.starts
+        starts_at = self.graph.expansion.starts
         return self.graph.orbit.state(int(starts_at[self.random.randrange(len(starts_at))]))
 
     def _render(self, state: State) -> str:

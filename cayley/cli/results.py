@@ -61,8 +61,8 @@ def report_values(
         return
     listed = np.arange(len(result.values))
     if graph is not None and not every:
-        shown = graph.model.turn == AGENT
-        ends = graph.model.turn == TERMINAL
+        shown = graph.expansion.turn == AGENT
+        ends = graph.expansion.turn == TERMINAL
         if np.count_nonzero(ends) <= MOST_ENDS:
             shown |= ends
         listed = np.flatnonzero(shown)
@@ -107,7 +107,7 @@ def by_label(
     """Return the values of all states, and the actions at the agent's that have a value."""
     total = len(result.values)
     rows = enumerate(result.rows())
-    is_agents = [True] * total if graph is None else (graph.model.turn == AGENT).data
+    is_agents = [True] * total if graph is None else (graph.expansion.turn == AGENT).data
     # The user's own objects may share a text. Other labels differ, and are too many to keep.
     may_clash = graph is None or graph.dynamics.space.text_states
     seen: set[str] = set()
@@ -177,7 +177,7 @@ def _by_distance(result: Result, graph: CayleyGraph, title: str) -> str:
         if not known.any():
             continue
         values = values[known]
-        sizes = graph.model.class_sizes[vertices][known]
+        sizes = graph.expansion.class_sizes[vertices][known]
         with np.errstate(invalid="ignore"):
             mean = float(values @ (sizes / sizes.sum()).astype(float))
         span = f"{near}" if far == near + 1 else f"{near}–{far - 1}"

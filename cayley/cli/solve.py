@@ -116,15 +116,21 @@ def _model_unless_searched(
     """Return what to solve, or None if it is over the limit and there is a state to search from."""
     if job.given_model is not None or (job.task.terminal is None and job.task.discount == 1):
         return job.model(symmetry=False)
-    if start is None and job.task.covers_the_group and job.task.terminal is not None:
-        return job.model(symmetry=False)  # It starts anywhere.
-    census = job.census()
-    if start is None and len(census.dynamics.starts or ()) != 1:
+    can_search = start is not None or _has_one_start(job)
+    if not can_search:
         return job.model(symmetry=False)
     with suppress(LimitError):
-        if job.may_fit(census.known_size):
+        # An expansion knows the size of a whole group. Of a part, it learns only at the limit.
+        if job.task.covers_the_group or job.may_fit(job.census().known_size):
             return job.model(symmetry=False)
     return None
+
+
+def _has_one_start(job: Job) -> bool:
+    task = job.task
+    if task.covers_the_group:  # Then a goal is at the origin, and episodes start anywhere else.
+        return task.terminal is None and task.start != "any"
+    return len(job.census().dynamics.starts or ()) == 1
 
 
 def _search(

@@ -1,11 +1,12 @@
 """An expanded task, and its model."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cayley.expansion.arrays import Gathered
 from cayley.expansion.layout import MenuArrays
@@ -18,8 +19,11 @@ from cayley.tasks.menus import Menu
 from cayley.tasks.pickling import CloudPickled
 from solvers.mdp.model import AGENT, Model
 from solvers.mdp.rewards import RandomRewards, RewardDistribution
-from solvers.support.errors import InputError
+from solvers.support.errors import InputError, LimitError
 from solvers.support.numbers import Ints, Number
+
+MOST_OUTCOMES = 500_000_000
+"""Laying out this many takes 20 GB."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,9 +83,35 @@ class Expansion(CloudPickled):
         """By rule: None if terminal."""
         return [self.table.menus.menus[number] for number in self.table.menu.tolist()]
 
+    @property
+    def actions(self) -> list[Hashable]:
+        """The name of each action."""
+        return self.table.menus.actions
+
+    @cached_property
+    def turn(self) -> Ints:
+        """Whose turn it is at each vertex."""
+        return self.table.turn()
+
+    @property
+    def class_sizes(self) -> NDArray[Any]:
+        """How many of the task's states each vertex stands for."""
+        return self.vertices.class_sizes(len(self))
+
+    @property
+    def outcome_count(self) -> int:
+        """How many outcomes the rules of `model` have. Under slip that can be very many."""
+        return int(self.table.menus.outcome_counts()[self.table.menu].sum())
+
     @cached_property
     def model(self) -> Model:
         """The model, whose states are the vertices."""
+        if self.outcome_count > MOST_OUTCOMES:
+            raise LimitError(
+                f"With {len(self.actions):,} actions and rewards that tell {len(self.table.menu):,}"
+                f" states apart, the model has {self.outcome_count:,} outcomes, and the limit is"
+                f" {MOST_OUTCOMES:,}. Use fewer actions, or no slip."
+            )
         table = self.table
         outcomes = table.menus.outcomes(table.menu)
         fixed_menu = self.dynamics.fixed_menu
@@ -129,7 +159,7 @@ class Expansion(CloudPickled):
 
 def _agents_vertices(orbit: Orbit, table: RuleTable) -> Ints:
     """Return the starts that "any" stands for."""
-    is_agents = (table.menus.turn[table.menu] == AGENT)[table.rule]
+    is_agents = table.turn() == AGENT
     starts: Ints = np.arange(len(is_agents), dtype=np.int32)[is_agents]
     if not len(starts) and not orbit.cut_short:
         raise InputError('start is "any", but no state of the agent\'s can be reached.')

@@ -1,8 +1,9 @@
 """Running a search, compiled or in plain Python, and checking what it found."""
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +11,13 @@ from cayley.expansion.expansion import Expansion
 from cayley.expansion.footprint import Footprint
 from cayley.groups.base import State
 from cayley.limits import LIMITS
+from cayley.orbits.packing import Packable
 from cayley.orbits.query import OUTSIDE, WALL, Orbit, Query, TooManyStates
-from cayley.orbits.search import search, tiny
+from cayley.orbits.search import is_on_disk, is_tiny, search, tiny
 from cayley.tasks.dynamics import Dynamics
 from cayley.tasks.memo import Memo
 from cayley.tasks.menus import Menu
+from solvers.support import jit
 from solvers.support.errors import InputError, shorten
 from solvers.support.numbers import Ints
 from solvers.support.progress import report
@@ -45,13 +48,23 @@ def find_states(dynamics: Dynamics, query: Query) -> tuple[Orbit, list[Menu | No
     # Where a function is given every state, unpacking them all would cost more than was saved.
     # Under a very low limit, so would loading the compiler.
     if not dynamics.task.runs_python_by_state and query.max_states > tiny(query).max_states:
-        if (query.terminal or query.blocked) and not query.expected:
-            # Walls may keep a task tiny on a huge group, and then it should load no compiler.
+        for trial in _plain_trials(dynamics, query):
             with suppress(TooManyStates):
-                return walk(dynamics, tiny(query))
+                return walk(dynamics, trial)
         if orbit := search(dynamics.space, query):
             return orbit, None
     return walk(dynamics, query.slowed(LIMITS.python_states))
+
+
+def _plain_trials(dynamics: Dynamics, query: Query) -> Iterator[Query]:
+    """Yield the query under low limits, within which Python ends before a compiled search would."""
+    if not isinstance(dynamics.space, Packable) or is_tiny(dynamics.space, query):
+        return
+    if (query.terminal or query.blocked) and not query.expected:
+        yield tiny(query)  # Walls may keep a task tiny on a huge group.
+    most_states = min(jit.LARGEST_FIRST_CALL // len(query.moves), query.max_states)
+    if max(query.expected, 1) <= most_states and not is_on_disk():
+        yield replace(query, max_states=most_states)
 
 
 def checked_expansion(

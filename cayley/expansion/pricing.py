@@ -1,7 +1,7 @@
 """Working out the rewards on the edges of many vertices at once."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -20,7 +20,9 @@ from cayley.tasks.reward_index import (
     StateCondition,
     one_for_each,
 )
+from solvers.mdp.columns import numbered, objects
 from solvers.mdp.model import spans
+from solvers.mdp.rewards import spelling
 from solvers.support.numbers import Ints
 
 REPEATED_CALLS = 64
@@ -74,7 +76,8 @@ class Pricer:
         self.edges = MenuEdges(vertices.dynamics, menus)
         self.leaving = NamedVertices(self.rewards.leaving, vertices)
         self.entering = NamedVertices(self.rewards.entering, vertices)
-        self.amounts = Numbering[Amount]()
+        self.amounts: list[Amount] = []
+        self._places: dict[Amount, int] = {}
         self.earned: set[int] = set()
 
     def chunks(self, count: int) -> Iterator[slice]:
@@ -101,7 +104,7 @@ class Pricer:
         ]
         for each in earnings:
             self.earned.update(each.rewards)
-        amount = np.array([self.amounts[each.fixed] for each in earnings], np.int32)[kind]
+        amount = self._numbered(each.fixed for each in earnings)[kind]
 
         # Each round calls one more function, on the edges that have so many.
         target = np.where(target == WALL, source, target)
@@ -131,24 +134,30 @@ class Pricer:
         values, value = self._returns(calls)
         self._check_repeats(calls, values, value)
         samples, pair = distinct_rows(amount, value)
-        before = list(self.amounts)
-        sums = [
-            self.amounts[add(before[one], values[other])]
-            for one, other in zip(amount[samples].tolist(), value[samples].tolist(), strict=True)
-        ]
-        return np.array(sums, np.int32)[pair]
+        before = map(self.amounts.__getitem__, amount[samples].tolist())
+        returned = map(values.__getitem__, value[samples].tolist())
+        return self._numbered(map(add, before, returned))[pair]
+
+    def _numbered(self, amounts: Iterable[Amount]) -> Ints:
+        """Return the place of each in `self.amounts`, to which new ones are added."""
+        places = []
+        for amount in amounts:
+            place = self._places.setdefault(amount, len(self.amounts))
+            if place == len(self.amounts):
+                self.amounts.append(amount)
+            places.append(place)
+        return np.array(places, np.int32)
 
     def _returns(self, calls: _Calls) -> tuple[list[Amount], Ints]:
         """Make the calls. Return the distinct amounts, and the place of each call's among them."""
         in_bulk = self._is_vectorized[calls.reward]
-        batches = [np.flatnonzero(~in_bulk), *_batches(calls, np.flatnonzero(in_bulk))]
         value = np.empty(len(in_bulk), np.int64)
         returned: list[Any] = []
-        for batch in filter(len, batches):
-            call = self._call_in_bulk if in_bulk[batch[0]] else self._call_one_by_one
-            distinct, places = call(calls.at(batch))
-            value[batch] = len(returned) + places
-            returned += distinct
+        for batch, call in (~in_bulk, self._call_one_by_one), (in_bulk, self._call_in_bulk):
+            if batch.any():
+                distinct, places = call(calls if batch.all() else calls.at(batch))
+                value[batch] = len(returned) + places
+                returned += distinct
 
         values: list[Any] = list(map(plain_amount, returned))
         samples = one_of_each(value, len(values))
@@ -159,25 +168,33 @@ class Pricer:
         return values, value
 
     def _call_one_by_one(self, calls: _Calls) -> tuple[list[Any], Ints]:
-        functions = _objects([reward.value for reward in self.rewards.rewards])[calls.reward]
+        functions = objects([reward.value for reward in self.rewards.rewards])[calls.reward]
         sources = self._elements[calls.source]
-        actions = _objects(self.menus.actions)[calls.action]
+        actions = objects(self.menus.actions)[calls.action]
         targets = self._elements[calls.target]
         returned = list(map(operator.call, functions, sources, actions, targets))
         try:
-            distinct = list(dict.fromkeys(returned))
+            places, distinct = numbered(returned)
         except TypeError:  # A distribution, as a mapping.
-            return returned, np.arange(len(returned))
-        places = dict(zip(distinct, range(len(distinct)), strict=True))
-        return distinct, np.fromiter(map(places.__getitem__, returned), np.int64, len(returned))
+            places, spellings = numbered(list(map(spelling, returned)))
+            distinct = [returned[place] for place in one_of_each(places, len(spellings))]
+        return distinct, places
 
     def _call_in_bulk(self, calls: _Calls) -> tuple[list[Any], Ints]:
-        """Make calls that all have one reward and one action."""
-        function: Any = self.rewards.rewards[calls.reward[0]].value
-        sources = self.vertices.elements(calls.source)
-        targets = self.vertices.elements(calls.target)
-        returned = function(sources, self.menus.actions[calls.action[0]], targets)
-        distinct, places = np.unique(one_for_each(returned, len(sources)), return_inverse=True)
+        """Make one call for each reward and action."""
+        batches = _batches(calls)
+        returns = []
+        for batch in map(calls.at, batches):
+            function: Any = self.rewards.rewards[batch.reward[0]].value
+            sources = self.vertices.elements(batch.source)
+            targets = self.vertices.elements(batch.target)
+            returned = function(sources, self.menus.actions[batch.action[0]], targets)
+            returns.append(one_for_each(returned, len(sources)))
+        if len({each.dtype for each in returns}) > 1:  # Floats would round large integers.
+            returns = [each.astype(object) for each in returns]
+        distinct, in_batches = np.unique(np.concatenate(returns), return_inverse=True)
+        places = np.empty_like(in_batches)
+        places[np.concatenate(batches)] = in_batches
         return distinct.tolist(), places
 
     def _check_repeats(self, calls: _Calls, values: list[Amount], value: Ints) -> None:
@@ -211,16 +228,10 @@ class Pricer:
     @cached_property
     def _elements(self) -> NDArray[np.object_]:
         states = self.vertices.states_at(range(len(self.vertices)))
-        return _objects(list(map(self.vertices.dynamics.space.element, states)))
+        return objects(list(map(self.vertices.dynamics.space.element, states)))
 
 
-def _batches(calls: _Calls, places: Ints) -> list[Ints]:
-    """Part some of the calls into those that have the same reward and action."""
-    _, batch = distinct_rows(calls.reward[places], calls.action[places])
-    in_order = places[np.argsort(batch, kind="stable")]
-    return np.split(in_order, np.cumsum(np.bincount(batch))[:-1])
-
-
-def _objects(things: list[Any]) -> NDArray[np.object_]:
-    """Return an array of these things, in which a tuple stays one entry."""
-    return np.fromiter(things, object, len(things))
+def _batches(calls: _Calls) -> list[Ints]:
+    """Part the calls into those that have the same reward and action."""
+    _, batch = distinct_rows(calls.reward, calls.action)
+    return np.split(np.argsort(batch, kind="stable"), np.cumsum(np.bincount(batch))[:-1])

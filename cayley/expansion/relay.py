@@ -1,4 +1,4 @@
-"""A smaller model for planners, where there are dozens of actions and each may slip.
+"""A smaller model for planners and for files, where there are dozens of actions and each may slip.
 
 With n actions, slip gives a rule n² outcomes. A reward for entering one state then gives each of
 its n neighbours a rule of its own, and the model n³ outcomes. Here an action that slips goes
@@ -25,6 +25,8 @@ from solvers.support.numbers import Ints
 
 FEW_OUTCOMES = 1 << 22
 """A model with up to this many outcomes takes about 100 MB, and is best left as it is."""
+MANY_ACTIONS = 30
+"""From this many, relays make a file ten times smaller, which is worth its extra states."""
 
 _DIRECT, _RELAY, _END = range(3)
 """The menus of the smaller model."""
@@ -32,15 +34,25 @@ _DIRECT, _RELAY, _END = range(3)
 
 def planning_model(expansion: Expansion) -> Model:
     """Return the model with relays if that saves much memory, and otherwise the usual one."""
+    is_large = expansion.outcome_count > max(FEW_OUTCOMES, len(expansion.orbit.neighbours))
+    return _relayed(expansion) if is_large else expansion.model
+
+
+def exported_model(expansion: Expansion) -> Model:
+    """Return the same for a file, in which each state has outcomes of its own."""
     table = expansion.table
+    outcomes = table.menus.outcome_counts()[table.menu][table.rule].sum()
+    is_large = outcomes > FEW_OUTCOMES and len(table.menus.actions) >= MANY_ACTIONS
+    return _relayed(expansion) if is_large else expansion.model
+
+
+def _relayed(expansion: Expansion) -> Model:
+    """Return the model with relays, or the usual one if the task has no such form."""
+    task = expansion.dynamics.task
     menu = expansion.dynamics.fixed_menu
-    if menu is None or not 0 < expansion.dynamics.task.slip < 1 or expansion.vertices.reduced:
+    if menu is None or not 0 < task.slip < 1 or expansion.vertices.reduced:
         return expansion.model
-    outcomes = table.menus.outcome_counts()[table.menu].sum()
-    is_large = outcomes > max(FEW_OUTCOMES, len(expansion.orbit.neighbours))
-    if is_large and _rewards_separate(expansion.dynamics.task.rewards):
-        return _with_relays(expansion, menu)
-    return expansion.model
+    return _with_relays(expansion, menu) if _rewards_separate(task.rewards) else expansion.model
 
 
 def _rewards_separate(rewards: Sequence[Reward]) -> bool:

@@ -36,6 +36,10 @@ class RuleTable:
     earned: set[int]
     """The rewards that some edge earns."""
 
+    def turn(self) -> Ints:
+        """Return whose turn it is at each vertex."""
+        return self.menus.turn[self.menu][self.rule]
+
     def amount_of(self, outcomes: Ints) -> Ints:
         """Return the place in `amounts` for each of `menus.outcomes(menu)`."""
         first = offsets(np.diff(self.edges.first_edge)[self.menu])[:-1]
@@ -69,7 +73,7 @@ def find_rules(
         amount=np.frombuffer(b"".join(row for _, row in rules), np.int32),
         menus=menus,
         edges=pricer.edges,
-        amounts=list(pricer.amounts),
+        amounts=pricer.amounts,
         earned=pricer.earned,
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 from cayley.expansion.expansion import Expansion
 from cayley.graph.views import Frozen
 from solvers.mdp.model import TERMINAL, TURNS
-from solvers.support.numbers import Floats, Ints
+from solvers.support.numbers import Floats
 
 BLOCK = 4096
 """In a pass over all vertices, this many labels are spelled together."""
@@ -25,7 +25,9 @@ class VertexAttributes:
         """Return the attributes of one vertex."""
         vertex = int(vertex)
         label = self.vertices.label(vertex)
-        return self._attributes(vertex, label, self._turn.item(vertex), self._start.item(vertex))
+        return self._attributes(
+            vertex, label, self.expansion.turn.item(vertex), self._start.item(vertex)
+        )
 
     def of_all(self) -> Iterator[Frozen]:
         """Yield the attributes of every vertex in turn."""
@@ -33,7 +35,7 @@ class VertexAttributes:
         for begin in range(0, count, BLOCK):
             block = range(begin, min(begin + BLOCK, count))
             labels = self.vertices.labels_at(block)
-            turns = self._turn[begin : block.stop].tolist()
+            turns = self.expansion.turn[begin : block.stop].tolist()
             starts = self._start[begin : block.stop].tolist()
             yield from map(self._attributes, block, labels, turns, starts)
 
@@ -46,13 +48,9 @@ class VertexAttributes:
         return Frozen(found)
 
     @cached_property
-    def _turn(self) -> Ints:
-        table = self.expansion.table
-        return table.menus.turn[table.menu][table.rule]
-
-    @cached_property
     def _start(self) -> Floats:
-        model = self.expansion.model
-        probabilities = np.zeros(len(model))
-        probabilities[model.starts] = model.start_probabilities()
+        expansion = self.expansion
+        weights = expansion.start_weights or 1 / max(len(expansion.starts), 1)
+        probabilities = np.zeros(len(expansion))
+        probabilities[expansion.starts] = weights
         return probabilities

@@ -10,7 +10,7 @@ import networkx as nx
 from numpy.typing import NDArray
 
 from cayley.expansion.expansion import Expansion
-from cayley.expansion.relay import planning_model
+from cayley.expansion.relay import exported_model, planning_model
 from cayley.graph.attributes import VertexAttributes
 from cayley.graph.edges import Adjacency
 from cayley.graph.listing import Bounds, is_finite, list_states
@@ -232,6 +232,10 @@ class CayleyGraph(_MultiDiGraph):
     def planning_model(self) -> Model:
         """`model`, or one with the same values that is much smaller."""
         return planning_model(self.expansion)
+
+    def exported_model(self) -> Model:
+        """Return `model`, or one with the same values that makes a much smaller file."""
+        return exported_model(self.expansion)
 
     @property
     def menus(self) -> list[Menu | None]:

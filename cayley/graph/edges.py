@@ -19,7 +19,7 @@ from cayley.graph.views import Frozen
 from cayley.orbits.query import OUTSIDE
 from solvers.mdp.model import TERMINAL, offsets
 from solvers.mdp.rewards import RewardDistribution
-from solvers.support.numbers import Flags, Ints
+from solvers.support.numbers import Ints
 
 Row = dict[int, Frozen]
 """By neighbour, its bundle."""
@@ -75,7 +75,7 @@ class Adjacency:
         """Return the source, slot and target of every slot that is an edge."""
         orbit = self.orbit
         widths = np.diff(orbit.first_slot)
-        is_edge = np.repeat(self._is_left(), widths) & (orbit.neighbours != OUTSIDE)
+        is_edge = np.repeat(self.expansion.turn != TERMINAL, widths) & (orbit.neighbours != OUTSIDE)
         sources = np.repeat(np.arange(orbit.count, dtype=np.int32), widths)
         slots = np.arange(len(sources)) - np.repeat(orbit.first_slot[:-1], widths)
         return sources[is_edge], slots[is_edge].astype(np.int32), orbit.neighbours[is_edge]
@@ -123,7 +123,7 @@ class Adjacency:
         """Return the function that gives the keys alone of a vertex's row, which is quicker."""
         first = self.orbit.first_slot.data
         neighbours = self.orbit.neighbours.data
-        is_left = self._is_left().data
+        is_left = (self.expansion.turn != TERMINAL).data
 
         def keys(vertex: int) -> Iterable[int]:
             found = dict.fromkeys(neighbours[first[vertex] : first[vertex + 1]])
@@ -139,11 +139,6 @@ class Adjacency:
         first = merged.indptr.data
         neighbours = merged.indices.data
         return lambda vertex: neighbours[first[vertex] : first[vertex + 1]]
-
-    def _is_left(self) -> Flags:
-        table = self.table
-        is_left: Flags = (table.menus.turn[table.menu] != TERMINAL)[table.rule]
-        return is_left
 
     @cached_property
     def _transposed(self) -> Any:

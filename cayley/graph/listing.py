@@ -15,8 +15,6 @@ from solvers.support.errors import LimitError, large_count, shorten
 
 LARGEST_GRAPH = 200_000_000
 """A graph of more states needs tens of gigabytes, so a higher `max_states` is poor advice."""
-LARGEST_COUNT = 10_000_000_000
-"""`Task.growth` counts a whole group of up to about this size, at two bits a state."""
 
 
 class Bounds(NamedTuple):
@@ -27,13 +25,19 @@ class Bounds(NamedTuple):
     symmetry: bool = False
 
 
-def list_states(task: Specification, bounds: Bounds, checked: bool = True) -> Expansion:
-    """Return the task's states with their rules, or raise `LimitError`."""
+def list_states(
+    task: Specification, bounds: Bounds, checked: bool = True, dynamics: Dynamics | None = None
+) -> Expansion:
+    """Return the task's states with their rules, or raise `LimitError`.
+
+    `dynamics` saves binding the task again, where the caller has done so under the same limit.
+    """
     covers_the_group = bounds.radius is None and task.covers_the_group
     elements = bounds.max_states
     if bounds.symmetry:  # Then the limit is on classes, and says nothing against a larger group.
         elements = max(bounds.max_states or 0, task.state_limit)
-    dynamics = Dynamics.of(task, elements, partial=not covers_the_group)
+    if dynamics is None or covers_the_group or bounds.symmetry:  # These ask more of the group.
+        dynamics = Dynamics.of(task, elements, partial=not covers_the_group)
     query = _query(dynamics, bounds, covers_the_group)
 
     size_is_unknown = covers_the_group and not query.expected
@@ -107,7 +111,7 @@ def _advice(task: Specification, bounds: Bounds, size: float | None) -> str:
     if (task.step_reward or task.rewards) and task.turn is None:
         ways.append("solvers.learn(task) learns, if start is set a few moves from the goal")
     if size is not None and not task.searches_in_python:
-        radius_argument = "" if size <= LARGEST_COUNT else "radius=…"
+        radius_argument = "" if size <= LIMITS.counted_states else "radius=…"
         ways.append(f"task.growth({radius_argument}) counts states by distance")
     if not ways:
         return sentence

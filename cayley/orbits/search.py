@@ -14,7 +14,7 @@ from solvers.support import jit
 if TYPE_CHECKING:
     from cayley.orbits.compiled import Catalogue
 
-__all__ = ["compiled", "fold", "search", "tiny"]
+__all__ = ["compiled", "fold", "is_on_disk", "is_tiny", "search", "tiny"]
 
 SMALL_CLASS_MARGIN = 1.1
 """Classes with fewer members than there are symmetries are rare, and add at most about a tenth."""
@@ -30,20 +30,32 @@ def tiny(query: Query) -> Query:
     return replace(query, max_states=min(jit.SMALL_JOB // len(query.moves), query.max_states))
 
 
+def is_tiny(space: Packable, query: Query) -> bool:
+    """Return whether the query is known to reach too few states to be worth a compiled search."""
+    moves = len(query.moves)
+    ball = math.inf
+    if query.radius is not None:  # Past this radius, even one move would not count as small.
+        ball = (moves + 1) ** min(query.radius, jit.SMALL_JOB.bit_length())
+    states = min(space.bound() or math.inf, ball) * len(query.roots)
+    return not moves or jit.is_small(states * moves)
+
+
+def is_on_disk() -> bool:
+    """Return whether an earlier run has compiled the search. This imports numba."""
+    from cayley.orbits import kernels
+
+    return jit.is_on_disk(kernels.advance)
+
+
 def search(space: object, query: Query) -> Orbit | None:
     """Return the states that the query reaches, or None where Python should walk them instead.
 
     That is where the space has no compiled form, its numbers outgrow 64 bits, or it is tiny.
     Raises `TooManyStates` past `query.max_states`.
     """
-    if not isinstance(space, Packable) or not query.moves:
+    if not isinstance(space, Packable) or is_tiny(space, query):
         return None
     moves = len(query.moves)
-    ball = math.inf
-    if query.radius is not None:  # Past this radius, even one move would not count as small.
-        ball = (moves + 1) ** min(query.radius, jit.SMALL_JOB.bit_length())
-    if jit.is_small(min(space.bound() or math.inf, ball) * len(query.roots) * moves):
-        return None
     found = fold(space, query, Folding(np.arange(moves)[None], lambda state: [state]))
     return found[0] if found else None
 

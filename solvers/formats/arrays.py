@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from solvers.formats.assembly import EdgeList, as_floats, assemble, discounted, started
 from solvers.formats.flags import start_weights, terminal_states
-from solvers.formats.matrices import choice_matrix, start_vector
+from solvers.formats.matrices import STAY, check_size, start_vector, written_out
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, SINGLE_PRECISION, TERMINAL, Model
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError
@@ -133,8 +133,6 @@ def from_arrays(
 
 def arrays_of(model: Model) -> Arrays:
     """Return the arrays of `model`; `solvers.to_arrays` describes them."""
-    from scipy import sparse
-
     if OPPONENT in model.turn:
         raise InputError("Arrays have no place for an opponent's turns. Use to_umb for a game.")
     if CHANCE in model.turn and model.discount != 1:
@@ -142,18 +140,19 @@ def arrays_of(model: Model) -> Arrays:
             "Arrays discount every move, and chance's turns are not discounted. Give the luck to "
             "the agent's actions as probabilities, or use to_umb."
         )
-    rows = choice_matrix(model)
-    count = len(model)
     actions = list(model.actions) or [0]
-    # A closed action stays put, by a row of the identity. Where nobody chooses, all are alike.
-    with_identity = sparse.vstack([rows.transitions, sparse.eye_array(count)], format="csr")
-    row_of = np.tile(len(rows.state) + np.arange(count)[:, None], len(actions))
-    is_chosen = rows.action >= 0
-    row_of[rows.state[is_chosen], rows.action[is_chosen]] = np.flatnonzero(is_chosen)
-    row_of[rows.state[~is_chosen]] = np.flatnonzero(~is_chosen)[:, None]
+    state, choice = model.pairs()
+    check_size(model, idle_rows=len(model) * len(actions) - len(state))
+    choices = np.full((len(actions), len(model)), STAY)
+    choices[model.rules.action[choice], state] = choice
+    is_chance = model.turn == CHANCE  # There, every action is the same mixture.
+    choices[:, is_chance] = model.rules.first_choice[model.rule[is_chance]]
+    states = np.arange(len(model))
+    moves, rewards = zip(*(written_out(model, states, each) for each in choices), strict=True)
+    is_closed = (choices == STAY) & (model.turn == AGENT)
     return Arrays(
-        P=[sparse.csr_array(with_identity[column]) for column in row_of.T],
-        R=np.append(rows.reward, np.full(count, -np.inf))[row_of],
+        P=list(moves),
+        R=np.where(is_closed, -np.inf, rewards).T.copy(),
         terminal=model.turn == TERMINAL,
         start=start_vector(model),
         discount=float(model.discount),

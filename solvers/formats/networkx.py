@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from solvers.formats.assembly import as_floats, discounted, started
 from solvers.formats.flags import flag, is_blank, truth
-from solvers.formats.outcomes import Outcomes, assemble_outcomes, numbered, objects
+from solvers.formats.outcomes import Outcomes, assemble_outcomes
+from solvers.mdp.columns import numbered, objects
 from solvers.mdp.model import AGENT, TERMINAL, TURNS, Model
 from solvers.mdp.protocols import GraphLike
 from solvers.mdp.rewards import RewardDistribution

@@ -12,13 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.formats.assembly import EdgeList, as_floats, assemble
+from solvers.mdp.columns import objects
 from solvers.mdp.model import SINGLE_PRECISION, Model
 from solvers.mdp.rewards import RandomRewards, RewardDistribution, spelling
 from solvers.mdp.states import Listed
 from solvers.support.lazy import Later
 from solvers.support.numbers import SUM_TOLERANCE, Ints, number
-
-Name = TypeVar("Name", bound=Hashable)
 
 _PLAIN = {int, float, np.float64, np.int64, Fraction}
 """Numbers that need no reading. `assemble` checks them in bulk."""
@@ -45,17 +44,6 @@ class Outcomes(NamedTuple):
         key = self.state * len(self.actions) + self.action
         _, first, kind = np.unique(key, return_index=True, return_inverse=True)
         return first[kind]
-
-
-def objects(things: Sequence[Any]) -> NDArray[np.object_]:
-    """Return an array of these things, in which a tuple stays one entry."""
-    return np.fromiter(things, object, len(things))
-
-
-def numbered(names: Sequence[Name]) -> tuple[Ints, list[Name]]:
-    """Return each name's place among the distinct ones, and those in order of appearance."""
-    places = {name: place for place, name in enumerate(dict.fromkeys(names))}
-    return np.fromiter(map(places.__getitem__, names), np.int64, len(names)), list(places)
 
 
 def assemble_outcomes(

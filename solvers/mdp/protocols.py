@@ -8,6 +8,7 @@ from solvers.mdp.model import Model
 __all__ = [
     "EnvironmentLike",
     "Expandable",
+    "Exportable",
     "GraphLike",
     "HasModel",
     "HasPlanningModel",
@@ -47,6 +48,14 @@ class HasPlanningModel(Protocol):
     @property
     def planning_model(self) -> Model:
         """A model with the same values and actions, which may have hidden states."""
+
+
+@runtime_checkable
+class Exportable(Protocol):
+    """Something with a second form of its model, which makes a smaller file."""
+
+    def exported_model(self) -> Model:
+        """Return a model with the same values and actions, which may have hidden states."""
 
 
 @runtime_checkable

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -55,7 +55,7 @@ class RewardDistribution:
         """Return the distribution of {value: probability}, a SciPy distribution or a number."""
         if isinstance(given, RewardDistribution):
             return given
-        if isinstance(given, SciPyDistribution):
+        if not isinstance(given, Mapping) and isinstance(given, SciPyDistribution):
             _check_mean(given, what)
             return cls(scipy_terms=(given,))
         table = given if isinstance(given, Mapping) else {given: 1}
@@ -75,6 +75,9 @@ class RewardDistribution:
         return cls(values, tuple(merged[value] for value in values), scipy_terms)
 
     def __add__(self, other: "RewardDistribution | Number") -> "RewardDistribution":
+        if isinstance(other, int | float | Fraction):
+            shift = fraction(other)
+            return replace(self, values=tuple(value + shift for value in self.values))
         added = self.read(other)
         sums = (
             (value + other_value, probability * other_probability)

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from solvers.formats.flags import flag
-from solvers.formats.outcomes import Outcomes, assemble_outcomes, numbered, objects
+from solvers.formats.outcomes import Outcomes, assemble_outcomes
+from solvers.mdp.columns import numbered, objects
 from solvers.mdp.model import AGENT, TERMINAL, Model, spans
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError, shorten, unknown

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from solvers.formats.gymnasium.table import TransitionTable, observation_key
-from solvers.formats.outcomes import objects
+from solvers.mdp.columns import objects
 from solvers.mdp.protocols import EnvironmentLike
 from solvers.support.errors import InputError
 

@@ -176,7 +176,7 @@ def packed_flags(flags: Flags) -> bytes:
 
 def packed(numbers: Any, dtype: str) -> bytes:
     """Return numbers as an array of this type."""
-    return np.asarray(numbers).astype(dtype).tobytes()
+    return np.asarray(numbers, dtype).tobytes()
 
 
 def packed_strings(folder: str, strings: Sequence[str]) -> dict[str, bytes]:

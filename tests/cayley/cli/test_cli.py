@@ -250,6 +250,11 @@ def test_info_tells_the_order_from_the_index(answer, line, order, index):
     assert (found["order"], found["index"], found["states"]) == (order, index, index)
 
 
+def test_the_states_of_functions_are_not_called_an_order(answer):
+    found = answer("info sliding-puzzle n=2")
+    assert (found["order"], found["states"]) == (None, factorial(4) // 2)
+
+
 def test_the_order_counts_pieces_that_look_alike(answer):
     Path("beads.toml").write_text(
         '[group]\npermutations = { t = "(0 1 2 3)", s = "(0 1)" }\narrangement = "RRGG"'

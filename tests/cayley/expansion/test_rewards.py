@@ -157,6 +157,28 @@ def test_relays_keep_every_value(keywords, monkeypatch):
         np.testing.assert_allclose(relayed.q_values, expected.q_values, atol=1e-4)
 
 
+def test_a_file_with_relays_is_small_and_has_the_same_values(monkeypatch, tmp_path):
+    monkeypatch.setattr(relay, "FEW_OUTCOMES", 0)
+    graph = many_actions(30, discount=0.9).expand()
+    solvers.to_umb(graph, tmp_path / "jumps.umb")
+    stored = solvers.from_umb(tmp_path / "jumps.umb")
+    assert len(stored.neighbours) < 4 * 30 * len(graph)
+    np.testing.assert_allclose(
+        solvers.solve(stored).values, solvers.solve(graph.model).values, atol=1e-4
+    )
+
+
+def test_no_command_on_many_actions_lays_out_every_outcome(monkeypatch, command):
+    monkeypatch.setattr(relay, "FEW_OUTCOMES", 0)
+    monkeypatch.setattr("cayley.expansion.expansion.MOST_OUTCOMES", 0)
+    task = "'<a | a^60>' slip=0.1 terminal=e step_reward=-1 actions="
+    task += ",".join(f"a^{n}" for n in range(1, 31))
+    task += " 'rewards=[{value = 1, entering = \"a\"}]'"
+    for line in "solve {} --json", "solve {} --csv a.csv", "info {}", "export {} --to a.umb":
+        assert not command(f"cayley {line.replace('{}', task)}").failed
+    assert "Use fewer actions" in command(f"cayley export {task} --to a.npz").err
+
+
 def test_no_relays_where_a_reward_needs_both_the_action_and_its_end(monkeypatch):
     monkeypatch.setattr(relay, "FEW_OUTCOMES", 0)
     graph = many_actions(6, [Reward(1, action="a^2", entering="a^9")]).expand()
