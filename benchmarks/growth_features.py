@@ -341,11 +341,9 @@ FEATURES = {
     # Pictures.
     "Picture in the disc": drawn((14, 26), ball(HEPTAGONS), layout="disc"),
     "Picture of a solid": drawn((6, 60), expanded(gallery.dihedral), layout="solid"),
-    "Picture of cosets": drawn((20, 200), lambda n: Task(f"D{n}").expand(), cosets=["a^2"]),
+    "Picture of cosets": drawn((20, 200), lambda n: Task(f"D{n}").expand(), cosets=["r^2"]),
     "Picture of a maze": drawn((6, 60), lambda n: gallery.maze(maze_text(n)).expand()),
-    "Picture with own colours": drawn(
-        (14, 44), expanded(gallery.torus), vertex_colors=sum, labels=sum
-    ),
+    "Picture with own colours": drawn((14, 44), expanded(gallery.torus), vertex_colors=sum),
     "Picture in TikZ": drawn((14, 44), expanded(gallery.torus), "a.tex"),
     "Picture in HTML": drawn((14, 44), expanded(gallery.torus), "a.html"),
     "Picture of rounds": Feature(

@@ -11,7 +11,6 @@ from cayley.cli.job import Job, plain, running
 from cayley.cli.options import Json, Png, Settings, Source, Symmetry, option
 from cayley.cli.terminal import describe, printable, show
 from cayley.groups.base import Concrete, Group
-from cayley.limits import LIMITS
 from solvers.mdp.model import offsets
 from solvers.support.errors import InputError, LimitError, listing
 
@@ -49,7 +48,7 @@ def info(
                 raise
             if "order" not in job.fields:
                 _report_order(job, None)
-            if job.fields["order"] is None:
+            if job.fields["order"] is None and job.fields.get("states") is None:
                 raise
             job.say(f"Growth:   not counted. {describe(error)}")
         for field in "states", "actions", "edges", "growth", "diameter":
@@ -58,6 +57,8 @@ def info(
 
 def _report_states(job: Job, count_all: bool) -> None:
     """Report from the graph if it is within the limit, and otherwise count without it."""
+    from cayley.graph.listing import most_counted
+
     census = job.census()
     size = census.known_size
     radius = job.bounds.get("radius")
@@ -78,7 +79,7 @@ def _report_states(job: Job, count_all: bool) -> None:
         growth = job.task.growth(**job.bounds)
         job.say(states=sum(growth))
         _report_growth(job, growth, complete=sum(growth) == size or len(growth) - 1 != radius)
-    elif (size or math.inf) <= LIMITS.counted_states:
+    elif (size or math.inf) <= most_counted(census.space):
         job.say("Growth:   not counted. Add --growth, or radius=4 for the first layers.")
     else:
         job.say("Growth:   too many states to count. Add radius=4 for the first layers.")

@@ -1,5 +1,6 @@
 """`cayley solve`: the best policy on the whole graph, or a route from one state."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -27,6 +28,7 @@ from cayley.cli.options import (
     option,
 )
 from cayley.cli.terminal import show
+from cayley.orbits.packing import Packable
 from cayley.pictures.files import FILM_FORMATS
 from solvers.support.errors import InputError, LimitError
 
@@ -121,9 +123,15 @@ def _model_unless_searched(
         return job.model(symmetry=False)
     with suppress(LimitError):
         # An expansion knows the size of a whole group. Of a part, it learns only at the limit.
-        if job.task.covers_the_group or job.may_fit(job.census().known_size):
+        if job.task.covers_the_group or _part_may_fit(job):
             return job.model(symmetry=False)
     return None
+
+
+def _part_may_fit(job: Job) -> bool:
+    census = job.census()
+    most = census.space.bound() if isinstance(census.space, Packable) else None
+    return job.may_fit(most or math.inf) or job.may_fit(census.known_size)
 
 
 def _has_one_start(job: Job) -> bool:

@@ -28,6 +28,10 @@ SPELLINGS = {
     "Raise effort": "Raise --effort",
     "raise effort": "raise --effort",
     "Give steps=": "Give --steps",
+    "Use to_umb": "Export to a .umb file",
+    "use to_umb": "export to a .umb file",
+    "solvers.solve": "`cayley solve`",
+    "Give the policy as a mapping": "Give --policy a .json file",
     "Give a number of episodes": "Give --episodes",
     "Raise tolerance": "Raise --tolerance",
     "reduce by symmetry": "reduce by --symmetry",
@@ -83,10 +87,15 @@ def describe(error: Exception) -> str:
         return "The memory ran out. Try a smaller task, or a radius."
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
-    scripts = {Path(word) for word in sys.argv[1:] if word.lower().endswith(".py")}
+    scripts = user_scripts()
     own = [at for at in traceback.extract_tb(error.__traceback__) if Path(at.filename) in scripts]
     place = f"{own[-1].filename}, line {own[-1].lineno}: " if own else ""
     return f"{place}{type(error).__name__}: {error}"
+
+
+def user_scripts() -> set[Path]:
+    """Return the Python files that the command names."""
+    return {Path(word) for word in sys.argv[1:] if word.lower().endswith(".py")}
 
 
 @contextmanager

@@ -47,19 +47,26 @@ def walk(
             graph = job.graph(symmetry)
             _report_hitting(job, graph, given, "a terminal state", exact, every)
         job.say(total_variation=None, mixing_time=None, period=None, spectral_gap=None)
-        chain = None
         try:
             chain = solvers.random_walk(graph or job.expand(symmetry), given)
-            curve = chain.total_variation(steps)
         except (InputError, LimitError) as error:
-            if picture or (gap and chain is None):
+            if picture or gap:
                 raise
             job.say(f"No mixing time. {describe(error)}")
+            return
+        try:
+            curve = chain.total_variation(steps)
+        except (InputError, LimitError) as error:
+            if picture:
+                raise
+            job.say(f"No curve. {describe(error)}")
         else:
-            _report_mixing(job, chain, curve, distance)
+            _report_curve(job, curve)
             if picture:
                 cayley.plot_mixing(curve, distance=distance, path=picture)
-        if gap and chain is not None:  # A walk that mixes too slowly to follow still has a gap.
+        # A walk that is too slow to follow may still have a mixing time and a gap.
+        _report_mixing(job, chain, distance)
+        if gap:
             value = chain.spectral_gap()
             job.say(f"Spectral gap: {show(value)}", spectral_gap=value)
 
@@ -80,11 +87,15 @@ def _report_hitting(
     )
 
 
-def _report_mixing(job: Job, chain: "solvers.RandomWalk", curve: Floats, distance: float) -> None:
-    """Report the distance from equilibrium by step, and when it is small."""
+def _report_curve(job: Job, curve: Floats) -> None:
+    """Report the distance from equilibrium by step."""
     shown = range(0, len(curve), math.ceil(len(curve) / MOST_STEPS_SHOWN))
     rows = [(step, float(curve[step])) for step in shown]
     job.say(f"\n{table(['step', 'total variation'], rows)}\n", total_variation=curve.tolist())
+
+
+def _report_mixing(job: Job, chain: "solvers.RandomWalk", distance: float) -> None:
+    """Report when the distance is small, and the period."""
     try:
         time = chain.mixing_time(distance)
         job.say(f"Mixing time: {count(time, 'step')}, to within {show(distance)}", mixing_time=time)

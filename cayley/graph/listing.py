@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from cayley.expansion.expansion import Expansion
 from cayley.expansion.explore import explore
+from cayley.groups.base import Space
+from cayley.groups.permutation.group import Permutations
 from cayley.limits import LIMITS
 from cayley.orbits.packing import Packable
 from cayley.orbits.query import Query, TooManyStates
@@ -44,7 +46,7 @@ def list_states(
     if size_is_unknown and not bounds.symmetry and dynamics.space.exceeds(query.max_states):
         raise LimitError(
             f"The task on {shorten(task.group)} has more than {query.max_states:,} states, which"
-            f" is the limit. {_advice(task, bounds, size=None)}"
+            f" is the limit. {_advice(dynamics, bounds, size=None)}"
         )
     try:
         if bounds.symmetry and query.expected < math.inf:
@@ -91,12 +93,13 @@ def _too_large(dynamics: Dynamics, bounds: Bounds, size: float, limit: int) -> L
         cause = f"did not close within {limit:,} states{reduced}"
     else:
         cause = f"did not close within {limit:,} states and may be infinite{reduced}"
-    advice = _advice(dynamics.task, bounds, size or None)
+    advice = _advice(dynamics, bounds, size or None)
     return LimitError(f"The task on {shorten(dynamics.task.group)} {cause}. {advice}")
 
 
-def _advice(task: Specification, bounds: Bounds, size: float | None) -> str:
+def _advice(dynamics: Dynamics, bounds: Bounds, size: float | None) -> str:
     """Return what will work for a task that is too large to expand, and nothing that will not."""
+    task = dynamics.task
     radius = "Set radius" if bounds.radius is None else "Lower radius"
     if size == math.inf:
         sentence = f"{radius} to draw a part, or bound the task with terminal or blocked states."
@@ -111,8 +114,15 @@ def _advice(task: Specification, bounds: Bounds, size: float | None) -> str:
     if (task.step_reward or task.rewards) and task.turn is None:
         ways.append("solvers.learn(task) learns, if start is set a few moves from the goal")
     if size is not None and not task.searches_in_python:
-        radius_argument = "" if size <= LIMITS.counted_states else "radius=…"
+        radius_argument = "" if size <= most_counted(dynamics.space) else "radius=…"
         ways.append(f"task.growth({radius_argument}) counts states by distance")
     if not ways:
         return sentence
     return f"{sentence} With no graph, {'; '.join(ways)}."
+
+
+def most_counted(space: Space) -> int:
+    """Return how many states `Task.growth` is sure to count with no radius."""
+    if isinstance(space, Permutations) and space.all_differ:
+        return LIMITS.counted_states
+    return LIMITS.frontier_states if isinstance(space, Packable) else 0

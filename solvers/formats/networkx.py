@@ -36,6 +36,7 @@ PLACES = {
     "discount": "graph",
 }
 """The attributes that decide a model, and what each belongs to."""
+HOLDERS = {"edge": "an edge", "node": "a node", "graph": "the graph"}
 SYNONYMS = {
     "action": {"act", "input"},
     "probability": {"p", "pr", "prob", "proba", "probs", "chance", "rate"},
@@ -46,6 +47,8 @@ SYNONYMS = {
     "discount": {"gamma"},
 }
 """Other names for them. Passing over one of these would solve another model than was meant."""
+OWN_MEANINGS = {"cost": "cost", "rate": "weight"}
+"""The synonyms whose numbers do not serve as they are."""
 MEANINGS = (*PLACES, "weight", "cost", "label")
 LIKENESS = 0.85
 """How alike two names are when one is a misspelling of the other, as `difflib` measures it."""
@@ -291,7 +294,7 @@ def _refuse_lookalikes(names: Mapping[str, Collection[Any]]) -> None:
         for holder, found in names.items():
             for name in sorted(map(str, found)):
                 if holder == place and _resembles(name, wanted):
-                    meaning = "cost" if name.casefold() == "cost" else wanted
+                    meaning = OWN_MEANINGS.get(name.casefold(), wanted)
                     raise InputError(
                         f"No {place} has the attribute {wanted!r}, but one has {name!r}. Say what "
                         f"it means, with solvers.from_networkx(graph, {{{name!r}: {meaning!r}}}), "
@@ -299,8 +302,8 @@ def _refuse_lookalikes(names: Mapping[str, Collection[Any]]) -> None:
                     )
                 if holder != place and name == wanted:
                     raise InputError(
-                        f"{wanted!r} is read from each {place}, but here a {holder} has it. Move "
-                        "it, or pass it over with "
+                        f"{wanted!r} belongs to {HOLDERS[place]}, but here {HOLDERS[holder]} has "
+                        "it. Move it, or pass it over with "
                         f"solvers.from_networkx(graph, {{{name!r}: None}})."
                     )
 

@@ -10,7 +10,7 @@ from solvers.formats.matrices import choice_matrix
 from solvers.mdp.model import TERMINAL, Model
 from solvers.numerics.searches import NeighbourTable
 from solvers.support.errors import InputError
-from solvers.support.jit import adaptive
+from solvers.support.jit import adaptive, sealed
 from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.threads import stretches, threaded
 
@@ -39,7 +39,7 @@ class MarkovChain:
     def ways(self) -> NeighbourTable:
         """The edges, for searches."""
         first, targets = self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.int32)
-        return NeighbourTable(first, targets, np.ones(len(targets), bool))
+        return NeighbourTable(sealed(first), sealed(targets), np.ones(len(targets), bool))
 
     @cached_property
     def arrivals(self) -> Any:
@@ -87,7 +87,8 @@ class PermutationChain(MarkovChain):
     def ways(self) -> NeighbourTable:
         """The edges backwards, which have the same cycles. A search then goes in order of state."""
         first = np.arange(0, self.images.size + 1, self.images.shape[1])
-        return NeighbourTable(first, self.preimages.ravel(), np.ones(self.images.size, bool))
+        sources = sealed(self.preimages.ravel())
+        return NeighbourTable(sealed(first), sources, np.ones(len(sources), bool))
 
     def step(self, now: Floats, limit: Floats) -> tuple[Floats, float]:
         if now.shape[1] > 1 or self.images.size < FEWEST_COMPILED:

@@ -23,6 +23,8 @@ STEPS_BEFORE_LEAPING = 2000
 MOST_STEPS = 10_000_000
 """A walk that cannot leap is given up after these, which take minutes at the least."""
 LONGEST_CURVE = 1_000_000
+STEPS_BEFORE_LOOKING = 20_000
+"""A leap past the longest curve costs about half as many, and can save taking all its steps."""
 SETTLED = 1e-3
 """A curve of no given length ends this near its limit, where a plot can no longer show it."""
 LEAST_DISTANCE = 1e-9
@@ -66,6 +68,8 @@ class RandomWalk:
         for step in range(LONGEST_CURVE + 1):
             if self._distance_at(step) <= self._floors[step] + SETTLED:
                 return np.array(self._distances[: step + 1])
+            if step == STEPS_BEFORE_LOOKING and self._outlasts_the_curve():
+                break
         raise LimitError(f"The walk has not settled after {LONGEST_CURVE:,} steps. Give steps=.")
 
     def mixing_time(self, distance: Number | str = 1 / 4) -> int:
@@ -188,6 +192,15 @@ class RandomWalk:
     @cached_property
     def _is_recurrent(self) -> bool:
         return bool(self._long_run.is_closed.all())
+
+    def _outlasts_the_curve(self) -> bool:
+        """Return whether a cheap leap shows the walk unsettled after `LONGEST_CURVE` steps."""
+        leaps = Leaps(self._chain, self._limit)
+        if not leaps.is_reversible:
+            return False
+        later = leaps.take(self._now, LONGEST_CURVE.bit_length())
+        floor = self._long_run.least_distance(later, self._limit)
+        return total_variation_distance(later, self._limit) > floor + SETTLED
 
     def _first_step_within(self, within: float, most_steps: int) -> int | None:
         for step in range(max(most_steps + 1, len(self._distances))):

@@ -313,7 +313,7 @@ def _entries_of_class(
         return reader.named[index]
     if _default_of(policy) is None:
         raise no_action(reader.naming.label(index))
-    raise InputError("A default action does not survive the reduction by symmetry.")
+    raise InputError("A default action does not survive the reduction. Expand without symmetry.")
 
 
 def _totals_by_outcome(model: Model, index: int, mixture: Mixture) -> dict[Hashable, Fraction]:

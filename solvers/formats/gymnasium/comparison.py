@@ -14,6 +14,7 @@ from solvers.formats.gymnasium.wrappers import ADVICE, WrapperStack, running
 from solvers.mdp.model import SINGLE_PRECISION, Model
 from solvers.numerics.searches import NeighbourTable, distances
 from solvers.support.errors import InputError, listing, shorten
+from solvers.support.jit import sealed
 from solvers.support.numbers import Ints, number
 
 SAMPLED_STEPS = (1000, 2000, 4000, 8000, 16_000)
@@ -196,8 +197,8 @@ def _distances_to_rarest_reward(model: Model) -> Ints:
         values, counts = np.unique(reward, return_counts=True)
         outcomes = np.flatnonzero(reward == values[counts.argmin()])
         is_source[np.searchsorted(model.first_slot, outcomes, "right") - 1] = True
-    links = NeighbourTable(model.first_slot, model.neighbours, np.ones(len(reward), bool))
-    return distances(links, is_source)
+    rows = sealed(model.first_slot), sealed(model.neighbours)
+    return distances(NeighbourTable(*rows, np.ones(len(reward), bool)), is_source)
 
 
 def _resets(table: TransitionTable) -> int:

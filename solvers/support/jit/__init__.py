@@ -26,7 +26,7 @@ LARGEST_CALL = 40_000
 """A call of more steps is compiled at once, since it is seldom the only one."""
 LARGEST_CALL_ONCE_LOADED = 3_000
 """The same once numba has been imported, when only the kernel itself is left to load."""
-FIRST_ALLOWANCE = 1_500_000
+FIRST_ALLOWANCE = 1_000_000
 """The allowance of a kernel that is not on disk: about as long as it takes to compile."""
 LARGEST_FIRST_CALL = 150_000
 """The largest call of such a kernel. A job with larger ones would outlast that allowance."""

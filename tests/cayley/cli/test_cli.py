@@ -296,3 +296,13 @@ def test_a_model_goes_out_and_comes_back(answer, command):
 
 def test_the_spectral_gap(answer):
     assert answer("walk C5 --gap")["spectral_gap"] == pytest.approx(1 - cos(pi / 5))
+
+
+def test_a_walk_too_slow_for_its_curve_still_has_a_mixing_time(answer):
+    found = answer("walk '<a | a^1501>'")
+    # On a ring, the Fourier transform of a step is a cosine.
+    steps = np.arange(found["mixing_time"] - 1, found["mixing_time"] + 1)
+    waves = np.cos(2 * np.pi * np.arange(1501) / 1501) ** steps[:, None]
+    before, at = abs(np.fft.ifft(waves).real - 1 / 1501).sum(axis=1) / 2
+    assert found["total_variation"] is None
+    assert before > 1 / 4 >= at

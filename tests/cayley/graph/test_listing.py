@@ -44,3 +44,11 @@ def test_without_terminals():
     for task in gallery.gambler(6), Task(cayley.abelian({"a": 0}), terminal=["a", "a^-2"]):
         with pytest.raises(solvers.InputError, match="cannot be walked"):
             task.expand().without_terminals()
+
+
+@pytest.mark.parametrize(
+    "task", [Task("SL(2,2003)"), gallery.sliding_puzzle(3, 4)], ids=["matrices", "in Python"]
+)
+def test_a_whole_count_is_advised_only_where_it_works(task):
+    with pytest.raises(solvers.LimitError, match=r"task.growth\(radius="):
+        task.expand()

@@ -76,7 +76,7 @@ def test_blank_and_written_attributes():
         (path({}, {"reward": 1}), "a node has it"),
         (path(end={"is_terminal": True}), "one has 'is_terminal'"),
         (path(end={"terminal": "maybe"}), "true or false"),
-        (path(start="a"), "a graph has it"),
+        (path(start="a"), "the graph has it"),
         (nx.DiGraph([(0, 0)], gamma=0.9), "one has 'gamma'"),
     ],
     ids=range(12),
