@@ -45,9 +45,8 @@ def find_states(dynamics: Dynamics, query: Query) -> tuple[Orbit, list[Menu | No
     """Run the quickest search that suits the task. The menus are as `Expansion.of` takes them."""
     if query.expected > query.max_states:
         raise TooManyStates(query.max_states)
-    # Where a function is given every state, unpacking them all would cost more than was saved.
-    # Under a very low limit, so would loading the compiler.
-    if not dynamics.task.runs_python_by_state and query.max_states > tiny(query).max_states:
+    # Under a very low limit, loading the compiler would cost more than it saved.
+    if not dynamics.task.searches_in_python and query.max_states > tiny(query).max_states:
         for trial in _plain_trials(dynamics, query):
             with suppress(TooManyStates):
                 return walk(dynamics, trial)
@@ -63,7 +62,9 @@ def _plain_trials(dynamics: Dynamics, query: Query) -> Iterator[Query]:
     if (query.terminal or query.blocked) and not query.expected:
         yield tiny(query)  # Walls may keep a task tiny on a huge group.
     most_states = min(jit.LARGEST_FIRST_CALL // len(query.moves), query.max_states)
-    if max(query.expected, 1) <= most_states and not is_on_disk():
+    # Where a reward's function is given every state, the kernels save only a part of the work.
+    may_fit = max(query.expected, 1) <= most_states
+    if may_fit and (dynamics.task.runs_python_by_state or not is_on_disk()):
         yield replace(query, max_states=most_states)
 
 
