@@ -153,12 +153,10 @@ def _alike_vertices(pricer: Pricer, menu: Ints) -> tuple[Ints, Ints]:
 def _near_rewards(pricer: Pricer) -> Ints:
     """Return the vertices that a reward names as left, or that lead to one named as entered."""
     orbit = pricer.vertices.orbit
-    found = [np.empty(0, np.int64)]
-    if len(pricer.leaving.sets) > 1:
-        found.append(np.flatnonzero(pricer.leaving.number))
+    is_near = pricer.leaving.number[: orbit.count] > 0
     if len(pricer.entering.sets) > 1:
         is_named = pricer.entering.number > 0
         for begin in range(0, len(orbit.neighbours), CHUNK):
             slots = begin + np.flatnonzero(is_named.take(orbit.neighbours[begin : begin + CHUNK]))
-            found.append(np.unique(np.searchsorted(orbit.first_slot, slots, "right") - 1))
-    return np.unique(np.concatenate(found))
+            is_near[np.searchsorted(orbit.first_slot, slots, "right") - 1] = True
+    return np.flatnonzero(is_near)

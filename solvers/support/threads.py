@@ -45,6 +45,8 @@ def in_blocks(
     Each place costs about `breadth` operations. The answers must not depend on where the cuts are.
     """
     count = high - low
+    if count * breadth < 2 * BLOCK and count < STRETCH:
+        return [work(low, high)]
     threads = int(min(thread_count(), count * breadth // BLOCK)) or 1
     cost_in_states = count * max(breadth / OPERATIONS_PER_STATE, 1)
     blocks = threads * (1 + int(cost_in_states // (threads * STRETCH)))

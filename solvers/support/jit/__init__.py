@@ -14,7 +14,17 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["Tiered", "adaptive", "helper", "inline", "is_on_disk", "is_small", "kernel", "sealed", "specialise"]
+__all__ = [
+    "Tiered",
+    "adaptive",
+    "helper",
+    "inline",
+    "is_on_disk",
+    "is_small",
+    "kernel",
+    "sealed",
+    "specialise",
+]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -120,10 +130,8 @@ def adaptive(function: Function) -> Function:
 
     @wraps(function)
     def run(*arguments: Any) -> Any:
-        arrays = list(_arrays_in(arguments))
-        if any(array.dtype.hasobject for array in arrays):
-            return function(*arguments)
-        return tiered.for_steps(max(array.size for array in arrays))(*arguments)
+        steps = _largest_size(arguments)
+        return function(*arguments) if steps is None else tiered.for_steps(steps)(*arguments)
 
     return cast(Function, run)
 
@@ -143,9 +151,18 @@ def _admit_helpers() -> None:
             compiler.allow_in_kernels(_helpers.pop())
 
 
-def _arrays_in(arguments: tuple[Any, ...]) -> Iterator[NDArray[Any]]:
+def _largest_size(arguments: tuple[Any, ...]) -> int | None:
+    """Return the size of the largest array among the arguments, or None if one holds objects."""
+    largest = 0
     for argument in arguments:
         if isinstance(argument, np.ndarray):
-            yield argument
+            size = None if argument.dtype.hasobject else argument.size
         elif isinstance(argument, tuple):
-            yield from _arrays_in(argument)
+            size = _largest_size(argument)
+        else:
+            continue
+        if size is None:
+            return None
+        if size > largest:
+            largest = size
+    return largest
