@@ -6,13 +6,12 @@ both ways give the same answers. The same source then serves exact fractions too
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache, wraps
 from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 __all__ = [
     "Tiered",
