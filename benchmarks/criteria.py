@@ -51,6 +51,16 @@ def multichain(count, block=50):
     return solvers.from_arrays(moves, rewards, start=0)
 
 
+def periodic(layers, size):
+    """Each move leads to the next layer, and from the last back to the first, which pays more."""
+    random = np.random.default_rng(SEED)
+    count = layers * size
+    layer = (np.arange(count) // size)[:, None]
+    following = (layer + 1) % layers * size
+    moves = [scattered(following + random.integers(size, size=(count, 3)), 1 / 3) for _ in range(3)]
+    return solvers.from_arrays(moves, random.random((count, 3)) + (layer == 0), start=0)
+
+
 def queue(count):
     """Serve slowly for little or quickly for more, and pay for each who waits."""
     places = np.arange(count)
@@ -60,13 +70,13 @@ def queue(count):
     return solvers.from_arrays(moves, 100 - places[:, None] / 50 - 100 * rates**2, start=0)
 
 
-def slippery_grid(*sides):
-    """A torus with one prize for each thousand cells, which can be collected again and again."""
+def slippery_grid(*sides, share=1e-3):
+    """A torus with prizes in a share of its cells, which can be collected again and again."""
     random = np.random.default_rng(SEED)
     cells = np.arange(np.prod(sides)).reshape(sides)
     shifts = [np.roll(cells, way, axis).ravel() for axis in range(cells.ndim) for way in (1, -1)]
     chances = np.eye(len(shifts)) * 0.7 + 0.3 / len(shifts)
-    prizes = random.random(cells.size) * (random.random(cells.size) < 1e-3)
+    prizes = random.random(cells.size) * (random.random(cells.size) < share)
     prizes[0] = 0.5
     moves = [scattered(np.transpose(shifts), row) for row in chances]
     return solvers.from_arrays(moves, prizes, start=0)
@@ -82,19 +92,22 @@ AVERAGE = {
     "irregular, 100,000 states": partial(irregular, 100_000),
     "sure moves, 100,000 states": partial(irregular, 100_000, 1),
     "multichain, 50,000 states": partial(multichain, 50_000),
+    "period 7, 70,000 states": partial(periodic, 7, 10_000),
     "8 pancakes with slip": partial(endless_pancakes, 8, 0.2),
     "9 pancakes": partial(endless_pancakes, 9, 0),
     "queue of 5,000": partial(queue, 5000),
     "ring of 5,000": partial(slippery_grid, 5000),
     "torus of 150 × 150": partial(slippery_grid, 150, 150),
+    "torus of 150 × 150, all prizes": partial(slippery_grid, 150, 150, share=1),
 }
 ONLY_WHEN_NAMED = {
+    "large multichain, 500,000 states": partial(multichain, 500_000),
     "large queue of 200,000": partial(queue, 200_000),
     "large ring of 200,000": partial(slippery_grid, 200_000),
     "large torus of 400 × 400": partial(slippery_grid, 400, 400),
     "large torus of 50 × 50 × 50": partial(slippery_grid, 50, 50, 50),
 }
-"""These are timed without a peer."""
+"""These are timed without a peer, and only if `--only` has the word "large"."""
 
 
 STORM = """
@@ -220,7 +233,7 @@ def warm_up():
 def run(only):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        models = AVERAGE | (ONLY_WHEN_NAMED if only else {})
+        models = AVERAGE | (ONLY_WHEN_NAMED if "large" in only else {})
         chosen = [each for each in models if only.lower() in f"average reward: {each}"]
         if chosen:
             warm_up()

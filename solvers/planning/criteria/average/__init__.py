@@ -5,6 +5,9 @@ work has two parts: the best gain within each maximal end component (`communicat
 component to settle in from each state (`gain`). The *bias* then tells apart the policies that have
 the best gain (`bias`).
 
+Within a component, `value_iteration` goes first and `policy_iteration` takes over if that is slow.
+`renewal` evaluates a policy for it, and `bounds` proves what either finds.
+
 References
 ----------
 M. L. Puterman, Markov Decision Processes, 1994, chapters 8 to 10.

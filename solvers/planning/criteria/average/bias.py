@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solvers.numerics.vectors import Numbers, largest
-from solvers.planning.criteria.average.communicating import Accuracy, best_gains
+from solvers.planning.criteria.average.bounds import Accuracy
+from solvers.planning.criteria.average.communicating import Guess, best_gains
 from solvers.planning.criteria.average.components import (
     Clock,
     Components,
@@ -29,7 +30,7 @@ from solvers.planning.process.searches import approach, end_components
 from solvers.planning.settings import NotCertified, Settings
 from solvers.support.numbers import Flags, Ints
 
-FINE_TOLERANCE = 1e-11
+FINE_TOLERANCE = 1e-9
 """An error in the gain is repeated on each step of the bias, so the gain is first refined."""
 TIE_WIDTH = 100
 """Relative values are less accurate than the gain. Choices within this many of its errors tie."""
@@ -69,26 +70,33 @@ def optimal_biases(
         biases = _greatest(process, clock, gains, settings)
         if process.exact or np.array_equal(biases.policy, gains.policy):
             return biases
-        _, earned = _follow(process, clock, biases.policy, settings)
-        if (gains.values - earned.values).max() + earned.error <= allowed_loss:
+        chain = _chain(process, biases.policy)
+        # The biases are their own proof as a rule. Otherwise the chain is solved afresh.
+        earned = optimal_gains(chain, clock, settings, Guess(gains.values, biases.values))
+        if _loss(gains, earned) > allowed_loss:
+            earned = _refined(chain, clock, optimal_gains(chain, clock, settings), settings)
+        if _loss(gains, earned) <= allowed_loss:
             return biases
-    chain, earned = _follow(process, clock, gains.policy, settings)
+    chain = _chain(process, gains.policy)
+    earned = optimal_gains(chain, clock, settings)
     return _greatest(chain, clock, earned, settings)._replace(policy=gains.policy)
 
 
-def _follow(
-    process: Process, clock: Clock, policy: Ints, settings: Settings
-) -> tuple[Process, Gains]:
-    """Return the chain of `policy`, and its gains."""
-    chain = without_end(restricted(process, process.pairs(policy)))
-    return chain, _refined(chain, clock, optimal_gains(chain, clock, settings), settings)
+def _loss(best: Gains, earned: Gains) -> float:
+    return float((best.values - earned.values).max() + earned.error)
+
+
+def _chain(process: Process, policy: Ints) -> Process:
+    return without_end(restricted(process, process.pairs(policy)))
 
 
 def _refined(process: Process, clock: Clock, gains: Gains, settings: Settings) -> Gains:
+    """Return the gains to `FINE_TOLERANCE`, if floats can do that."""
     if process.exact or settings.tolerance <= FINE_TOLERANCE:
         return gains
+    guess = Guess(gains.components.by_state(gains.within.gain), gains.within.values)
     try:
-        return optimal_gains(process, clock, Settings(FINE_TOLERANCE, settings.label), gains)
+        return optimal_gains(process, clock, Settings(FINE_TOLERANCE, settings.label), guess)
     except NotCertified:
         return gains
 
@@ -98,7 +106,8 @@ def _greatest(process: Process, clock: Clock, gains: Gains, settings: Settings) 
     pairs = _weigh_pairs(process, clock, gains)
     critical, inside = _critical_components(process, clock, pairs.is_tight, pairs.potential)
     accuracy = Accuracy(0, 0 if process.exact else FINE_TOLERANCE * largest(pairs.potential))
-    offset = best_gains(critical, accuracy)
+    # Play gathers where the potential is greatest, so it gives sweeps their order.
+    offset = best_gains(critical, accuracy, Guess(process.zeros(), pairs.potential))
     policy = among_all_choices(process, inside, offset.policy)
     slack = pairs.tie_slack + 2 * offset.error.max(initial=0)
 

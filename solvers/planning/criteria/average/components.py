@@ -7,13 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.mdp.model import offsets
-from solvers.numerics.searches import distances
 from solvers.numerics.vectors import Numbers
 from solvers.planning.process import Process
-from solvers.planning.process.quotient import restricted
-from solvers.planning.process.rewrites import PairTable
-from solvers.planning.process.searches import links
-from solvers.support.numbers import Flags, Floats, Ints
+from solvers.planning.process.quotient import reordered, restricted
+from solvers.planning.process.rewrites import PairTable, renumbered
+from solvers.support.numbers import Flags, Ints
 
 
 class Clock(NamedTuple):
@@ -23,19 +21,6 @@ class Clock(NamedTuple):
     """By state: 1 if its move is a step, and else 0."""
     moves_per_step: float
     """A bound on the expected number of moves from any state to the end of a step."""
-
-
-class RelativeValues(NamedTuple):
-    """An approximate solution of h + gain · duration = max(r + P h) in each component."""
-
-    gain: Numbers
-    """By component."""
-    values: Numbers
-    """By state: h."""
-    policy: Ints
-    error: Floats
-    """By component: how far the best gain, and that of `policy`, can be from `gain`."""
-    method: str
 
 
 @dataclass(frozen=True)
@@ -58,12 +43,17 @@ class Components:
         return cls(process, renumbered, clock)
 
     def __len__(self) -> int:
-        return len(self._first_member)
+        return len(self.sizes)
 
     def with_rewards(self, reward: Numbers) -> "Components":
         """Return these components with other rewards, by choice."""
-        process = replace(self.process, reward=reward, reward_free=np.asarray(reward == 0))
-        return replace(self, process=process)
+        return replace(self, process=with_rewards(self.process, reward))
+
+    def renumbered(self, order: Ints) -> "Components":
+        """Return these components with state `order[i]` as state i, for sweeps to read in order."""
+        renumber = renumbered if self.process.shares_rules else reordered
+        clock = self.clock._replace(duration=self.clock.duration[order])
+        return Components(renumber(self.process, order), self.label[order], clock)
 
     def by_state(self, by_component: Numbers) -> Numbers:
         """Return each state's component's entry, and zero outside them."""
@@ -81,14 +71,15 @@ class Components:
         """Return the least entry in each component."""
         return np.minimum.reduceat(by_state[self._members], self._first_member)
 
+    def argmax(self, by_state: Numbers) -> Ints:
+        """Return the first state of each component that has its greatest entry."""
+        is_less = by_state < self.by_state(self.greatest(by_state))
+        return self.least(np.where(is_less, len(by_state), np.arange(len(by_state))))
+
     @cached_property
-    def width(self) -> float:
-        """The size of the largest component over the greatest depth: 2 for a ring."""
-        is_first = np.zeros(len(self.process), bool)
-        is_first[self.least(np.arange(len(self.process)))] = True
-        is_inside = self.label >= 0
-        depth = distances(links(self.process), is_first)[is_inside].max()
-        return float(np.bincount(self.label[is_inside]).max() / (depth + 1))
+    def sizes(self) -> Ints:
+        """The number of states in each component."""
+        return np.bincount(self.label[self.label >= 0])
 
     @cached_property
     def _members(self) -> Ints | slice:
@@ -99,7 +90,12 @@ class Components:
 
     @cached_property
     def _first_member(self) -> Ints:
-        return offsets(np.bincount(self.label[self.label >= 0]))[:-1]
+        return offsets(self.sizes)[:-1]
+
+
+def with_rewards(process: Process, reward: Numbers) -> Process:
+    """Return `process` with other rewards, by choice."""
+    return replace(process, reward=reward, reward_free=np.asarray(reward == 0))
 
 
 def without_end(process: Process) -> Process:

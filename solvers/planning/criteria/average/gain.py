@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.numerics.vectors import Numbers
-from solvers.planning.criteria.average.communicating import Accuracy, best_gains
+from solvers.planning.criteria.average.bounds import Accuracy, RelativeValues
+from solvers.planning.criteria.average.communicating import Guess, best_gains
 from solvers.planning.criteria.average.components import (
     Clock,
     Components,
-    RelativeValues,
     among_all_choices,
 )
 from solvers.planning.criteria.total import optimise
@@ -49,21 +49,15 @@ class Gains(NamedTuple):
 
 
 def optimal_gains(
-    process: Process, clock: Clock, settings: Settings, start: Gains | None = None
+    process: Process, clock: Clock, settings: Settings, guess: Guess | None = None
 ) -> Gains:
-    """Return the best gains to within the tolerance, or raise `NotCertified`.
-
-    `start` is a rougher answer for the same process.
-    """
-    if start is None:
-        label, inside = end_components(process, process.pairs())
-        components = Components.of(process, label, inside, clock)
-    else:
-        components, inside = start.components, start.inside
+    """Return the best gains to within the tolerance, or raise `NotCertified`."""
+    label, inside = end_components(process, process.pairs())
+    components = Components.of(process, label, inside, clock)
     tolerance = settings.tolerance / 2  # Half for each of the two parts.
     least_reward = 0 if process.exact else process.least_reward
     accuracy = Accuracy(tolerance, min(ZERO_GAIN_ERROR, tolerance) * least_reward)
-    within = best_gains(components, accuracy, start.within if start else None)
+    within = best_gains(components, accuracy, guess)
     if not process.exact:
         within = _checked(within, Accuracy(tolerance, tolerance * least_reward))
 
@@ -106,7 +100,7 @@ def settle(
     reward.
     """
     states = np.arange(len(process))
-    heads = components.least(states)
+    heads = components.least(states)  # Each stands for its whole component.
     node = np.where(components.label < 0, states, np.append(heads, 0)[components.label])
     rows = pair_table(process, leaving)
     merged = rows._replace(

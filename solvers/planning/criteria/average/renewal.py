@@ -10,14 +10,20 @@ import numpy as np
 
 from solvers.mdp.model import offsets
 from solvers.numerics.linear import solve_matrix
-from solvers.numerics.searches import UNREACHABLE, NeighbourTable, decompose, distances
+from solvers.numerics.searches import (
+    UNREACHABLE,
+    NeighbourTable,
+    decompose,
+    distances,
+    nearest_first,
+)
 from solvers.numerics.vectors import Numbers
-from solvers.planning.criteria.average.components import Components
+from solvers.planning.criteria.average.components import Components, with_rewards
 from solvers.planning.process import Process
 from solvers.planning.process.evaluation import evaluate
-from solvers.planning.process.rewrites import PairTable, from_pair_table, pair_table
-from solvers.planning.process.searches import approach
-from solvers.support.numbers import Flags, Floats, Ints
+from solvers.planning.process.rewrites import PairTable, from_pair_table, pair_table, renumbered
+from solvers.planning.process.searches import approach, links
+from solvers.support.numbers import Floats, Ints
 
 LONGEST_RETURN = 1e12
 """Floats resolve expected times up to about this. Longer ones are cut to it by a discount."""
@@ -84,16 +90,16 @@ def _cycles(
     process = components.process
     duration = components.clock.duration[rows.owner]
     homes = heaviest(closed_class, _mass_after_a_while(rows, closed_class))
-    chain = _ending_at(process, rows, homes)
-    times = _totals(chain, duration, process.zeros())
+    chain = _ChainToHomes(process, rows, homes)
+    times = chain.totals(duration, process.zeros())
     if not process.exact and not 0 <= times.min() <= times.max() < LONGEST_RETURN:
         homes = heaviest(closed_class, _discounted_visits(rows, len(process)))
-        chain = _ending_at(process, rows, homes)
-        chain = replace(chain, discount=1 - 1 / LONGEST_RETURN, stop_probability=1 / LONGEST_RETURN)
-        times = _totals(chain, duration, process.zeros())
+        chain = _ChainToHomes(process, rows, homes)
+        chain.cut_short()
+        times = chain.totals(duration, process.zeros())
     at_home = process.zeros(len(components))
     at_home[components.label[homes]] = guess[homes]
-    return homes, _totals(chain, rows.reward, guess - components.by_state(at_home)), times
+    return homes, chain.totals(rows.reward, guess - components.by_state(at_home)), times
 
 
 def _mass_after_a_while(rows: PairTable, closed_class: Ints) -> Floats:
@@ -120,15 +126,29 @@ def _discounted_visits(rows: PairTable, count: int) -> Floats:
     return solve_matrix(diagonal, sparse.csr_array(arrivals, (count, count)), np.ones(count))
 
 
-def _ending_at(process: Process, rows: PairTable, homes: Ints) -> Process:
-    is_home: Flags = np.zeros(len(process), bool)
-    is_home[homes] = True
-    target = np.where(is_home[rows.target], len(process), rows.target)
-    return from_pair_table(process, rows._replace(target=target))
+class _ChainToHomes:
+    """A policy's chain, made to end on arrival at a home."""
 
+    def __init__(self, process: Process, rows: PairTable, homes: Ints) -> None:
+        end = len(process)
+        is_home = np.zeros(end, bool)
+        is_home[homes] = True
+        target = np.where(is_home[rows.target], end, rows.target)
+        self.chain = from_pair_table(process, rows._replace(target=target))
+        self.order: Ints = np.arange(end + 1, dtype=np.int32)
+        if not self.chain.deterministic:  # Krylov methods want the states nearest the end first.
+            self.order = nearest_first(distances(links(self.chain), self.chain.terminal))
+            self.chain = renumbered(self.chain, self.order)
 
-def _totals(chain: Process, rewards: Numbers, guess: Numbers) -> Numbers:
-    """Return the expected total of `rewards` until `chain` ends, without its last state's."""
-    paid = replace(chain, reward=rewards, reward_free=np.asarray(rewards == 0))
-    only_choice = np.where(chain.terminal, np.int32(-1), np.int32(0))
-    return evaluate(paid, only_choice, np.append(guess, chain.zeros(1)), 0)[:-1]
+    def cut_short(self) -> None:
+        """Discount the chain, so that it ends within about `LONGEST_RETURN` moves."""
+        stop = 1 / LONGEST_RETURN
+        self.chain = replace(self.chain, discount=1 - stop, stop_probability=stop)
+
+    def totals(self, rewards: Numbers, guess: Numbers) -> Numbers:
+        """Return each state's expected total of `rewards`, which has one for each row."""
+        paid = with_rewards(self.chain, rewards)
+        only_choice = np.where(paid.terminal, np.int32(-1), np.int32(0))
+        totals = np.append(guess, paid.zeros(1))
+        totals[self.order] = evaluate(paid, only_choice, totals[self.order], 0)
+        return totals[:-1]

@@ -11,7 +11,7 @@ from solvers.mdp.model import AGENT, CHANCE, Model
 from solvers.numerics.searches import UNREACHABLE, distances
 from solvers.numerics.vectors import ROUNDING, Numbers, largest
 from solvers.planning.criteria.average.bias import Biases, optimal_biases
-from solvers.planning.criteria.average.components import Clock, expectations
+from solvers.planning.criteria.average.components import Clock, expectations, with_rewards
 from solvers.planning.criteria.average.gain import Gains, optimal_gains
 from solvers.planning.criteria.total import optimise
 from solvers.planning.process import Process
@@ -44,7 +44,8 @@ def solve_average(model: Model, played: Model, settings: Settings, exact: bool) 
 
 def best_average_policy(model: Model, played: Model, settings: Settings, exact: bool) -> Ints:
     """Return a choice for each state of `played` that earns the best gain."""
-    return _solve(played, settings, exact)[2].policy
+    _, _, gains = _solve(played, settings, exact)
+    return gains.policy
 
 
 class AverageSolution(Solution):
@@ -215,4 +216,4 @@ def _timeless_loops(process: Process, is_step: Flags, settings: Settings) -> Fla
 
 def _with_even_reward(process: Process, reward: int) -> Process:
     rewards = process.zeros(len(process.reward)) + reward
-    return replace(process, reward=rewards, reward_free=np.asarray(rewards == 0), reward_error=0)
+    return replace(with_rewards(process, rewards), reward_error=0)

@@ -196,3 +196,47 @@ def test_sweeps_find_the_gain_of_a_large_periodic_chain():
     found = average(solvers.from_arrays([sum(shuffles) / 3], rewards))
     assert found.method == "relative value iteration"
     assert abs(found.values - rewards.mean()).max() <= found.error_bound <= 1e-6
+
+
+def torus_arrays(side, slip):
+    cells = np.arange(side * side).reshape(side, side)
+    one = sparse.eye_array(cells.size, format="csr")
+    shifts = [one[np.roll(cells, way, axis).ravel()] for axis in (0, 1) for way in (1, -1)]
+    return [(1 - slip) * shift + slip * sum(shifts) / 4 for shift in shifts]
+
+
+def gain_by_linear_program(P, R):
+    """The least g with g + h ≥ r + P h (Puterman, 8.8)."""
+    count = len(R)
+    left = sparse.vstack(
+        [sparse.hstack([-np.ones((count, 1)), p - sparse.eye_array(count)]) for p in P]
+    )
+    bounds = [(None, None), (0, 0)] + [(None, None)] * (count - 1)
+    return linprog(np.eye(1, count + 1)[0], left, -R.T.ravel(), bounds=bounds).fun
+
+
+@pytest.mark.parametrize("share", [0.01, 1])
+def test_sweeps_find_the_best_of_many_prizes_on_a_torus(share):
+    random, side = np.random.default_rng(1), 28
+    prizes = random.uniform(0.95, 1, side**2) * (random.random(side**2) < share)
+    P, R = torus_arrays(side, 0.3), np.tile(prizes[:, None], 4)
+    found = average(solvers.from_arrays(P, R))
+    assert found.method == "relative value iteration"
+    assert found.values == pytest.approx(gain_by_linear_program(P, R), rel=1e-6)
+    backed_up = np.max([prizes + p @ found.biases for p in P], axis=0)
+    assert backed_up == pytest.approx(found.values + found.biases, abs=1e-6)
+
+
+def test_sweeps_count_no_time_for_chance():
+    random, count = Random(0), 2000
+    # Three steps in four pay 1 and lead to chance, which pays 2 more.
+    model = {}
+    for state in range(count):
+        ahead = [(count + (state + shift) % count, Fraction(1, 4), 1) for shift in (1, 7, 101)]
+        model[state] = "agent", {"go": [*ahead, ((state * 3) % count, Fraction(1, 4), 0)]}
+    for state in range(count):
+        back = [(random.randrange(count), Fraction(1, 4), 2) for _ in range(4)]
+        model[count + state] = "chance", {"fall": back}
+    found = average(graph_of(model))
+    assert found.method == "relative value iteration"
+    assert found.values == pytest.approx(3 / 4 * (1 + 2), rel=1e-6)
