@@ -13,7 +13,11 @@ RIDGE = 1e-5
 
 
 class Anderson:
-    """Removes the few slow modes that hold an iteration back. It keeps its history in float32."""
+    """Removes the few slow modes that hold an iteration back. It keeps its history in float32.
+
+    `before` is the iterate that the last step began from, `change` is what that step did to it,
+    and `jump` is what mixing then added.
+    """
 
     def __init__(self, values: Floats) -> None:
         self.before = values.copy()

@@ -1,7 +1,11 @@
 """Iterative solution of the linear system for a policy's values.
 
 Conjugate gradients serve where the system is symmetric, as for a uniform walk on a group, and
-BiCGSTAB (van der Vorst, 1992) elsewhere. Sums are taken in one order, whatever the threads.
+BiCGSTAB (van der Vorst, 1992) elsewhere. Their sums are taken in one order, whatever the threads.
+The last resort is SciPy's GCROT, which is dearer by the step but cannot diverge.
+
+The choice of method reads depth and drift from the numbering, which is mostly nearest the end
+first. Any other numbering only costs time, since each round is judged by its true residual.
 """
 
 from collections.abc import Callable
@@ -28,12 +32,16 @@ STRONG_DRIFT = 0.5
 """Three moves in four lead towards earlier states."""
 ROUND = 60
 """The iterations between two looks at the true residual: a fraction of a factorisation's cost."""
-PATIENT_ROUND = 20_000
+PATIENT_ROUND = 2000
 """The same where nothing else is left to try."""
 PROGRESS = 30
 """A round must cut the residual by this to earn another. A patient one need only halve it."""
 ROUND_GAIN = 1e-10
 """Past this reduction, the residual that a round keeps parts from the true one."""
+PATIENT_GAIN = 1e-7
+"""The same for the badly conditioned systems that are left to the last resort."""
+KEPT_DIRECTIONS = 30
+"""GCROT remembers this many of the slowest modes, at the cost of four vectors each."""
 NOISE = 16 * ROUNDING
 """The residual that rounding alone can leave, relative to the terms of a row."""
 NEGLIGIBLE = 1e-35
@@ -42,6 +50,8 @@ SAMPLED_MOVES = 3000
 """Enough to estimate the drift to within a few per cent."""
 SAMPLED_ROWS = 20
 """Enough to see that a chain is not symmetric, as a rule."""
+ASYMMETRY = 1e-10
+"""What rounding can add, for each state, to the two products that symmetry makes equal."""
 
 Krylov = Callable[[LinearSystem, Operator, Floats, float, int], Floats]
 """Takes a system, a preconditioner, a residual, the size to cut it to and the most iterations."""
@@ -52,13 +62,14 @@ def solve_iteratively(system: LinearSystem, values: Floats, goal: Margin, patien
 
     Unless `patient`, give up soon, since a direct method may well be quicker.
     """
+    np.divide(system.reward, system.diagonal, out=values, where=np.diff(system.first) == 0)
     depth = _depth(system)
     drift = _drift(system)
     is_thin = depth == DEEPEST or depth**2 > THIN * len(values)
     if is_thin and drift < STRONG_DRIFT and not patient:
         return False
 
-    method: Krylov = _bicgstab
+    method: Krylov = _gcrot if patient else _bicgstab
     iterations = PATIENT_ROUND if patient else ROUND
     if not patient and abs(drift) < STRONG_DRIFT and _is_symmetric(system):
         method = _conjugate_gradients
@@ -127,9 +138,15 @@ def _is_only_rounding(system: LinearSystem, values: Floats, goal: Margin) -> boo
 
 def _depth(system: LinearSystem) -> int:
     """Estimate the steps from the last state that moves to the first, up to `DEEPEST`."""
-    state = max(int(np.searchsorted(system.first, system.first[-1])) - 1, 0)
+    return _steps_down(system, max(int(np.searchsorted(system.first, system.first[-1])) - 1, 0))
+
+
+@adaptive
+def _steps_down(system: LinearSystem, state: int) -> int:
     for depth in range(DEEPEST):
-        earliest = int(system.row(state).min(initial=state))
+        earliest = state
+        for entry in range(system.first[state], system.first[state + 1]):
+            earliest = min(earliest, int(system.target[entry]))
         if earliest == state:
             return depth
         state = earliest
@@ -146,7 +163,7 @@ def _drift(system: LinearSystem) -> float:
 
 
 def _is_symmetric(system: LinearSystem) -> bool:
-    """Look at a few rows and, unless all moves are alike, try two unrelated vectors."""
+    """Guess from a few rows and, unless all moves are alike, from two unrelated vectors."""
     count = len(system.reward)
     for state in range(0, count, 1 + count // SAMPLED_ROWS):
         for target in system.row(state).tolist():
@@ -161,7 +178,7 @@ def _is_symmetric(system: LinearSystem) -> bool:
     system.multiply(one, image)
     forth = _dot(other, image)
     system.multiply(other, image)
-    return bool(abs(_dot(one, image) - forth) <= ROUND_GAIN * count)
+    return bool(abs(_dot(one, image) - forth) <= ASYMMETRY * count)
 
 
 def _dot(one: Floats, other: Floats) -> Any:
@@ -172,15 +189,15 @@ def _conjugate_gradients(
     system: LinearSystem, precondition: Operator, residual: Floats, enough: float, iterations: int
 ) -> Floats:
     solution, direction, image = np.zeros((3, len(residual)))
-    agreement = inf
+    rho = inf
     for iteration in range(iterations):
         report("Evaluating a policy", iteration)
         precondition(residual, image)
-        before = agreement
-        agreement = _dot(residual, image)
-        _turn(direction, image, agreement / before, 0.0, image)
-        step = agreement / system.multiply(direction, image)
-        if not _advance(solution, residual, step, direction, image, enough):
+        last_rho = rho
+        rho = _dot(residual, image)
+        _turn(direction, image, rho / last_rho, 0.0, image)
+        alpha = rho / system.multiply(direction, image)
+        if not _advance(solution, residual, alpha, direction, image, enough):
             break
     return solution
 
@@ -192,22 +209,47 @@ def _bicgstab(
     # The usual shadow is the first residual, which breaks down where rewards are few.
     shadow = np.random.default_rng(0).uniform(-1, 1, len(residual))
     direction = residual.copy()
-    agreement = _dot(shadow, residual)
+    rho = _dot(shadow, residual)
     for iteration in range(iterations):
         report("Evaluating a policy", iteration)
         precondition(direction, along)
         system.multiply(along, image)
-        step = agreement / _dot(shadow, image)
-        if not _advance(solution, residual, step, along, image, enough):
+        alpha = rho / _dot(shadow, image)
+        if not _advance(solution, residual, alpha, along, image, enough):
             break
         precondition(residual, along)
         system.multiply(along, second)
-        smoothing = _dot(second, residual) / _dot(second, second)
-        if not _advance(solution, residual, smoothing, along, second, enough):
+        omega = _dot(second, residual) / _dot(second, second)
+        if not _advance(solution, residual, omega, along, second, enough):
             break
-        before = agreement
-        agreement = _dot(shadow, residual)
-        _turn(direction, residual, agreement / before * step / smoothing, smoothing, image)
+        last_rho = rho
+        rho = _dot(shadow, residual)
+        _turn(direction, residual, rho / last_rho * alpha / omega, omega, image)
+    return solution
+
+
+def _gcrot(
+    system: LinearSystem, precondition: Operator, residual: Floats, enough: float, iterations: int
+) -> Floats:
+    from scipy.sparse import linalg
+
+    def as_matrix(operator: Operator) -> Any:
+        def image(vector: Floats) -> Floats:
+            out = np.empty(len(vector))
+            operator(np.ascontiguousarray(vector), out)
+            return out
+
+        return linalg.LinearOperator((len(residual), len(residual)), image, dtype=float)
+
+    report("Evaluating a policy", 0)
+    solution: Floats = linalg.gcrotmk(
+        as_matrix(system.multiply),
+        residual,
+        M=as_matrix(precondition),
+        rtol=max(enough, PATIENT_GAIN),
+        m=KEPT_DIRECTIONS,
+        maxiter=iterations // KEPT_DIRECTIONS,
+    )[0]
     return solution
 
 
@@ -225,7 +267,7 @@ def _advance(
 
 
 @adaptive
-def _turn(direction: Floats, towards: Floats, keep: float, less: float, image: Floats) -> None:
-    """Write the next direction of search."""
+def _turn(direction: Floats, residual: Floats, beta: float, omega: float, image: Floats) -> None:
+    """Write the next direction of search: p = r + β (p − ω v)."""
     for state in range(len(direction)):
-        direction[state] = towards[state] + keep * (direction[state] - less * image[state])
+        direction[state] = residual[state] + beta * (direction[state] - omega * image[state])

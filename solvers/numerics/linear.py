@@ -11,7 +11,14 @@ from solvers.numerics.system import LinearSystem
 from solvers.numerics.vectors import Margin
 from solvers.support.numbers import Floats
 
-__all__ = ["FEW_MOVES", "LinearSystem", "solve_exactly", "solve_matrix", "solve_system"]
+__all__ = [
+    "FEW_MOVES",
+    "LinearSolver",
+    "LinearSystem",
+    "solve_exactly",
+    "solve_matrix",
+    "solve_system",
+]
 
 DENSE = 96
 """The most states for dense elimination. BLAS uses threads from 100, and its rounding may vary."""
@@ -19,22 +26,28 @@ WIDEST_BAND = 2500
 """Sparse factorisation takes time like the cube of the bandwidth, and cannot be interrupted."""
 
 
-def solve_system(system: LinearSystem, guess: Floats, goal: Margin) -> Floats:
-    """Return values whose residual is within `goal`, or as small as rounding allows.
+class LinearSolver:
+    """Solves systems that are much alike, and does not return to a method that has given up."""
 
-    Floats may fall short of that, or give NaN: it is for the caller to judge the answer.
-    """
-    if len(guess) <= DENSE:
-        return _solve_densely(system)
-    if has_few_moves(system) and (eliminated := solve_by_elimination(system)) is not None:
-        return eliminated
-    values = np.where(np.diff(system.first) > 0, guess, system.reward / system.diagonal)
-    if solve_iteratively(system, values, goal, patient=False):
+    def __init__(self) -> None:
+        self.methods = [_eliminate, _iterate, _factorise, _iterate_patiently]
+
+    def solve(self, system: LinearSystem, guess: Floats, goal: Margin) -> Floats:
+        """Return values whose residual is within `goal`, or as small as rounding allows.
+
+        Floats may fall short of that, or give NaN: it is for the caller to judge the answer.
+        """
+        if len(guess) <= DENSE:
+            return _solve_densely(system)
+        values = guess.copy()
+        while not self.methods[0](system, values, goal):
+            del self.methods[0]
         return values
-    if (factorised := _solve_by_factors(system)) is not None:
-        return factorised
-    solve_iteratively(system, values, goal, patient=True)
-    return values
+
+
+def solve_system(system: LinearSystem, guess: Floats, goal: Margin) -> Floats:
+    """Solve one system, as `LinearSolver` does."""
+    return LinearSolver().solve(system, guess, goal)
 
 
 def solve_matrix(diagonal: Floats, moves: Any, given: Floats) -> Floats:
@@ -49,6 +62,25 @@ def solve_matrix(diagonal: Floats, moves: Any, given: Floats) -> Floats:
     )
     with np.errstate(all="ignore"):
         return solve_system(system, np.zeros(len(given)), Margin())
+
+
+# Each method improves `values` in place, and says whether it has finished.
+
+
+def _eliminate(system: LinearSystem, values: Floats, goal: Margin) -> bool:
+    found = solve_by_elimination(system) if has_few_moves(system) else None
+    if found is not None:
+        values[:] = found
+    return found is not None
+
+
+def _iterate(system: LinearSystem, values: Floats, goal: Margin) -> bool:
+    return solve_iteratively(system, values, goal, patient=False)
+
+
+def _iterate_patiently(system: LinearSystem, values: Floats, goal: Margin) -> bool:
+    solve_iteratively(system, values, goal, patient=True)
+    return True
 
 
 def _solve_densely(system: LinearSystem) -> Floats:
@@ -66,7 +98,7 @@ def _solve_densely(system: LinearSystem) -> Floats:
     return values
 
 
-def _solve_by_factors(system: LinearSystem) -> Floats | None:
+def _factorise(system: LinearSystem, values: Floats, goal: Margin) -> bool:
     """Solve by SuperLU, unless the factors would be too large."""
     from scipy.sparse import csr_array, diags_array, linalg
 
@@ -75,17 +107,18 @@ def _solve_by_factors(system: LinearSystem) -> Floats | None:
     moves = csr_array(rows, (count, count), copy=True)
     moves.eliminate_zeros()
     if count > WIDEST_BAND and _bandwidth(moves) > WIDEST_BAND:
-        return None
+        return False
     matrix = (diags_array(system.diagonal) - moves).tocsc()
     try:
         factors = linalg.splu(
             matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
         )
     except RuntimeError:  # Singular, as far as floats can tell.
-        return np.full(count, np.nan)
-    values: Floats = factors.solve(system.reward)
+        values[:] = np.nan
+        return True
+    values[:] = factors.solve(system.reward)
     values += factors.solve(system.reward - matrix @ values)
-    return values
+    return True
 
 
 def _bandwidth(moves: Any) -> int:

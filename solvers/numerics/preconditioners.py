@@ -20,7 +20,7 @@ Operator = Callable[[Floats, Floats], Any]
 LEAST_PIVOT = 1e-9
 """A pivot or a chance of ending that is smaller than this is mostly rounding."""
 DAMPING = 8
-"""Leaving out this over the squared depth of the fill-in keeps the factors stable."""
+"""A share DAMPING / depth² of the fill-in is dropped, which keeps the factors stable."""
 
 
 def scaling_and_shift(system: LinearSystem) -> Operator:

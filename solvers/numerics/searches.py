@@ -14,6 +14,8 @@ FORWARD_PASSES = 4
 """Reversing a graph and searching it costs about this many passes over its rows."""
 STATES_PER_CALL = 1_000_000
 """How many states a breadth-first search takes before it returns to hear Ctrl-C."""
+SAMPLED_LINKS = 501
+"""Enough to see which way most links lead."""
 _FINISHED = 2**31 - 1
 """Tarjan's search marks a state with this less its component, which exceeds any visit's number."""
 
@@ -47,7 +49,7 @@ def distances(links: NeighbourTable, goals: Flags) -> Ints:
     # States often come nearest first. Then a few passes will do, with no need to reverse the graph.
     for _ in range(FORWARD_PASSES):
         changes = sum(_relax(links, distance, *ends) for ends in stretches(count))
-        # One pass is enough if it finds them in order, since no later state is then nearer.
+        # If a pass leaves them in order, goals first, no later state can offer a shorter way.
         if not changes or (distance[-1] < UNREACHABLE and in_order(distance)):
             return distance
         if np.count_nonzero(distance == UNREACHABLE) > count // 2:
@@ -129,11 +131,22 @@ def _components(links: NeighbourTable, stop_at_cycle: bool) -> StrongComponents 
     path = _DepthFirstPath(states, np.empty(count, np.int64), visits, heights)
     first = np.zeros(count + 1, np.int32)
     links = NeighbourTable(*map(sealed, links))
-    found = _tarjan(links, stop_at_cycle, path, lowest, waiting, order, first)
+    from_last = _mostly_lead_on(links)
+    found = _tarjan(links, stop_at_cycle, from_last, path, lowest, waiting, order, first)
     if found < 0:
         return None
     label = np.subtract(_FINISHED, lowest, out=lowest)
     return StrongComponents(label, order.copy(), first[: found + 1])
+
+
+def _mostly_lead_on(links: NeighbourTable) -> bool:
+    """Return whether most links lead to a greater number, as when states were found from a start.
+
+    A search that begins where the links lead then stays shallow, and reads memory in order.
+    """
+    slots = np.arange(0, len(links.neighbours), 1 + len(links.neighbours) // SAMPLED_LINKS)
+    sources = np.searchsorted(links.first_slot, slots.astype(links.first_slot.dtype), "right") - 1
+    return bool(np.sign(links.neighbours[slots] - sources).sum() > 0)
 
 
 @adaptive
@@ -154,7 +167,7 @@ def _relax(links: NeighbourTable, distance: Ints, low: int, high: int) -> int:
 
 @adaptive
 def _file_sources(links: NeighbourTable, cursor: Ints, sources: Ints, low: int, high: int) -> None:
-    """Advance each target's cursor, writing the source there unless `sources` is empty."""
+    """Advance each target's cursor: to count, if `sources` is empty, and else to fill it."""
     for state in range(low, high):
         for slot in range(links.first_slot[state], links.first_slot[state + 1]):
             if links.usable[slot]:
@@ -186,6 +199,7 @@ def _search_backwards(
 def _tarjan(
     links: NeighbourTable,
     stop_at_cycle: bool,
+    from_last: bool,
     path: _DepthFirstPath,
     lowest: Ints,
     waiting: Ints,
@@ -197,7 +211,8 @@ def _tarjan(
     `lowest` starts as zeros. It holds the earliest visit that a state is known to reach.
     """
     visits = components = height = placed = 0
-    for root in range(len(lowest)):
+    for turn in range(len(lowest)):
+        root = len(lowest) - 1 - turn if from_last else turn
         child = -1 if lowest[root] else root
         depth = -1
         while child >= 0 or depth >= 0:

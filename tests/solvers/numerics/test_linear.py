@@ -1,6 +1,7 @@
 """The linear solvers, against dense elimination and closed forms."""
 
 import itertools
+import os
 import pickle
 import subprocess
 import sys
@@ -46,6 +47,41 @@ def test_a_child_that_aborts_is_reported(monkeypatch, tmp_path):
     monkeypatch.setattr(exact_block, "__file__", str(tmp_path / "aborts.py"))
     with pytest.raises(LimitError, match=r"300 states.*memory"):
         solve_exactly(fair_walk(300))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems may not enforce the limit.")
+def test_running_out_of_memory_is_an_error_that_can_be_caught():
+    script = (
+        "import resource, solvers\n"
+        "from tests.solvers.numerics.test_linear import fair_walk, solve_exactly\n"
+        "solve_exactly(fair_walk(4))\n"
+        "used = int(open('/proc/self/statm').read().split()[0]) * resource.getpagesize()\n"
+        "resource.setrlimit(resource.RLIMIT_AS, (used + 50_000_000,) * 2)\n"
+        "try:\n"
+        "    solve_exactly(fair_walk(4000))\n"
+        "except solvers.LimitError as error:\n"
+        "    print(error, solve_exactly(fair_walk(3)).tolist())\n"
+    )
+    one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, "-c", script]
+    printed = subprocess.check_output(command, text=True, env=one_thread, timeout=120)
+    assert "lack of memory" in printed
+    assert printed.endswith("[3, 4, 3]\n")
+
+
+def test_clusters_that_seldom_meet():
+    """BiCGSTAB wanders on these, and they are too tangled to factorise."""
+    generator = np.random.default_rng(0)
+    count, size, leak = 12_000, 600, 1e-6
+    states = np.arange(count)
+    near = (states // size * size)[:, None] + generator.integers(size, size=(count, 3))
+    targets = np.column_stack([near, generator.integers(count, size=count)])
+    chances = np.tile([(1 - 2 * leak) / 3] * 3 + [leak], count)
+    moves = sparse.csr_array((chances, (np.repeat(states, 4), targets.ravel())), (count, count))
+    expected = generator.random(count) + generator.random(count // size).repeat(size) / leak
+    found = solve_matrix(np.ones(count), moves, expected - moves @ expected)
+    assert found == pytest.approx(expected, rel=1e-6)
 
 
 def test_a_child_stops_when_its_caller_is_gone():
