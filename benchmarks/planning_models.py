@@ -65,7 +65,7 @@ def holes(side, random):
     task = cayley.Task(
         cayley.abelian({"x": side, "y": side}),
         slip=0.2,
-        terminal=[goal, *sorted(cells - {goal})],
+        terminal=lambda cell: cell == goal or cell in cells,
         rewards=[cayley.Reward(1, entering=goal)],
     )
     return task.expand().model
@@ -84,7 +84,7 @@ def lake(side, random):
         cayley.abelian({"x": 0, "y": 0}),
         actions=actions,
         blocked=lambda cell: min(cell) < 0 or max(cell) >= side,
-        terminal=[goal, *sorted(cells)],
+        terminal=lambda cell: cell == goal or cell in cells,  # Holes may hide others.
         rewards=[cayley.Reward(1, entering=goal)],
     )
     return task.expand().model

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from solvers.numerics.vectors import Numbers
+from solvers.support.numbers import Ints
 
 LARGEST_RESCUE = 700
 """Up to this many states, fractions are quick enough to take over where floats give out."""
@@ -17,6 +18,11 @@ class Settings(NamedTuple):
     """Gives a state's text, for messages."""
     start: Numbers | None = None
     """Values that are thought to be nearly optimal, to go on from."""
+
+    def renumbered(self, order: Ints) -> "Settings":
+        """Return the settings for the process that has state `order[i]` as state i."""
+        start = None if self.start is None else self.start[order]
+        return Settings(self.tolerance, lambda state: self.label(int(order[state])), start)
 
 
 class NotCertified(Exception):

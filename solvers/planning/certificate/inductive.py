@@ -1,9 +1,10 @@
 """Bounds by induction, where nothing limits the steps beforehand.
 
-Start from the values. Wherever a backup would raise the upper bound, raise it a little further
-than that, until a whole sweep finds nothing to raise. That sweep is the proof, as in optimistic
-value iteration (Hartmanns and Kaminski, 2020). The lower bound is found alike, and the choices
-that hold it up are a policy that earns it.
+Start a little above the values, and sweep. Wherever a backup would raise this upper bound, raise
+it a little further than that, until a whole sweep finds nothing to raise. That sweep is the proof,
+as in optimistic value iteration (Hartmanns and Kaminski, 2020). Lowering the bound where a backup
+allows it spoils no earlier check, and passes room on to the states that need it. The lower bound
+is found alike, and the choices that hold it up are a policy that earns it.
 
 The little more is a bonus on every step, and on a plateau of equal values the agent could dawdle
 almost for ever to collect it. But a free move is worth no more than the best of its outcomes,
@@ -11,18 +12,19 @@ with no rounding at all. Capping it there makes the plateau flat, and the bonus 
 """
 
 from dataclasses import dataclass
-from math import inf
-from typing import NamedTuple
+from math import inf, log
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from solvers.numerics.searches import StrongComponents
 from solvers.numerics.vectors import ROUNDING, TINY, Margin, largest
+from solvers.planning.certificate.tolerance import negligible_value
 from solvers.planning.methods.components import block_from, steps_in_a_call, sweeps_before_look
 from solvers.planning.methods.policy_iteration import block_policy, policy_rounds
 from solvers.planning.methods.shape import Shape
-from solvers.planning.process import Coefficients, Transitions
-from solvers.planning.process.backups import target_of
+from solvers.planning.process import Coefficients, Process, Transitions
+from solvers.planning.process.backups import ONE, target_of
 from solvers.planning.process.quotient import block_of
 from solvers.support.jit import Tiered, helper, sealed
 from solvers.support.numbers import Flags, Floats, Ints
@@ -36,7 +38,11 @@ BONUS = 2
 LEAST_EXCESS = 1 / 20
 """However small the residual, the bonus must move a plateau within the sweeps allowed."""
 HEAD_START = 30
-"""The first width at the largest value, in bonuses."""
+"""The least first width at the largest value, in bonuses."""
+SHARE_OF_AIM = 1 / 4
+"""The first width takes this share of the error allowed, where that is more."""
+SECOND_CHANCE = 1 / 5
+"""The share of the usual patience for a component whose values sweeps were too slow to find."""
 LEAST_BONUS = 8
 """The same as a multiple of a backup's rounding."""
 RUNAWAY = 1e-3
@@ -54,6 +60,8 @@ class _Widening(NamedTuple):
     """These two make the bonus."""
     precision: float
     reward_error: float
+    limit: float
+    """What is known beforehand: no value lies further out than this."""
 
 
 @dataclass
@@ -61,6 +69,7 @@ class _Proof:
     """One of the two bounds, and how far it has been proved."""
 
     bound: Floats
+    """The lower bound is kept negated, so that both move outwards by rising."""
     widening: _Widening
     component: int = 0
     """The first that is not yet proved."""
@@ -71,7 +80,12 @@ class _Proof:
 
 
 def inductive_bounds(
-    shape: Shape, components: StrongComponents, values: Floats, goal: Margin, excess: float
+    shape: Shape,
+    components: StrongComponents,
+    values: Floats,
+    goal: Margin,
+    excess: float,
+    aim: float,
 ) -> tuple[Floats, Ints] | None:
     """Return a bound on each value's error and a policy that loses no more, or None.
 
@@ -80,28 +94,34 @@ def inductive_bounds(
     process = shape.process
     share = 0 if shape.is_acyclic else min(max(excess, LEAST_EXCESS), 1)
     bonus = goal.times(BONUS * share).plus(Margin(LEAST_BONUS * process.precision, TINY))
-    first_width = 0 if shape.is_acyclic else _first_width(values, bonus)
+    first_width = 0 if shape.is_acyclic else _first_width(process, values, bonus, aim)
     rounding = 2 * process.precision, float(process.reward_error)
-    upper = _Proof(values + first_width, _Widening(1, *bonus, *rounding))
-    lower = _Proof(values - first_width, _Widening(-1, *bonus, *rounding))
+    upper = _Proof(values + first_width, _Widening(1, *bonus, *rounding, shape.payoffs.most))
+    lower = _Proof(first_width - values, _Widening(-1, *bonus, *rounding, inf))
     policy = process.no_policy()
     if not _widen(shape, components, [upper, lower], policy):
         return None
-    errors = np.maximum(np.abs(upper.bound - values), np.abs(lower.bound - values))
+    errors = np.maximum(np.abs(upper.bound - values), np.abs(lower.bound + values))
     if not np.isfinite(errors).all():
         return None
     return errors * (1 + process.precision), policy
 
 
-def _first_width(values: Floats, bonus: Margin) -> Floats:
-    """Return a small concave function of the values' sizes, to set the bounds apart at first.
+def _first_width(process: Process, values: Floats, bonus: Margin, aim: float) -> Floats:
+    """Return a small multiple of |v| (1 + log(largest / |v|)), to set the bounds apart at first.
 
-    By Jensen's inequality it leaves room wherever a step pays, or its outcomes differ in value.
-    That absorbs most of what the bonus adds, which would otherwise spread for many sweeps.
+    That is concave, so by Jensen's inequality it leaves room wherever a step pays, or its outcomes
+    differ in value. The room absorbs the residual, which would otherwise spread for many sweeps.
     """
     sizes = np.abs(values)
-    depth = np.log(sizes.max() + TINY) - np.log(sizes + TINY)
-    return np.asarray(HEAD_START * bonus.relative * sizes * (1 + depth))
+    floor = negligible_value(process)
+    top = log(sizes.max() + floor) + 1
+    deepest = top - log(sizes.min(where=sizes > 0, initial=sizes.max()) + floor)
+    width = np.log(sizes + floor)
+    np.subtract(top, width, out=width)
+    width *= sizes
+    width *= max(HEAD_START * bonus.relative, SHARE_OF_AIM * aim / deepest)
+    return width
 
 
 def _widen(shape: Shape, components: StrongComponents, proofs: list[_Proof], policy: Ints) -> bool:
@@ -127,8 +147,9 @@ def _widen(shape: Shape, components: StrongComponents, proofs: list[_Proof], pol
         for proof in proofs:
             if proof.sweeps > MOST_SWEEPS:
                 return False
-            is_slow = proof.sweeps >= shape.patience or proof.component in shape.slow_components
-            if is_slow and proof.component >= proof.guessed:
+            was_slow = proof.component in shape.slow_components
+            patience = shape.patience * (SECOND_CHANCE if was_slow else 1)
+            if proof.sweeps >= patience and proof.component >= proof.guessed:
                 states, proof.guessed = block_from(components, proof.component)
                 _guess(shape, states, proof.bound, proof.widening)
     return True
@@ -136,8 +157,9 @@ def _widen(shape: Shape, components: StrongComponents, proofs: list[_Proof], pol
 
 def _guess(shape: Shape, states: Ints, bound: Floats, widening: _Widening) -> None:
     """Set `bound` on `states` to their optimal values with the bonus, unless those run away."""
-    block = block_of(shape.process, states, bound)
-    before = np.append(bound[states], 0)
+    values = widening.side * bound
+    block = block_of(shape.process, states, values)
+    before = np.append(values[states], 0)
     policy = block_policy(block, before, shape.always_finishes)
     bonus = Margin(widening.relative, widening.absolute + widening.reward_error)
     signed = bonus.times(2 * widening.side)
@@ -146,7 +168,49 @@ def _guess(shape: Shape, states: Ints, bound: Floats, widening: _Widening) -> No
         if widening.side > 0 and not (found - before).max() <= runaway:  # They only rise further.
             return
     if largest(found - before) <= runaway:
-        bound[states] = found[:-1]
+        bound[states] = widening.side * found[:-1]
+
+
+@helper
+def _outward_worth(
+    graph: Transitions,
+    terms: Coefficients,
+    widening: _Widening,
+    bound: Floats,
+    state: Any,
+    choice: Any,
+    is_free: bool,
+) -> tuple[float, float, bool]:
+    """Return the most that a choice can be worth, repeated for as long as it stays put.
+
+    Also return the best of its outcomes, and whether one is a later state.
+    """
+    ahead = gross = moving = 0.0
+    greatest = -inf
+    stays = leads_on = False
+    row = graph.first_slot[state]
+    outcome = np.uint64(graph.first_outcome[choice])
+    while outcome < np.uint64(graph.first_outcome[choice + ONE]):
+        target = target_of(graph, terms, row, outcome)
+        if target == state:
+            stays = True
+        else:
+            ahead += terms.probability[outcome] * bound[target]
+            gross += terms.probability[outcome] * abs(bound[target])
+            moving += terms.probability[outcome]
+            greatest = max(greatest, bound[target])
+            leads_on |= target > state
+        outcome += ONE
+
+    reward = widening.side * terms.reward[choice]
+    rounding = widening.precision * (abs(reward) + gross) + UNDERFLOW * (gross > 0)
+    most = reward + terms.discount * ahead + (rounding + widening.reward_error * (not is_free))
+    if stays:
+        leaving = terms.stop_probability + terms.discount * moving
+        if not leaving:  # It never finishes, and so it loses.
+            return -inf * widening.side * terms.sense[graph.rule[state]], inf, False
+        most /= leaving
+    return most, greatest, leads_on
 
 
 @helper
@@ -156,60 +220,40 @@ def _outward_backup(
     reward_free: Flags,
     widening: _Widening,
     bound: Floats,
-    state: int,
+    state: Any,
 ) -> tuple[float, float, int]:
-    """Return the most that the backup can be, that with the bonus, and the choice that gives it.
-
-    For a lower bound, all is negated. A choice that can stay put is repeated until it moves.
-    """
-    rule = graph.rule[state]
-    row = graph.first_slot[state]
+    """Return the most that the backup can be, that with the bonus, and the choice that gives it."""
+    rule = np.uint32(graph.rule[state])
     first = graph.first_choice[rule]
     last = graph.first_choice[rule + 1]
     takes_greatest = terms.sense[rule] == widening.side or last == first + 1
-    own_bonus = widening.relative * abs(bound[state]) + widening.absolute
+    bonus = widening.relative * abs(bound[state]) + widening.absolute
     needed = wanted = -inf if takes_greatest else inf
     place = 0
-    for choice in range(first, last):
-        reward = terms.reward[choice]
-        ahead = gross = moving = bonus = 0.0
-        greatest = -inf
-        stays = False
-        for signed in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
-            outcome = np.uint64(signed)
-            target = target_of(graph, terms, row, outcome)
-            if target == state:
-                stays = True
-                continue
-            if target > state:  # Every cycle has such a move, and the rest need no bonus.
-                bonus = own_bonus
-            ahead += terms.probability[outcome] * bound[target]
-            gross += terms.probability[outcome] * abs(bound[target])
-            moving += terms.probability[outcome]
-            greatest = max(greatest, widening.side * bound[target])
-
-        most = widening.side * (reward + terms.discount * ahead)
-        most += widening.precision * (abs(reward) + gross) + UNDERFLOW * (gross > 0)
-        if not reward_free[choice]:
-            most += widening.reward_error
-        if stays:
-            leaving = terms.stop_probability + terms.discount * moving
-            if not leaving:  # It never finishes, and so it loses.
-                continue
-            most /= leaving
-        cap = inf
-        is_sure = graph.first_outcome[choice + 1] == graph.first_outcome[choice] + 1
-        if reward_free[choice] and (takes_greatest or is_sure):  # A chooser pays to dawdle.
-            cap = max(greatest, 0.0) if terms.stop_probability else greatest
-        most, more = min(most, cap), min(most + bonus, cap)
+    for signed in range(first, last):
+        choice = np.uint64(signed)
+        outcome = graph.first_outcome[choice]
+        target = target_of(graph, terms, graph.first_slot[state], np.uint64(outcome))
+        is_free = reward_free[choice]
+        is_sure = graph.first_outcome[choice + ONE] == outcome + 1
+        if is_free & is_sure & (target != state) & (terms.stop_probability == 0):
+            most = more = bound[target]
+        else:
+            worth = _outward_worth(graph, terms, widening, bound, state, choice, is_free)
+            most, greatest, leads_on = worth
+            more = most + bonus * leads_on  # Every cycle has such a move, so the rest need none.
+            if is_free and takes_greatest:  # A chooser pays to dawdle.
+                cap = max(greatest, 0.0) if terms.stop_probability else greatest
+                most = min(most, cap)
+                more = min(more, cap)
         if takes_greatest:
             needed = max(needed, most)
             wanted = max(wanted, more)
         elif most < needed:
             needed = most
             wanted = more
-            place = choice - first
-    return needed, wanted, place
+            place = signed - first
+    return min(needed, widening.limit), min(wanted, widening.limit), place
 
 
 def _widen_components(
@@ -233,16 +277,19 @@ def _widen_components(
         sweeps = 0
         while True:
             moved = False
-            for state in states:
+            for signed in states:
+                state = np.uint32(signed)
                 if terms.terminal[state]:
                     continue
                 backup = _outward_backup(graph, terms, reward_free, widening, bound, state)
                 needed, wanted, place = backup
-                if terms.sense[graph.rule[state]] != widening.side:
+                if terms.sense[np.uint32(graph.rule[state])] != widening.side:
                     policy[state] = place
-                if needed > widening.side * bound[state]:
-                    bound[state] = widening.side * wanted
+                if needed > bound[state]:
+                    bound[state] = wanted
                     moved = True
+                else:
+                    bound[state] = min(bound[state], wanted)
             sweeps += 1
             if not moved or len(states) == 1:
                 break

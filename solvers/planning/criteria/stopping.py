@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.numerics.searches import StrongComponents
+from solvers.numerics.searches import StrongComponents, in_order
 from solvers.numerics.vectors import ROUNDING, TINY, Margin, Numbers, largest
 from solvers.planning.certificate.inductive import inductive_bounds
 from solvers.planning.certificate.refinement import refine
 from solvers.planning.certificate.residual import TIES, error_bounds, first_goal
 from solvers.planning.certificate.tolerance import allowance, excess
 from solvers.planning.methods import choice
-from solvers.planning.methods.choice import Method, choose_methods, in_best_order, sweeps_outwards
+from solvers.planning.methods.choice import Method, choose_methods, sweeps_outwards
 from solvers.planning.methods.graph_search import guess_from_distances
 from solvers.planning.methods.shape import Shape
+from solvers.planning.process import Process
 from solvers.planning.process.backups import Residual, residual_of
+from solvers.planning.process.renumbering import restored
 from solvers.planning.process.searches import made_proper
 from solvers.planning.settings import NotCertified, Settings
 from solvers.support.numbers import Floats, Ints
@@ -61,16 +63,15 @@ def solve_stopping(shape: Shape, settings: Settings) -> Certified:
     Where floats cannot give each state its own digits, the largest value sets the scale.
     """
     methods = choose_methods(shape)
-    shape, order = in_best_order(shape, methods)
-    if order is None:
+    if not sweeps_outwards(shape, methods) or in_order(shape.distance):
         return _solve(shape, methods, settings)
-    if settings.start is not None:
-        settings = settings._replace(start=settings.start[order])
-    certified = _solve(shape, methods, settings)
-    for array in certified.values, certified.policy, certified.errors.absolute:
-        if isinstance(array, np.ndarray):
-            array[order] = array.copy()
-    return certified
+    shape, order = shape.nearest_first()
+    found = _solve(shape, methods, settings.renumbered(order))
+    return found._replace(
+        values=restored(found.values, order),
+        policy=restored(found.policy, order),
+        errors=Margin(found.errors.relative, restored(found.errors.absolute, order)),
+    )
 
 
 def _solve(shape: Shape, methods: list[Method], settings: Settings) -> Certified:
@@ -83,10 +84,7 @@ def _solve(shape: Shape, methods: list[Method], settings: Settings) -> Certified
     else:
         values = process.zeros()
 
-    aim = settings.tolerance
-    if len(process) <= MODEST:
-        aim = min(aim, MODEST_TOLERANCE)
-    goal = first_goal(shape, aim)
+    goal = first_goal(shape, _aim(process, settings.tolerance))
     tried = []
     reached = inf
     for method in methods:
@@ -148,7 +146,9 @@ def _certify(
     if attempt.excess <= 1:
         return attempt
 
-    proved = inductive_bounds(shape, _stages(shape), values, goal, residual.excess)
+    proved = inductive_bounds(
+        shape, _stages(shape), values, goal, residual.excess, _aim(process, tolerance)
+    )
     if proved is None:
         return attempt
     errors, policy = proved
@@ -219,6 +219,11 @@ def _judged(shape: Shape, certified: Certified, tolerance: float) -> _Attempt:
 def _best_of(*attempts: _Attempt) -> _Attempt:
     """Return the first within each state's tolerance, or else the nearest that is acceptable."""
     return min(attempts, key=lambda attempt: (not attempt.is_acceptable, max(attempt.excess, 1)))
+
+
+def _aim(process: Process, tolerance: float) -> float:
+    """Return the relative error to try for."""
+    return min(tolerance, MODEST_TOLERANCE) if len(process) <= MODEST else tolerance
 
 
 def _is_refined(shape: Shape) -> bool:

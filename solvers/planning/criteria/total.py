@@ -18,7 +18,8 @@ from solvers.planning.process import Process
 from solvers.planning.process.collapse import Collapse, collapse, refuse_cancelling
 from solvers.planning.process.payoffs import EQUAL_PRIZES, surely_best
 from solvers.planning.process.quotient import restricted
-from solvers.planning.process.rewrites import mirrored, with_fixed_values
+from solvers.planning.process.renumbering import restored
+from solvers.planning.process.rewrites import finishing_where_idle, mirrored, with_fixed_values
 from solvers.planning.process.searches import approach, end_components, nearest_policy
 from solvers.planning.process.ties import LARGE, break_ties, values_show_the_way
 from solvers.planning.settings import NotCertified, Settings
@@ -61,10 +62,12 @@ def optimise(process: Process, settings: Settings) -> Optimum:
 
     In a game with cycles and no discount, only the opponent may be able to go round for ever.
     """
-    shape = Shape(process, always_finishes=bool(process.stop_probability))
     if process.terminal.all():
         nothing = np.zeros(len(process), np.int8)
         return Optimum(process.zeros(), nothing, process.no_policy(), "one pass", 0, 0)
+    if len(process) >= LARGE:  # On fewer, a search tells a real finish from idling that ties.
+        process = finishing_where_idle(process)
+    shape = Shape(process, always_finishes=bool(process.stop_probability))
     if shape.is_acyclic:
         shape.always_finishes = True
     elif process.has_opponent:  # Take the side that can go round.
@@ -76,6 +79,20 @@ def optimise(process: Process, settings: Settings) -> Optimum:
 
 
 def _optimise(shape: Shape, settings: Settings) -> Optimum:
+    if not shape.wants_component_order:
+        return _collapse_and_solve(shape, settings)
+    shape, order = shape.in_component_order()
+    found = _collapse_and_solve(shape, settings.renumbered(order))
+    errors = found.errors and Margin(found.errors.relative, restored(found.errors.absolute, order))
+    return found._replace(
+        values=restored(found.values, order),
+        infinite=restored(found.infinite, order),
+        policy=restored(found.policy, order),
+        errors=errors,
+    )
+
+
+def _collapse_and_solve(shape: Shape, settings: Settings) -> Optimum:
     process = shape.process
     collapsed = None if _finishing_is_best(shape) else _collapse(shape, settings)
     if collapsed is None:

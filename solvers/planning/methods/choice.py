@@ -3,19 +3,16 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
-from solvers.numerics.searches import in_order
 from solvers.numerics.vectors import Margin
 from solvers.planning.methods.accelerated import SHALLOW, accelerated_value_iteration
 from solvers.planning.methods.components import solve_by_components
 from solvers.planning.methods.graph_search import shortest_paths
 from solvers.planning.methods.modified_policy_iteration import modified_policy_iteration
 from solvers.planning.methods.policy_iteration import eased_policy_iteration, policy_iteration
-from solvers.planning.methods.shape import FEW, Shape
+from solvers.planning.methods.shape import Shape
 from solvers.planning.methods.wavefront import wavefront_value_iteration
 from solvers.planning.process.backups import Residual
-from solvers.support.numbers import Floats, Ints
+from solvers.support.numbers import Floats
 
 THIN = 64
 """A graph whose squared depth is this many times its size is more of a path than a grid."""
@@ -80,18 +77,3 @@ def sweeps_outwards(shape: Shape, methods: list[Method]) -> bool:
     """Return whether these methods want the states nearest a goal first."""
     by_components = ONE_PASS in methods or BY_COMPONENTS in methods
     return not (shape.is_small or by_components)
-
-
-def in_best_order(shape: Shape, methods: list[Method]) -> tuple[Shape, Ints | None]:
-    """Renumber the states in the order that `methods` visit them; also return the old numbers.
-
-    Sweeps then read memory in order, which makes them several times faster.
-    """
-    if sweeps_outwards(shape, methods):
-        return (shape, None) if in_order(shape.distance) else shape.nearest_first()
-    if shape.is_small or shape.process.shares_rules or MODIFIED in methods:
-        return shape, None
-    jumps = np.count_nonzero(np.diff(shape.components.order) != 1)
-    if jumps < FEW * len(shape.process):
-        return shape, None
-    return shape.in_component_order()

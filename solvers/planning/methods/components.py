@@ -13,13 +13,13 @@ from solvers.planning.methods.policy_iteration import block_policy, optimise_pol
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Coefficients, Transitions
 from solvers.planning.process.backups import (
-    ANY_WIDTH,
     Residual,
     residual_of,
     spreads_widely,
-    sweep_states,
+    update,
 )
 from solvers.planning.process.quotient import block_of
+from solvers.planning.process.weights import NO_WEIGHTS, Weights
 from solvers.support.jit import Tiered, helper, sealed
 from solvers.support.numbers import Floats, Ints
 from solvers.support.progress import report
@@ -41,16 +41,19 @@ def solve_by_components(shape: Shape, values: Floats, goal: Margin) -> Residual 
     if not (shape.is_acyclic or shape.decomposes):
         return None
     components = shape.components
-    given = process.graph, process.terms, process.scratch(), values
+    given = process.graph, process.terms, NO_WEIGHTS, process.scratch(), values
     stages = sealed(components.order), sealed(components.first)
     current = spent = 0
+    # The components from this one on have no values yet, and may well be worth less than 0.
+    fresh = 0 if process.reward.min() < 0 and not values.any() else len(components.first)
     before = np.inf
     while True:
         report("Solving components", components.first[current], len(process))
         sweep = _SWEEP.for_steps(steps_in_a_call(shape))
-        stalled, sweeps, change = sweep(*given, *stages, current, *goal, shape.patience)
+        stalled, sweeps, change = sweep(*given, *stages, current, fresh, *goal, shape.patience)
         if not sweeps:
             return residual_of(process, values, goal)
+        fresh = max(fresh, stalled + 1)
         if stalled > current:
             current, spent, before = stalled, 0, np.inf
         spent += sweeps
@@ -99,14 +102,35 @@ def sweeps_before_look(size: int, patience: int) -> int:
     return min(patience, SWEEPS_PER_LOOK + BACKUPS_PER_LOOK // size)
 
 
+@helper
+def _start_low(graph: Transitions, terms: Coefficients, values: Floats, states: Ints) -> None:
+    """Start a component at its worst way out.
+
+    A sweep carries good news all the way, but bad news only past one link that closes a cycle.
+    """
+    worst_value = worst_reward = 0.0
+    for state in states:
+        rule = graph.rule[state]
+        if terms.terminal[state]:
+            return
+        for choice in range(graph.first_choice[rule], graph.first_choice[rule + 1]):
+            worst_reward = min(worst_reward, terms.reward[np.uint64(choice)])
+        for slot in range(graph.first_slot[state], graph.first_slot[state + 1]):
+            worst_value = min(worst_value, values[np.uint32(graph.neighbours[np.uint64(slot)])])
+    for state in states:
+        values[state] = worst_value + worst_reward
+
+
 def _sweep_components(
     graph: Transitions,
     terms: Coefficients,
+    weights: Weights,
     worth: Floats,
     values: Floats,
     order: Ints,
     first: Ints,
     start: int,
+    fresh: int,
     relative: float,
     absolute: float,
     patience: int,
@@ -118,9 +142,14 @@ def _sweep_components(
     for component in range(start, len(first) - 1):
         states = order[first[component] : first[component + 1]]
         is_solved_at_once = len(states) == 1 and not spreads_widely(terms)
+        if component >= fresh and not is_solved_at_once:
+            _start_low(graph, terms, values, states)
         sweeps = 0
         while True:
-            change = sweep_states(graph, terms, ANY_WIDTH, worth, values, states, relative)
+            change = 0.0
+            for state in states:
+                moved = update(graph, terms, weights, worth, values, np.uint32(state), relative)
+                change = max(change, moved)
             sweeps += 1
             if is_solved_at_once or change <= absolute:
                 break

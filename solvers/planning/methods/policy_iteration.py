@@ -10,7 +10,7 @@ from itertools import count
 
 import numpy as np
 
-from solvers.numerics.linear import FEW_MOVES, solve_system
+from solvers.numerics.linear import FEW_MOVES, LinearSolver
 from solvers.numerics.vectors import TINY, Margin, Numbers, largest
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Process
@@ -126,6 +126,7 @@ def policy_rounds(
     The policy must finish. With no `goal`, it is improved as far as rounding allows. A minimiser
     switches only when the maximiser has no gain left (Hoffman and Karp, 1966), which cannot cycle.
     """
+    solver = LinearSolver()
     seen = set()
     setbacks = 0
     roughness = _first_roughness(process, values)
@@ -135,7 +136,7 @@ def policy_rounds(
         bonuses = bonus.at(values) * ~process.terminal
         system = system_of(process, policy)
         accuracy = Margin(0, roughness).plus((goal or Margin()).times(1 / 4))
-        values = solve_system(system._replace(reward=system.reward + bonuses), values, accuracy)
+        values = solver.solve(system._replace(reward=system.reward + bonuses), values, accuracy)
         yield values
         if process.most_choices == 1 or not np.isfinite(values).all():
             return

@@ -20,8 +20,7 @@ from solvers.numerics.searches import (
 )
 from solvers.planning.process import Process
 from solvers.planning.process.payoffs import Payoffs, payoffs_of
-from solvers.planning.process.quotient import reordered
-from solvers.planning.process.rewrites import renumbered
+from solvers.planning.process.renumbering import renumbered
 from solvers.planning.process.searches import links
 from solvers.support.numbers import Flags, Ints
 
@@ -37,7 +36,7 @@ under a fifth. Past this, a sweep in depth-first order reads too many stale valu
 SMALL = 200
 """Up to this many states, a linear solve costs no more than a few interpreted sweeps."""
 SWEEPS_WHEN_SMALL = 8
-SWEEPS_BEFORE_ELIMINATION = 60
+SWEEPS_BEFORE_ELIMINATION = 150
 SWEEPS_BEFORE_FACTORISATION = 600
 """Policy iteration's cost in sweeps: on few states, with few outcomes to a choice, with many."""
 FACTORISATION_GROWTH = 8
@@ -83,6 +82,17 @@ class Shape:
         rank = places_in(components.order)
         sources, targets = self._sampled_links()
         return bool(np.count_nonzero(rank[targets] > rank[sources]) < TANGLED * len(targets))
+
+    @property
+    def wants_component_order(self) -> bool:
+        """Whether renumbering by `components` will pay, by letting every pass read in order."""
+        process = self.process
+        if self.is_small or process.exact or process.shares_rules or process.has_discount_state:
+            return False
+        if self.payoffs.even or not (self.has_goals and self.decomposes):
+            return False
+        jumps = np.count_nonzero(np.diff(self.components.order) != 1)
+        return bool(jumps >= FEW * len(process))
 
     @cached_property
     def distance_to_finish(self) -> Ints:
@@ -161,7 +171,7 @@ class Shape:
     def in_component_order(self) -> tuple["Shape", Ints]:
         """Return the shape of the process renumbered by `components`, and the old numbers."""
         label, order, first = self.components
-        shape = Shape(reordered(self.process, order), self.always_finishes)
+        shape = Shape(renumbered(self.process, order), self.always_finishes)
         shape.components = StrongComponents(
             label[order], np.arange(len(order), dtype=np.int32), first
         )

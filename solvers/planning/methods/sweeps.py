@@ -15,17 +15,16 @@ import numpy as np
 from solvers.numerics.vectors import Margin, Numbers
 from solvers.planning.process import Coefficients, Process, Transitions
 from solvers.planning.process.backups import (
-    ANY_WIDTH,
-    Slots,
     bellman_residual,
     best_of,
     residual_of,
-    slots_of,
     solved_backup,
     target_of,
     write_action_values,
 )
+from solvers.planning.process.weights import NO_WEIGHTS, Weights, can_unroll, weights_of
 from solvers.support.jit import adaptive, sealed
+from solvers.support.jit.rows import Count
 from solvers.support.numbers import Floats, Ints
 from solvers.support.threads import BLOCK, STRETCH, in_blocks, stretches
 
@@ -49,6 +48,7 @@ class Sweeper:
 
     def __init__(self, process: Process, distance: Ints) -> None:
         self.process = process
+        self.weights = NO_WEIGHTS if _unrolls_slip(process) else weights_of(process)
         self.stale = _NOT_STRETCHED
         cuts = [0, *(np.flatnonzero(distance[1:] != distance[:-1]) + 1).tolist(), len(process)]
         waves = [(a, b) for a, b in pairwise(cuts) if (b - a) * process.breadth >= 2 * BLOCK]
@@ -78,7 +78,7 @@ class Sweeper:
 
     def _sweep_part(self, values: Floats, relative: float, part: _Part) -> float:
         start, stop, is_wave = part
-        run = partial(_back_up, self.process, values, self.stale, relative)
+        run = partial(_back_up, self.process, self.weights, values, self.stale, relative)
         if not is_wave:
             return run(values, 0, start, stop)
         change = max(in_blocks(partial(run, self.room, start), start, stop, self.process.breadth))
@@ -92,9 +92,9 @@ def backed_up(process: Process, values: Numbers) -> tuple[Numbers, Any]:
         best = process.zeros()
         return best, bellman_residual(process, values, best=best)
     out = np.empty_like(values)
-    if slots_of(process, process.terms.common) == ANY_WIDTH:
+    if not _unrolls_slip(process):
         return out, residual_of(process, values, Margin(0, 1), out).largest
-    run = partial(_back_up, process, values, _NOT_STRETCHED, 0.0, out, 0)
+    run = partial(_back_up, process, NO_WEIGHTS, values, _NOT_STRETCHED, 0.0, out, 0)
     return out, max(in_blocks(run, 0, len(process), process.breadth))
 
 
@@ -103,8 +103,13 @@ def one_pass(process: Process, values: Numbers, order: Ints) -> None:
     _back_up_in_order(process.graph, process.terms, process.scratch(), values, sealed(order))
 
 
+def _unrolls_slip(process: Process) -> bool:
+    return len(process.terms.common) > 0 and can_unroll(process)
+
+
 def _back_up(
     process: Process,
+    weights: Weights,
     values: Floats,
     stale: Numbers,
     relative: float,
@@ -116,9 +121,9 @@ def _back_up(
     """Back up the states low … high − 1 into `out`, whose first place is state `origin`."""
     rest = values, stale, relative, out[low - origin :], low, high
     terms = process.terms
-    if (slots := slots_of(process, terms.common)) != ANY_WIDTH:
-        return _sweep_with_slip(process.graph, terms, slots, *rest)
-    return _sweep(process.graph, terms, slots_of(process, terms.dense), process.scratch(), *rest)
+    if _unrolls_slip(process):
+        return _sweep_with_slip(process.graph, terms, (0,) * process.width, *rest)
+    return _sweep(process.graph, terms, weights, process.scratch(), *rest)
 
 
 @adaptive
@@ -168,7 +173,7 @@ def _find_stale(
 def _sweep(
     graph: Transitions,
     terms: Coefficients,
-    slots: Slots,
+    weights: Weights,
     worth: Floats,
     values: Floats,
     stale: Numbers,
@@ -180,7 +185,7 @@ def _sweep(
     change = 0.0
     for state in range(low, high):
         old = values[state]
-        best = solved_backup(graph, terms, slots, worth, values, state)
+        best = solved_backup(graph, terms, weights, worth, values, state)
         change = max(change, abs(best - old) - relative * abs(best))
         if len(stale):
             best = old + (best - old) / (1 - np.float64(stale[state]))
@@ -192,7 +197,7 @@ def _sweep(
 def _sweep_with_slip(
     graph: Transitions,
     terms: Coefficients,
-    slots: Slots,
+    slots: Count,
     values: Floats,
     stale: Numbers,
     relative: float,

@@ -14,22 +14,27 @@ from solvers.numerics.vectors import Margin
 from solvers.planning.methods.components import solve_block, steps_in_a_call
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Coefficients, Transitions
-from solvers.planning.process.backups import Residual, Slots, residual_of, slots_of, sweep_states
-from solvers.planning.process.rewrites import renumbered
+from solvers.planning.process.backups import Residual, residual_of, update
+from solvers.planning.process.renumbering import renumbered
+from solvers.planning.process.weights import Weights, weights_of
 from solvers.support.jit import Tiered, sealed
 from solvers.support.numbers import Floats, Ints
 from solvers.support.progress import report
 from solvers.support.threads import STRETCH
 
 CORE_LAYERS = 40
-"""If the first layers have not settled when the window is this deep, they feed on themselves."""
+"""If the layers round a prize have not settled by this depth, they feed on themselves."""
 LARGEST_CORE = 1 / 8
 """The largest share of the states that is worth solving apart."""
-SWEEPS_PER_PASS = 60
+SWEEPS_PER_PASS = 30
 """A first pass that takes more than this many sweeps' work may have its states in the wrong order.
 A later one gets as much as all before it."""
 PASSES_PER_LOOK = 4
 """The rate of progress is taken over this many passes, once as many again have gone by."""
+LAYERS_PER_REPEAT = 16
+MOST_REPEATS = 7
+"""A window grows deep because a few of its states are slow. Between two sweeps of it all, those
+that still move get a sweep of their own for every so many layers, up to this many."""
 SETTLED = 1 / 4
 """A layer settles at this share of the goal, since the layers beyond will still move a little."""
 
@@ -49,7 +54,7 @@ def wavefront_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
     while spent[-1] < shape.patience:
         budget = max(SWEEPS_PER_PASS, spent[-1]) * len(process)
         ranked_values = values[order]
-        backups = _pass(ranked, ranked_values, goal, layers, budget)
+        backups = _pass(ranked, ranked_values, goal, layers, budget, shape.prizes is not None)
         values[order] = ranked_values
         spent.append(spent[-1] + 1 + backups / len(process))
         residual = residual_of(process, values, goal)
@@ -70,18 +75,20 @@ def wavefront_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
     return None
 
 
-def _pass(shape: Shape, values: Floats, goal: Margin, layers: Ints, budget: float) -> int:
+def _pass(
+    shape: Shape, values: Floats, goal: Margin, layers: Ints, budget: float, has_prizes: bool
+) -> int:
     """Move the window from the first of `layers` towards the last; return the backups made."""
     process = shape.process
-    order = np.arange(len(process), dtype=np.int32)
+    moving = np.empty(len(process), np.int32)
     slide = _SLIDE.for_steps(steps_in_a_call(shape))
-    tables = process.graph, process.terms, slots_of(process, process.terms.dense)
-    given = *tables, process.scratch(), values, sealed(order), sealed(layers)
+    tables = process.graph, process.terms, weights_of(process)
+    given = *tables, process.scratch(), values, moving, sealed(layers)
     limits = goal.times(SETTLED)
     core = layers[: CORE_LAYERS + 1]
     low, high, backups = slide(*given, 0, 0, *limits, int(core.sum()))
-    if low <= 1 and core[-1] < LARGEST_CORE * len(process):
-        solve_block(shape, order[: core[-1]], values, limits)
+    if has_prizes and low <= 1 and core[-1] < LARGEST_CORE * len(process):
+        solve_block(shape, np.arange(core[-1]), values, limits)
     while low < len(layers) - 1 and backups < budget:
         report("Sweeping", layers[low], len(process))
         low, high, more = slide(*given, low, high, *limits, min(STRETCH, len(process)))
@@ -92,10 +99,10 @@ def _pass(shape: Shape, values: Floats, goal: Margin, layers: Ints, budget: floa
 def _slide(
     graph: Transitions,
     terms: Coefficients,
-    slots: Slots,
+    weights: Weights,
     worth: Floats,
     values: Floats,
-    order: Ints,
+    moving: Ints,
     layers: Ints,
     low: int,
     high: int,
@@ -106,14 +113,21 @@ def _slide(
     """Sweep the window of layers low … high − 1 as it moves; return its ends and the backups."""
     backups = 0
     while low < len(layers) - 1 and backups < budget:
-        high = min(high + 1, len(layers) - 1)
-        backups += layers[high] - layers[low]
+        repeats = min((high - low) // LAYERS_PER_REPEAT, MOST_REPEATS)
+        high = min(high + 1 + repeats, len(layers) - 1)
+        count = 0
+        for state in range(layers[low], layers[high]):
+            change = update(graph, terms, weights, worth, values, np.uint32(state), relative)
+            moving[np.uint32(count)] = state
+            count += change > absolute
+        for _ in range(repeats):
+            for state in moving[:count]:
+                update(graph, terms, weights, worth, values, np.uint32(state), relative)
+        backups += layers[high] - layers[low] + repeats * count
+
         quiet = low
-        for layer in range(low, high):
-            states = order[layers[layer] : layers[layer + 1]]
-            change = sweep_states(graph, terms, slots, worth, values, states, relative)
-            if layer == quiet and change <= absolute:
-                quiet += 1
+        while quiet < high and (count == 0 or layers[quiet + 1] <= moving[0]):
+            quiet += 1
         # A quiet layer has settled only if the next, which it read stale, is quiet too.
         low = quiet if quiet == len(layers) - 1 else max(low, quiet - 1)
     return low, high, backups

@@ -5,7 +5,9 @@ with one of its choices; pairs are numbered state by state. A *policy* gives eac
 of a choice among its own, or −1 for none.
 
 reading, rewrites    a process from a model, and new processes from one
-backups, evaluation  the Bellman backup, and the values of a policy
+renumbering          the same process in a better order
+backups, weights     the Bellman backup, and a quicker one for sweeps
+evaluation           the values of a policy
 searches, collapse   what the graph alone tells, and episodes that never end
 payoffs, ties        what the rewards alone tell, and choosing among equally good actions
 """
@@ -196,7 +198,9 @@ class Process:
             common=sealed(common),
             lead=sealed(lead),
             stop_probability=self.stop_probability,
-            dense=sealed(self._dense() if self._is_dense and not len(common) else common[:0]),
+            dense=sealed(
+                self.chances_by_slot() if self._is_dense and not len(common) else common[:0]
+            ),
         )
 
     def zeros(self, count: int | None = None) -> Numbers:
@@ -245,7 +249,7 @@ class Process:
         is_regular = self.width > 0 and self.shares_rules and not self.direct
         return is_regular and self.outcomes_per_choice > max(FEW_OUTCOMES, self.width / 2)
 
-    def _dense(self) -> Numbers:
+    def chances_by_slot(self) -> Numbers:
         """Return each choice's probability of leading through each slot."""
         graph = self.graph
         rows = np.repeat(np.arange(len(self.reward)), np.diff(graph.first_outcome))
@@ -266,7 +270,7 @@ class Process:
             return none, none
 
         dense = self.zeros(size).reshape(-1, width, width)  # By rule, choice and slot.
-        dense[counts > 0] = self._dense().reshape(-1, width, width)
+        dense[counts > 0] = self.chances_by_slot().reshape(-1, width, width)
         slots = np.arange(width)
         common = dense[:, slots - 1, slots] if width > 1 else dense[:, 0] * 0
         lead = dense[:, slots, slots] - common

@@ -7,20 +7,13 @@ import numpy as np
 
 from solvers.numerics.vectors import Margin, Numbers
 from solvers.planning.process import Coefficients, Process, Transitions
+from solvers.planning.process.weights import Weights, is_served, weighed_backup
 from solvers.support.jit import adaptive, helper
 from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.threads import in_blocks, stretches
 
 LONG_DENOMINATOR = 500
 """From this many bits, the gcd in each sum of fractions is most of its cost."""
-UNROLLED = 100_000
-"""From this many neighbours in all, it pays to compile a sweep for the width of their rows."""
-WIDEST_UNROLLED = 40
-"""Wider rows take long to compile, and gain nothing."""
-
-Slots = tuple[int, ...]
-"""A tuple's length is known to the compiler, which then keeps a row's values in registers."""
-ANY_WIDTH: Slots = (0,)
 
 
 class Residual(NamedTuple):
@@ -50,14 +43,6 @@ def residual_of(
 
     largest, excess = np.max(in_blocks(run, 0, len(process), process.breadth), axis=0)
     return Residual(policy, float(largest), float(excess))
-
-
-def slots_of(process: Process, table: Numbers) -> Slots:
-    """Return an entry for each slot, if a sweep that reads `table` is worth compiling for them."""
-    is_large = len(process.graph.neighbours) >= UNROLLED
-    if is_large and len(table) and process.width <= WIDEST_UNROLLED:
-        return ANY_WIDTH * process.width
-    return ANY_WIDTH
 
 
 def greedy_policy(process: Process, values: Floats) -> Ints:
@@ -155,6 +140,7 @@ def _over_common_denominator(
 
 
 # In the kernels, unsigned indices skip the test for wrapping round.
+ONE = np.uint64(1)
 
 
 @helper
@@ -162,6 +148,27 @@ def target_of(graph: Transitions, terms: Coefficients, row: int, outcome: Any) -
     """Return where an outcome leads from the state whose neighbours begin at `row`."""
     slot = outcome if terms.direct else np.uint64(row + graph.slot[outcome])
     return np.uint32(graph.neighbours[slot])
+
+
+@helper
+def _expected(
+    graph: Transitions, terms: Coefficients, values: Numbers, state: Any, row: int, choice: Any
+) -> tuple[Any, bool]:
+    """Return the mean of `values` after a choice, and whether it can stay put.
+
+    Most choices have one outcome and none has fewer, so the first is read outside the loop.
+    """
+    outcome = np.uint64(graph.first_outcome[choice])
+    last = np.uint64(graph.first_outcome[choice + ONE])
+    target = target_of(graph, terms, row, outcome)
+    mean = terms.probability[outcome] * values[target]
+    stays = target == state
+    while outcome + ONE < last:
+        outcome += ONE
+        target = target_of(graph, terms, row, outcome)
+        mean += terms.probability[outcome] * values[target]
+        stays |= target == state
+    return mean, stays
 
 
 @helper
@@ -196,11 +203,7 @@ def write_action_values(
         return int(count)
     for place in range(count):
         choice = np.uint64(first + place)
-        last = graph.first_outcome[np.uint64(first + place + 1)]
-        ahead = terms.discount * 0
-        for signed in range(graph.first_outcome[choice], last):
-            outcome = np.uint64(signed)
-            ahead += terms.probability[outcome] * values[target_of(graph, terms, row, outcome)]
+        ahead, _ = _expected(graph, terms, values, state, row, choice)
         worth[place] = terms.reward[choice] + terms.discount * ahead
     return int(count)
 
@@ -225,70 +228,70 @@ def spreads_widely(terms: Coefficients) -> bool:
 
 @helper
 def solved_backup(
-    graph: Transitions, terms: Coefficients, slots: Slots, worth: Floats, values: Floats, state: Any
+    graph: Transitions,
+    terms: Coefficients,
+    weights: Weights,
+    worth: Floats,
+    values: Floats,
+    state: Any,
 ) -> Any:
     """Return the backup of a state, repeated for as long as its choice stays put.
 
     Where choices spread widely, staying put is rare, and the plain backup is much quicker.
     """
+    if is_served(weights, state):
+        return weighed_backup(graph, weights, values, state)
     rule = np.uint32(graph.rule[state])
     first = graph.first_choice[rule]
     last = graph.first_choice[rule + 1]
-    sense = terms.sense[rule]
+    sense = float(terms.sense[rule])
     if first == last:
         return 0.0
     row = graph.first_slot[state]
     best = -inf
-    if len(slots) > 1:
-        for choice in range(first, last):
-            ahead = 0.0
-            for slot in range(len(slots)):
-                value = values[np.uint32(graph.neighbours[np.uint64(row + slot)])]
-                ahead += terms.dense[np.uint64(choice), slot] * value
-            best = max(best, sense * (terms.reward[np.uint64(choice)] + terms.discount * ahead))
-        return sense * best
     if spreads_widely(terms):
         count = write_action_values(graph, terms, worth, values, state)
-        return worth[best_of(worth, count, sense)]
+        return worth[best_of(worth, count, terms.sense[rule])]
     for choice in range(first, last):
-        ahead = moving = 0.0
-        stays = False
-        outcomes = (
-            graph.first_outcome[np.uint64(choice)],
-            graph.first_outcome[np.uint64(choice + 1)],
-        )
-        for signed in range(outcomes[0], outcomes[1]):
-            outcome = np.uint64(signed)
-            target = target_of(graph, terms, row, outcome)
-            if target == state:
-                stays = True
-            else:
-                ahead += terms.probability[outcome] * values[target]
-                moving += terms.probability[outcome]
+        ahead, stays = _expected(graph, terms, values, state, row, np.uint64(choice))
         value = terms.reward[np.uint64(choice)] + terms.discount * ahead
         if stays:
-            value /= terms.stop_probability + terms.discount * moving
-        if sense * value > best:
-            best = sense * value
+            value = _until_it_moves(graph, terms, values, state, choice)
+        best = max(best, sense * value)
     return sense * best
 
 
 @helper
-def sweep_states(
+def _until_it_moves(
+    graph: Transitions, terms: Coefficients, values: Floats, state: Any, choice: int
+) -> Any:
+    """Return the value of repeating a choice for as long as it stays put. Never moving loses."""
+    ahead = moving = 0.0
+    for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
+        target = target_of(graph, terms, graph.first_slot[state], np.uint64(outcome))
+        if target != state:
+            ahead += terms.probability[outcome] * values[target]
+            moving += terms.probability[outcome]
+    leaving = terms.stop_probability + terms.discount * moving
+    if not leaving:
+        return -inf * terms.sense[graph.rule[state]]
+    return (terms.reward[choice] + terms.discount * ahead) / leaving
+
+
+@helper
+def update(
     graph: Transitions,
     terms: Coefficients,
-    slots: Slots,
+    weights: Weights,
     worth: Floats,
     values: Floats,
-    states: Ints,
+    state: Any,
     relative: float,
-) -> float:
-    """Back up `states` in turn; return the most that one moved, less `relative` of its value."""
-    change = 0.0
-    for state in states:
-        value = solved_backup(graph, terms, slots, worth, values, np.uint32(state))
-        change = max(change, abs(value - values[np.uint32(state)]) - relative * abs(value))
-        values[np.uint32(state)] = value
+) -> Any:
+    """Back up a state in place; return how far it moved, less `relative` of its value."""
+    value = solved_backup(graph, terms, weights, worth, values, state)
+    change = abs(value - values[state]) - relative * abs(value)
+    values[state] = value
     return change
 
 

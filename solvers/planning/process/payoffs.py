@@ -26,6 +26,8 @@ class Payoffs(NamedTuple):
     """Whether every policy that finishes earns the ceiling …"""
     spread: float = 0
     """… to within this."""
+    most: float = inf
+    """No policy that finishes earns more, even allowing for rounding."""
 
 
 def payoffs_of(process: Process) -> Payoffs:
@@ -52,7 +54,8 @@ def payoffs_of(process: Process) -> Payoffs:
     if cost or not process.reward_free[goes_on].all():
         return Payoffs(float(cost), max(ceiling, zero) + error)
     spread = ceiling - prizes.min() + error
-    return Payoffs(0, ceiling, bool(spread <= EQUAL_PRIZES * rounding), float(spread))
+    is_even = spread <= EQUAL_PRIZES * rounding
+    return Payoffs(0, ceiling, bool(is_even), float(spread), float(ceiling + error))
 
 
 def surely_best(process: Process, payoffs: Payoffs) -> tuple[Flags, Flags]:
@@ -81,11 +84,13 @@ def _endings(process: Process) -> tuple[Ints, Numbers, Flags]:
     _write_endings(graph, process.terms, near, ending)
     ends = np.asarray(ending > 0)
 
-    far = np.ones(len(process), bool)
-    far[near] = False
-    rules = np.zeros(len(process.sense), bool)
-    rules[graph.rule[far]] = True
-    goes_on = np.repeat(rules, np.diff(graph.first_choice))
+    if process.direct:
+        goes_on = np.ones(len(process.reward), bool)
+        goes_on[choices] = False
+    else:  # A choice goes on if any state that is far from the end has it.
+        rules = np.zeros(len(process.sense), bool)
+        rules[np.delete(graph.rule, near)] = True
+        goes_on = np.repeat(rules, np.diff(graph.first_choice))
     goes_on[choices[~ends]] = True
     return choices[ends], ending[ends], goes_on
 
@@ -99,9 +104,12 @@ def _next_to_terminal(process: Process) -> Ints:
 
 @adaptive
 def _flag_next_to(graph: Transitions, goals: Flags, near: Flags) -> None:
-    for state in range(len(near)):
-        for target in graph.neighbours[graph.first_slot[state] : graph.first_slot[state + 1]]:
-            near[state] |= goals[np.uint32(target)]
+    state = 0
+    for slot in range(len(graph.neighbours)):
+        if goals[np.uint32(graph.neighbours[slot])]:
+            while graph.first_slot[state + 1] <= slot:
+                state += 1
+            near[state] = True
 
 
 @adaptive

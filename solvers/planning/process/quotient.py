@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.numerics.searches import places_in
 from solvers.numerics.vectors import Numbers
 from solvers.planning.process import Coefficients, Process, Transitions, transitions_of
 from solvers.planning.process.backups import target_of
@@ -88,11 +87,6 @@ def restricted(process: Process, allowed: Flags) -> Process:
     """Return `process` with only its `allowed` pairs, and one more state that is terminal."""
     states = np.arange(len(process), dtype=np.int32)
     return quotient(process, states, states, len(process), allowed)[0]
-
-
-def reordered(process: Process, order: Ints) -> Process:
-    """Return `process` with state `order[i]` as state i, and all its arrays in that order."""
-    return quotient(process, order, places_in(order), len(order) - 1)[0]
 
 
 def block_of(process: Process, states: Ints, values: Floats) -> Process:

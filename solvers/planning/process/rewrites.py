@@ -1,16 +1,18 @@
 """New processes from old ones."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from solvers.mdp.model import offsets, spans
 from solvers.numerics.searches import places_in
-from solvers.numerics.vectors import CACHED, Numbers
-from solvers.planning.process import Process, transitions_of
+from solvers.numerics.vectors import Numbers
+from solvers.planning.process import Process, Transitions, transitions_of
+from solvers.support.jit import adaptive, sealed
 from solvers.support.numbers import Flags, Floats, Ints
-from solvers.support.threads import stretches
+from solvers.support.threads import in_blocks
 
 
 class PairTable(NamedTuple):
@@ -116,22 +118,22 @@ def shifted(process: Process, potential: Numbers) -> tuple[Process, Floats]:
     return from_pair_table(process, rows), errors
 
 
-def renumbered(process: Process, order: Ints) -> Process:
-    """Return `process` with state `order[i]` as state i."""
+def finishing_where_idle(process: Process) -> Process:
+    """Return `process` with each free move that surely stays put sent to a terminal state instead.
+
+    Both earn nothing more. Model checkers mark dead ends with such moves, and without them most
+    of their models have no end components, and many have no cycles.
+    """
+    is_plain = process.direct and not (process.stop_probability or process.has_opponent)
+    if not (is_plain and process.terminal.any()):
+        return process
     graph = process.graph
-    place = places_in(order)
-    if process.width:
-        first_slot = graph.first_slot
-        rows = graph.neighbours.reshape(-1, process.width).take(order, axis=0).ravel()
-    else:
-        lengths = np.diff(graph.first_slot)[order]
-        first_slot = offsets(lengths)
-        rows = graph.neighbours[spans(graph.first_slot[order], lengths)]
-    for low, high in stretches(len(rows), CACHED):  # In pieces, since NumPy widens the indices.
-        rows[low:high] = place.take(rows[low:high])
-    rules = graph.first_choice, graph.first_outcome, graph.slot
-    graph = transitions_of(first_slot, rows, graph.rule[order], *rules)
-    return replace(process, graph=graph, direct=False)
+    neighbours = graph.neighbours.copy()
+    end = int(process.terminal.argmax())
+    redirect = partial(_redirect_idle, graph, sealed(process.reward_free), end, neighbours)
+    if not any(in_blocks(redirect, 0, len(process), process.breadth)):
+        return process
+    return replace(process, graph=graph._replace(neighbours=sealed(neighbours)))
 
 
 def in_floats(process: Process) -> Process:
@@ -150,3 +152,19 @@ def mirrored(process: Process) -> Process:
     chooses = np.diff(process.graph.first_choice) > 1
     sense = np.where(chooses, -process.sense, np.int8(1))
     return replace(process, reward=-process.reward, sense=sense)
+
+
+@adaptive
+def _redirect_idle(
+    graph: Transitions, reward_free: Flags, end: int, neighbours: Ints, low: int, high: int
+) -> bool:
+    """Send the idle moves of a direct process to `end`, and say if there were any."""
+    found = False
+    for pair in range(graph.first_pair[low], graph.first_pair[high]):
+        outcome = graph.first_outcome[np.uint64(pair)]
+        target = np.uint32(neighbours[np.uint64(outcome)])
+        stays = (graph.first_pair[target] <= pair) & (pair < graph.first_pair[target + 1])
+        if stays and reward_free[pair] and graph.first_outcome[pair + 1] == outcome + 1:
+            neighbours[outcome] = end
+            found = True
+    return found

@@ -1,9 +1,11 @@
 """Searches along the pairs that are allowed. They read no rewards, so exact work shares them."""
 
+from typing import Any
+
 import numpy as np
 
-from solvers.mdp.model import offsets
 from solvers.numerics.searches import (
+    FORWARD_PASSES,
     UNREACHABLE,
     NeighbourTable,
     StrongComponents,
@@ -15,6 +17,9 @@ from solvers.planning.process import Process, Transitions
 from solvers.support.jit import adaptive, helper, sealed
 from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.threads import stretches
+
+STATES_PER_PASS = 2000
+"""Starting a pass costs as much as looking at this many states."""
 
 
 def links(
@@ -74,18 +79,17 @@ def approach(process: Process, allowed: Flags, goals: Flags, policy: Ints) -> Fl
     """
     graph = process.graph
     probability = process.probability.astype(float, copy=False)
-    greatest = np.maximum.reduceat(probability, graph.first_outcome[:-1])
-    likeliest = probability >= np.repeat(greatest, np.diff(graph.first_outcome))
-    intended = graph._replace(
-        first_outcome=sealed(offsets(likeliest.view(np.int8))[graph.first_outcome]),
-        slot=sealed(graph.slot[likeliest]),
-    )
-    for view, chances in (intended, probability[likeliest]), (graph, probability):
+    first_outcome = np.zeros_like(graph.first_outcome)
+    slot = np.empty_like(graph.slot)
+    likeliest = probability.copy()
+    kept = _keep_likeliest(graph, first_outcome, slot, likeliest)
+    intended = graph._replace(first_outcome=sealed(first_outcome), slot=sealed(slot))
+    for view, chances in (intended, likeliest), (graph, probability):
         distance = distances(links(process, allowed, view), goals)
         for low, high in stretches(len(process)):
             _descend(view, sealed(chances), allowed, distance, policy, low, high)
         goals = distance < UNREACHABLE
-        if goals.all() or likeliest.all():
+        if goals.all() or kept == len(probability):
             break
     return goals
 
@@ -115,15 +119,38 @@ def _confine(process: Process, allowed: Flags, label: Ints, goals: Flags) -> boo
     """
     given = process.graph, allowed, label, sealed(goals)
     before = np.count_nonzero(allowed)
-    waiting = np.arange(len(process), dtype=np.int32)[::-1].copy()  # Moves mostly lead on.
-    kept = _prune_in_turn(*given, waiting)
-    if np.count_nonzero(allowed) == before:
-        return False
-    if 0 < kept < len(process):
-        is_waiting = label >= 0
+    waiting = np.arange(len(process), dtype=np.int32)
+    kept = len(process)
+    # States mostly come after those they lead to, and then a few passes will do.
+    budget = FORWARD_PASSES * len(process)
+    while budget > 0:
+        looked_at = kept
+        kept = _prune_in_turn(*given, waiting[:kept])
+        if kept in (0, looked_at):
+            break
+        budget -= looked_at + STATES_PER_PASS
+    else:
         sources = predecessors(links(process, allowed))
-        _prune_from_queue(*given, *sources, waiting, kept, is_waiting)
-    return True
+        _prune_from_queue(*given, *sources, waiting, kept, label >= 0)
+    return bool(np.count_nonzero(allowed) < before)
+
+
+@adaptive
+def _keep_likeliest(graph: Transitions, first_outcome: Ints, slot: Ints, chances: Floats) -> int:
+    """Move each choice's likeliest outcomes to the front of `chances`, and count them all."""
+    kept = 0
+    for choice in range(len(first_outcome) - 1):
+        outcomes = range(graph.first_outcome[choice], graph.first_outcome[choice + 1])
+        greatest = 0.0
+        for outcome in outcomes:
+            greatest = max(greatest, chances[np.uint64(outcome)])
+        for outcome in outcomes:
+            chance = chances[np.uint64(outcome)]
+            chances[np.uint64(kept)] = chance
+            slot[np.uint64(kept)] = graph.slot[np.uint64(outcome)]
+            kept += chance == greatest
+        first_outcome[choice + 1] = kept
+    return kept
 
 
 @adaptive
@@ -138,23 +165,25 @@ def _open_slots(graph: Transitions, allowed: Flags, usable: Flags, low: int, hig
 
 
 @helper
-def _prune(graph: Transitions, allowed: Flags, label: Ints, goals: Flags, state: int) -> bool:
+def _prune(graph: Transitions, allowed: Flags, label: Ints, goals: Flags, state: Any) -> bool:
     """Do the work of `_confine` at one state, and return whether it keeps its label."""
     row = graph.first_slot[state]
-    to_choice = graph.first_choice[graph.rule[state]] - graph.first_pair[state]
+    first = graph.first_pair[state]
+    to_choice = graph.first_choice[np.uint32(graph.rule[state])] - first
+    own = label[state]
     can_move = False
-    for pair in range(graph.first_pair[state], graph.first_pair[state + 1]):
-        if not allowed[pair]:
+    for pair in range(first, graph.first_pair[state + 1]):
+        if not allowed[np.uint64(pair)]:
             continue
-        moves = False
-        choice = pair + to_choice
-        for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
-            target = graph.neighbours[row + graph.slot[outcome]]
-            if target != state:
-                moves = True
-                if label[target] != label[state] or label[state] < 0:
-                    allowed[pair] = False
-        can_move |= moves and allowed[pair]
+        moves = leaves = False
+        start = graph.first_outcome[np.uint64(pair + to_choice)]
+        for outcome in range(start, graph.first_outcome[np.uint64(pair + to_choice + 1)]):
+            target = np.uint32(graph.neighbours[np.uint64(row + graph.slot[np.uint64(outcome)])])
+            moves |= target != state
+            leaves |= label[target] != own
+        is_kept = not (moves & (leaves | (own < 0)))
+        allowed[np.uint64(pair)] = is_kept
+        can_move |= moves & is_kept
     if not can_move and not goals[state]:
         label[state] = -1
     return bool(label[state] >= 0)
@@ -167,7 +196,7 @@ def _prune_in_turn(
     """Prune each of `states`. Move those that keep their label to the front, and count them."""
     kept = 0
     for state in states:
-        if _prune(graph, allowed, label, goals, state):
+        if _prune(graph, allowed, label, goals, np.uint32(state)):
             states[kept] = state
             kept += 1
     return kept

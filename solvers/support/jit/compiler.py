@@ -10,6 +10,7 @@ from numba.core import event
 from numba.extending import overload, register_jitable
 
 from solvers.support.errors import InputError
+from solvers.support.jit import vectors  # noqa: F401  It tells numba how to compile `rows`.
 from solvers.support.jit.cache import KernelCache
 
 __all__ = ["allow_in_kernels", "compile_lazily", "entry_point", "is_on_disk", "overload"]

@@ -5,9 +5,10 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 
 from solvers.support.jit.intrinsics import address_of
+from solvers.support.jit.rows import greatest_sum
 
 LANES = 16
 """How many bytes are added at once: the narrowest vector register in common use."""
@@ -15,6 +16,8 @@ TERMS = 16
 """How many products are summed at once."""
 
 _BYTES, _SHORTS, _INTS = (ir.VectorType(ir.IntType(bits), LANES) for bits in (8, 16, 32))
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_DOUBLES = ir.DoubleType().as_pointer()
 
 
 def _add_bytes(_: Any, sums: Any, first: Any, table: Any, rows: Any) -> Any:
@@ -67,4 +70,43 @@ def _set_bits(_: Any, words: Any, place: Any, bits: Any) -> Any:
     return types.void(words, types.int64, types.int64), generate
 
 
+def _greatest_sum(
+    _: Any, table: Any, values: Any, places: Any, first: Any, terms: Any, lanes: Any
+) -> Any:
+    """Do as `rows.greatest_sum`, with a row of the table in a vector."""
+    vector = ir.VectorType(ir.DoubleType(), len(lanes))
+    shuffle = ir.VectorType(_INT32, len(lanes))
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        rows = address_of(context, builder, table, [arguments[0], _INT32(0)], _DOUBLES)
+        place_at = address_of(context, builder, places, arguments[2:], _INT32.as_pointer())
+
+        def row(number: int) -> Any:
+            address = builder.gep(rows, [_INT32(number * len(lanes))])
+            return builder.load(builder.bitcast(address, vector.as_pointer()), align=8)
+
+        sums = row(len(terms))
+        for term in range(len(terms)):
+            place = builder.zext(builder.load(builder.gep(place_at, [_INT32(term)])), _INT64)
+            address = address_of(context, builder, values, [arguments[1], place], _DOUBLES)
+            value = builder.insert_element(vector(None), builder.load(address), _INT32(0))
+            repeated = builder.shuffle_vector(value, value, shuffle(None))
+            sums = builder.fadd(sums, builder.fmul(row(term), repeated))
+        half = len(lanes) // 2
+        while half:
+            swapped = shuffle([lane ^ half for lane in range(len(lanes))])
+            others = builder.shuffle_vector(sums, sums, swapped)
+            sums = builder.select(builder.fcmp_ordered(">", sums, others), sums, others)
+            half //= 2
+        return builder.extract_element(sums, _INT32(0))
+
+    return types.float64(table, values, places, types.int64, terms, lanes), generate
+
+
 add_bytes, dot, set_bits = map(intrinsic, (_add_bytes, _dot, _set_bits))
+_vector_greatest_sum = intrinsic(_greatest_sum)
+
+
+@overload(greatest_sum, jit_options={"_nrt": False, "forceinline": True}, strict=False)  # type: ignore[untyped-decorator]
+def _compile_greatest_sum(*_: Any) -> Any:
+    return lambda *arguments: _vector_greatest_sum(*arguments)
