@@ -9,8 +9,9 @@ import numpy as np
 from solvers.mdp.model import offsets
 from solvers.numerics.vectors import Numbers
 from solvers.planning.process import Process
-from solvers.planning.process.quotient import reordered, restricted
-from solvers.planning.process.rewrites import PairTable, renumbered
+from solvers.planning.process.quotient import restricted
+from solvers.planning.process.renumbering import renumbered
+from solvers.planning.process.rewrites import PairTable
 from solvers.support.numbers import Flags, Ints
 
 
@@ -51,9 +52,8 @@ class Components:
 
     def renumbered(self, order: Ints) -> "Components":
         """Return these components with state `order[i]` as state i, for sweeps to read in order."""
-        renumber = renumbered if self.process.shares_rules else reordered
         clock = self.clock._replace(duration=self.clock.duration[order])
-        return Components(renumber(self.process, order), self.label[order], clock)
+        return Components(renumbered(self.process, order), self.label[order], clock)
 
     def by_state(self, by_component: Numbers) -> Numbers:
         """Return each state's component's entry, and zero outside them."""

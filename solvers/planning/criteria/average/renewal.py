@@ -21,7 +21,8 @@ from solvers.numerics.vectors import Numbers
 from solvers.planning.criteria.average.components import Components, with_rewards
 from solvers.planning.process import Process
 from solvers.planning.process.evaluation import evaluate
-from solvers.planning.process.rewrites import PairTable, from_pair_table, pair_table, renumbered
+from solvers.planning.process.renumbering import renumbered
+from solvers.planning.process.rewrites import PairTable, from_pair_table, pair_table
 from solvers.planning.process.searches import approach, links
 from solvers.support.numbers import Floats, Ints
 
