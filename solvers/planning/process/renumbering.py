@@ -29,7 +29,7 @@ class _Rows(NamedTuple):
 
 
 def renumbered(process: Process, order: Ints) -> Process:
-    """Return `process` with state `order[i]` as state i."""
+    """Return `process` with state `order[i]` as state i. Direct choices move with their states."""
     if process.direct:
         return _with_rules_moved(process, order)
     graph = process.graph

@@ -139,7 +139,9 @@ class _ChainToHomes:
         self.order: Ints = np.arange(end + 1, dtype=np.int32)
         if not self.chain.deterministic:  # Krylov methods want the states nearest the end first.
             self.order = nearest_first(distances(links(self.chain), self.chain.terminal))
-            self.chain = renumbered(self.chain, self.order)
+        moving = self.order[~self.chain.terminal[self.order]]
+        self.rows = self.chain.graph.first_pair[moving]
+        self.chain = renumbered(self.chain, self.order)
 
     def cut_short(self) -> None:
         """Discount the chain, so that it ends within about `LONGEST_RETURN` moves."""
@@ -148,7 +150,7 @@ class _ChainToHomes:
 
     def totals(self, rewards: Numbers, guess: Numbers) -> Numbers:
         """Return each state's expected total of `rewards`, which has one for each row."""
-        paid = with_rewards(self.chain, rewards)
+        paid = with_rewards(self.chain, rewards[self.rows])
         only_choice = np.where(paid.terminal, np.int32(-1), np.int32(0))
         totals = np.append(guess, paid.zeros(1))
         totals[self.order] = evaluate(paid, only_choice, totals[self.order], 0)
