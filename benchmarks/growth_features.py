@@ -5,6 +5,8 @@ import pickle
 import shlex
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,6 +55,39 @@ def planned(task: Task) -> Any:
     return solvers.solve(task.expand()).start_value
 
 
+def sticky_actions(place: tuple[int, int]) -> dict[str, Any]:
+    chance = 1 / (2 + place[0] + place[1] / 100)
+    return {"x": "x", "y": {"y": chance, "e": 1 - chance}}
+
+
+def prizes_everywhere(n: int) -> Task:
+    return strip(n, rewards=[Reward(x / 7, entering=divmod(x, 100)) for x in range(100 * n)])
+
+
+def ring_of_functions(n: int) -> Task:
+    moves = {"a": lambda x: (x + 1) % n}
+    return Task(cayley.functions(moves, 0, inverses={"a": lambda x: (x - 1) % n}))
+
+
+def stacks(count: int) -> list[Any]:
+    random = np.random.default_rng(0)
+    return [tuple(random.permutation(12).tolist()) for _ in range(count)]
+
+
+def laps(n: int) -> Any:
+    return strip(n, terminal=None, discount=1, slip=0.2, rewards=Reward(9, entering="e")).expand()
+
+
+def path_within(horizon: int) -> Any:
+    ring = Task("<a | a^3001>", terminal="e", step_reward=-1)
+    return solvers.solve(ring, horizon=horizon).path(f"a^{horizon - 1}")
+
+
+def with_best_policy(n: int) -> tuple[Any, Any]:
+    model = solvers.from_networkx(random_graph(n, reward=lambda random: random.random()))
+    return model, solvers.solve(model).policy
+
+
 def jumps(n: int) -> Task:
     """A ring of 2 n states with n jumps that slip, and a prize."""
     actions = [f"a^{length}" for length in range(1, n + 1)]
@@ -86,8 +121,8 @@ def by_outcome(n: int) -> tuple[Any, Any]:
     return moves, [sparse.csr_array((np.sin(P.indices), P.indices, P.indptr)) for P in moves]
 
 
-def umb_file(n: int) -> str:
-    solvers.to_umb(slippery(n), "model.umb")
+def to_file(model: Any) -> str:
+    solvers.to_umb(model, "model.umb")
     return "model.umb"
 
 
@@ -152,8 +187,8 @@ def labels(graph: Any) -> Any:
     return list(graph.nodes(data="label"))
 
 
-def expanded(make: Callable[[int], Task], **bounds: Any) -> Callable[[int], Any]:
-    return lambda n: make(n).expand(**bounds)
+def expanded(make: Callable[[int], Task]) -> Callable[[int], Any]:
+    return lambda n: make(n).expand()
 
 
 def ball(group: str) -> Callable[[int], Any]:
@@ -166,6 +201,8 @@ NODES = (3000, 30_000)
 PRIMES = (19, 41)
 SIDES = (100, 316)
 HEPTAGONS = "<a, b | a^2, b^3, (ab)^7>"
+COXETER = "<a, b, c, d | a^2, b^2, c^2, d^2, (ab)^5, (bc)^5, (cd)^5, (ad)^5, (ac)^3, (bd)^3>"
+BRAIDS = "<a, b, c | aba = bab, bcb = cbc, ac = ca>"
 KNOT = "<a, b | a^-1 b a b^-1 a b = b a^-1 b a>"
 
 FEATURES = {
@@ -183,39 +220,18 @@ FEATURES = {
     "A random reward for entering by a predicate": Feature(
         STRIP, paying({3: 0.5, 0: 0.5}, entering=lambda x: sum(x) % 9 == 0), modelled
     ),
-    "A Reward for each state": Feature(
-        (20, 200),
-        lambda n: strip(
-            n, rewards=[Reward(x / 7, entering=divmod(x, 100)) for x in range(100 * n)]
-        ),
-        modelled,
-    ),
+    "A Reward for each state": Feature((20, 200), prizes_everywhere, modelled),
     "Terminal by a predicate": Feature(
         STRIP, lambda n: strip(n, terminal=lambda x: x[1] == 50 and x[0] % 2), modelled
     ),
     "Actions by a function": Feature(
         STRIP, lambda n: strip(n, actions=lambda x: ["x", "y", "xy"][: 2 + x[1] % 2]), modelled
     ),
-    "Actions by a function, with slip and a probability for each state": Feature(
-        (5, 50),
-        lambda n: strip(
-            n,
-            slip=0.1,
-            actions=lambda x: {
-                "x": "x",
-                "y": {"y": (p := 1 / (2 + x[0] + x[1] / 100)), "e": 1 - p},
-            },
-        ),
-        modelled,
+    "Actions by a function, with slip and own probabilities": Feature(
+        (5, 50), lambda n: strip(n, slip=0.1, actions=sticky_actions), modelled
     ),
-    "Jack's car rental": Feature((7, 14), car_rental, planned, 12),
-    "Functions with inverses": Feature(
-        (5000, 50_000),
-        lambda n: cayley.functions(
-            {"a": lambda x: (x + 1) % n}, 0, inverses={"a": lambda x: (x - 1) % n}
-        ),
-        lambda group: modelled(Task(group)),
-    ),
+    "Jack's car rental": Feature((7, 14), car_rental, planned, 15),
+    "Functions with inverses": Feature((5000, 50_000), ring_of_functions, modelled),
     "Functions that never close, refused": Feature(
         (10_000, 100_000),
         int,
@@ -224,16 +240,9 @@ FEATURES = {
     # Groups.
     "A named group": Feature(PRIMES, "SL(2,{})".format, lambda name: Task(name).expand()),
     "A ball in a wallpaper group": Feature((40, 126), int, ball("p6m")),
-    "A ball in a Coxeter group": Feature(
-        (7, 10),
-        int,
-        ball("<a, b, c, d | a^2, b^2, c^2, d^2, (ab)^5, (bc)^5, (cd)^5, (ad)^5, (ac)^2, (bd)^2>"),
-        20,
-    ),
-    "A ball in a braid group": Feature(
-        (7, 9), int, ball("<a, b, c | aba = bab, bcb = cbc, ac = ca>")
-    ),
-    "A ball in an automatic group": Feature((7, 9), int, ball(KNOT)),
+    "A ball in a Coxeter group": Feature((9, 11), int, ball(COXETER), 8),
+    "A ball in a braid group": Feature((7, 9), int, ball(BRAIDS)),
+    "A ball in an automatic group": Feature((8, 10), int, ball(KNOT), 8),
     "Cosets of matrices": Feature(
         (31, 101), int, lambda p: Task(special_linear(p, subgroup=["t"])).expand()
     ),
@@ -243,18 +252,13 @@ FEATURES = {
     "A pasted GAP session": Feature((3000, 30_000), gap_session, cayley.group),
     "A twsearch file": Feature((1000, 10_000), twsearch_file, cayley.load),
     "Growth without the graph": Feature((9, 10), gallery.lrx, Task.growth),
-    "Size without the graph": Feature((20, 63), int, lambda n: gallery.topspin(n).size(), 100),
-    "Routes": Feature(
-        (20, 200),
-        lambda n: (
-            gallery.pancake(12),
-            [tuple(np.random.default_rng(k).permutation(12).tolist()) for k in range(n)],
-        ),
-        lambda given: given[0].search(given[1]),
+    "Size without the graph": Feature(
+        (20, 200), gallery.topspin, lambda task: task.replace().size(), 100
     ),
+    "Routes": Feature((20, 200), stacks, gallery.pancake(12).search),
     # The gallery.
     "A maze": Feature((100, 1000), maze_text, lambda text: planned(gallery.maze(text, slip=0.1))),
-    "Nim": Feature((5, 12), lambda n: gallery.nim((n, n + 1, n + 2)), planned, 17),
+    "Nim": Feature((5, 12), lambda n: gallery.nim((n, n + 1, n + 2)), planned, 18),
     "Hanoi": Feature((7, 9), gallery.hanoi, planned),
     "The gambler": Feature((100, 316), gallery.gambler, planned),
     "The riffle shuffle": Feature((6, 7), gallery.riffle_shuffle, solvers.mixing_time, 15),
@@ -262,25 +266,12 @@ FEATURES = {
         (6, 10), int, lambda radius: gallery.sliding_puzzle(4).expand(radius), 20
     ),
     # Planning and walks.
-    "Average reward": Feature(
-        (10, 100),
-        expanded(
-            lambda n: strip(
-                n, terminal=None, discount=1, slip=0.2, rewards=[Reward(9, entering="e")]
-            )
-        ),
-        lambda graph: solvers.solve(graph, criterion="average"),
-    ),
+    "Average reward": Feature((10, 100), laps, partial(solvers.solve, criterion="average")),
     "A game with cycles": Feature(NODES, lambda n: solvers.from_networkx(game(n)), solvers.solve),
-    "A horizon, and its path": Feature(
-        (100, 1000),
-        lambda n: (slippery(100), n),
-        lambda given: solvers.solve(given[0], horizon=given[1]).path((20, 20)),
-    ),
-    "Q values and policy": Feature(
-        LONG_STRIP,
-        solved,
-        lambda found: (type(found).q_values.func(found), type(found).policy.func(found)),
+    "A horizon, and its path": Feature((150, 1500), int, path_within),
+    "Q values": Feature(LONG_STRIP, solved, lambda found: copy(found).q_values),
+    "A policy as an array, with an action for each state": Feature(
+        NODES, with_best_policy, lambda given: solvers.policy_evaluation(*given)
     ),
     "A policy as a function": Feature(
         STRIP, slippery, lambda graph: solvers.policy_evaluation(graph, lambda x: "xy"[x[1] % 2])
@@ -307,7 +298,7 @@ FEATURES = {
     # In and out.
     "Labels of vectors": Feature(LONG_STRIP, slippery, labels),
     "Labels of matrices": Feature(PRIMES, lambda p: Task(special_linear(p)).expand(), labels),
-    "Labels of words": Feature((30, 39), ball(HEPTAGONS), labels, 6),
+    "Labels of words": Feature((30, 39), ball(HEPTAGONS), labels),
     "CSV": Feature(LONG_STRIP, solved, lambda found: found.to_csv("table.csv")),
     "Pickling a graph": Feature(
         LONG_STRIP, slippery, lambda graph: pickle.loads(pickle.dumps(graph))
@@ -316,8 +307,8 @@ FEATURES = {
     "Arrays in, with rewards by outcome": Feature(
         LONG_STRIP, by_outcome, lambda given: solvers.from_arrays(*given)
     ),
-    "UMB out": Feature((100, 1000), slippery, lambda graph: solvers.to_umb(graph, "model.umb")),
-    "UMB in": Feature((100, 1000), umb_file, solvers.from_umb),
+    "UMB out": Feature((100, 1000), slippery, to_file),
+    "UMB in": Feature((100, 1000), lambda n: to_file(slippery(n)), solvers.from_umb),
     "NetworkX in, with weights": Feature(
         NODES,
         lambda n: random_graph(n, weight=lambda random: random.random()),
@@ -330,6 +321,7 @@ FEATURES = {
     ),
     "Slip with many actions, solved": Feature((100, 316), jumps, planned),
     "Slip with many actions, as arrays": Feature((50, 108), jumps, solvers.to_arrays),
+    "Slip with many actions, as UMB": Feature((150, 474), jumps, to_file),
     # The command line.
     **typed("solve torus n={} slip=0.1 --json --csv a.csv", SIDES),
     **typed("solve torus n={} --all", (30, 95)),
@@ -339,7 +331,7 @@ FEATURES = {
     **typed("info dihedral n={} --growth", (20_000, 200_000)),
     **typed("walk top-to-random n={} --gap", (7, 8)),
     # Pictures.
-    "Picture in the disc": drawn((14, 26), ball(HEPTAGONS), layout="disc"),
+    "Picture in the disc": drawn((16, 26), ball(HEPTAGONS), layout="disc"),
     "Picture of a solid": drawn((6, 60), expanded(gallery.dihedral), layout="solid"),
     "Picture of cosets": drawn((20, 200), lambda n: Task(f"D{n}").expand(), cosets=["r^2"]),
     "Picture of a maze": drawn((6, 60), lambda n: gallery.maze(maze_text(n)).expand()),

@@ -1,19 +1,17 @@
 """Reading actions: for each, the words that it may carry out and their probabilities."""
 
-import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any, TypeAlias
-
-import numpy as np
 
 from cayley.groups.base import Group, Space
 from cayley.groups.foreign import SympyPermutation
 from cayley.groups.permutation.group import Permutations
 from cayley.tasks.keywords import is_word
 from cayley.words.alphabet import Alphabet, Word, is_sympy_word
+from solvers.mdp.columns import are_float_probabilities
 from solvers.support.errors import InputError, shorten
-from solvers.support.numbers import SUM_TOLERANCE, Number, distribution
+from solvers.support.numbers import Number, distribution
 
 Actions: TypeAlias = dict[Hashable, dict[Word, Number]]
 """By action, each word's probability: exact fractions, or floats that add to nearly 1."""
@@ -101,7 +99,7 @@ def _by_name(actions: Any, alphabet: Alphabet) -> Mapping[Hashable, Any]:
 
 def _with_probabilities(words: list[Word], weights: list[Any], name: object) -> dict[Word, Number]:
     """Return the probability of each word that can happen."""
-    if _are_float_probabilities(weights):  # Fractions would cost fifty times as much.
+    if are_float_probabilities(weights):  # Fractions would cost fifty times as much.
         floats: dict[Word, Number] = dict(zip(words, map(float, weights), strict=True))
         if len(floats) == len(words):
             return floats if all(weights) else {word: p for word, p in floats.items() if p}
@@ -112,10 +110,3 @@ def _with_probabilities(words: list[Word], weights: list[Any], name: object) -> 
         elif share:
             shares[word] = share
     return shares
-
-
-def _are_float_probabilities(weights: list[Any]) -> bool:
-    if not weights or not set(map(type, weights)) <= {float, np.float64}:
-        return False
-    in_range = min(weights) >= 0 and max(weights) <= 1
-    return in_range and abs(math.fsum(weights) - 1) <= SUM_TOLERANCE

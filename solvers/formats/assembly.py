@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from solvers.mdp.columns import are_float_probabilities
 from solvers.mdp.model import SINGLE_PRECISION, TERMINAL, Model, Rules, offsets
 from solvers.mdp.states import Listed
 from solvers.support.errors import InputError
-from solvers.support.numbers import SUM_TOLERANCE, Floats, Ints, distribution, proportion
+from solvers.support.numbers import SUM_TOLERANCE, Floats, Ints, Number, distribution, proportion
 
 LAST_DIGIT = 2.0**-51
 """Sums nearer to 1 than this cannot be improved by dividing by them."""
@@ -88,7 +89,9 @@ def started(model: Model, start: Mapping[int, Any], *, edited: bool = False) -> 
     given = list(weights.values())
     if given and type(given[0]) is np.float32 and abs(sum(given) - 1) < SINGLE_PRECISION:
         given = (np.array(given, float) / np.sum(given, dtype=float)).tolist()
-    shares = None if _is_uniform(given, edited) else distribution(given, "the start")
+    shares: Sequence[Number] | None = None
+    if not _is_uniform(given, edited):
+        shares = given if are_float_probabilities(given) else distribution(given, "the start")
     return replace(model, starts=np.array(list(weights)), start_weights=shares)
 
 

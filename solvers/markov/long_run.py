@@ -92,14 +92,23 @@ class LongRun:
 
     def _absorbed(self, starts: Floats) -> Floats:
         """Return, by closed class and start, the probability of ending up there."""
+        from scipy import sparse
+
+        closed = np.flatnonzero(self.is_closed)
+        shape = self.closed_class.max() + 1, len(self.chain)
+        by_class = sparse.csr_array(
+            (np.ones(len(closed)), (self.closed_class[closed], closed)), shape
+        )
+        mass: Floats = by_class @ starts
         is_transient = ~self.is_closed
-        arriving = starts
-        if is_transient.any():
-            visits = _visits(self.chain, is_transient, starts[is_transient])
-            arriving = starts + self.chain.matrix[is_transient].T @ visits
-        mass = np.zeros((self.closed_class.max() + 1, starts.shape[1]))
-        np.add.at(mass, self.closed_class[self.is_closed], arriving[self.is_closed])
-        return mass
+        if not is_transient.any():
+            return mass
+        leaving = by_class @ self.chain.matrix[is_transient].T
+        if starts.shape[1] <= len(mass):  # A system is solved for each start, or for each class.
+            return np.asarray(
+                mass + leaving @ _visits(self.chain, is_transient, starts[is_transient])
+            )
+        return mass + _endings(self.chain, is_transient, leaving.toarray()) @ starts[is_transient]
 
     def _stationary(self) -> Floats:
         """Return the stationary distribution of each closed class, side by side."""
@@ -124,10 +133,7 @@ class LongRun:
 
 def _visits(chain: MarkovChain, among: Flags, entering: Floats) -> Floats:
     """Return the expected visits to each state `among`, for each column of mass that enters."""
-    from scipy import sparse
-
-    # Adding up what leaves a state is more accurate than taking what stays from 1.
-    moving = (chain.matrix - sparse.diags_array(chain.matrix.diagonal())).tocsr()[among]
+    moving = _moves(chain, among)
     leaving = moving.sum(axis=1)
     arrivals = moving[:, among].T.tocsr()
     visits = np.zeros(entering.shape)
@@ -136,8 +142,32 @@ def _visits(chain: MarkovChain, among: Flags, entering: Floats) -> Floats:
     escaped = moving[:, ~among].sum(axis=1) @ visits
     entered = entering.sum(axis=0)
     if not (abs(escaped - entered) <= SUM_TOLERANCE * entered).all():
-        raise LimitError("The walk is too slow for floats to find its long-run distribution.")
+        raise _too_slow()
     return visits
+
+
+def _endings(chain: MarkovChain, among: Flags, exits: Floats) -> Floats:
+    """From the chance that each state `among` takes each exit next, return that it ever does."""
+    moving = _moves(chain, among)
+    onward = moving[:, among]
+    endings = np.array([solve_matrix(moving.sum(axis=1), onward, each) for each in exits])
+    if not (abs(endings.sum(axis=0) - 1) <= SUM_TOLERANCE).all():
+        raise _too_slow()
+    return endings
+
+
+def _moves(chain: MarkovChain, among: Flags) -> Any:
+    """Return the rows of some states, without what stays put.
+
+    Adding up what leaves a state is more accurate than taking what stays from 1.
+    """
+    from scipy import sparse
+
+    return (chain.matrix - sparse.diags_array(chain.matrix.diagonal())).tocsr()[among]
+
+
+def _too_slow() -> LimitError:
+    return LimitError("The walk is too slow for floats to find its long-run distribution.")
 
 
 @adaptive

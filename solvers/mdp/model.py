@@ -7,6 +7,7 @@ speaks of *slots* in that row. An irregular graph is the same thing with a rule 
     state ──rule──> choices (one for each open action) ──> outcomes (slot, probability, reward)
 """
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -69,7 +70,7 @@ class Model:
     starts: Ints
     """The distinct states where an episode may start."""
     start_weights: Sequence[Number] | None = None
-    """Their probabilities, or None for uniform."""
+    """Their probabilities, up to rounding, or None for uniform."""
     discount: Number = 1
     given_probability: Sequence[Number] | None = None
     """By outcome, as the user gave it, where the float may have lost something. Only the
@@ -151,7 +152,8 @@ class Model:
         """Return the probability of each of `starts`."""
         if self.start_weights is None:
             return np.broadcast_to(1 / len(self.starts), len(self.starts))
-        return np.array(self.start_weights, dtype=float)
+        weights = np.array(self.start_weights, dtype=float)
+        return weights / math.fsum(weights)
 
 
 def offsets(lengths: Ints | Sequence[int]) -> Ints:

@@ -30,28 +30,34 @@ class NumberedPolicy:
 
     def on(self, model: Model) -> Policy:
         """Return the policy checked against `model`."""
-        table = np.zeros((len(model), len(self.actions) + 1))  # The last column is for no number.
-        own = np.flatnonzero(model.turn == AGENT)
-        table[own, :-1] = self._probabilities(model, own)
         numbers = {action: number for number, action in enumerate(self.actions)}
         column = np.array([numbers.get(action, -1) for action in model.actions], np.int64)
-
         state, choice = model.pairs()
         is_mixed = model.turn[state] != OPPONENT
         state = state[is_mixed]
         choice = choice[is_mixed]
         pair_column = column[model.rules.action[choice]]
-        weight = table[state, pair_column]
 
-        table[state, pair_column] = 0
-        if not self.replaces_closed and table.any():
-            index, number = np.argwhere(table)[0].tolist()
+        # Pairs are matched by number, not in a table, since there may be as many actions as states.
+        given_state, given_column, share = self._shares(model)
+        given = given_state * len(self.actions) + given_column
+        pair = state * len(self.actions) + pair_column
+        place = np.searchsorted(given, pair)
+        is_given = (pair_column >= 0) & (np.append(given, -1)[place] == pair)
+        weight = np.zeros(len(pair))
+        weight[is_given] = share[place[is_given]]
+
+        is_closed = np.ones(len(given), bool)
+        is_closed[place[is_given]] = False
+        if not self.replaces_closed and is_closed.any():
+            wrong = is_closed.argmax()
             raise InputError(
-                f"The policy takes action {self.actions[number]} in state "
-                f"{model.states.label(index)}, where it is not open."
+                f"The policy takes action {self.actions[given_column[wrong]]} in state "
+                f"{model.states.label(int(given_state[wrong]))}, where it is not open."
             )
         # What was given to closed actions is spread over the open ones, as is all of chance's.
-        spare = np.where(model.turn == AGENT, table.sum(axis=1), 1)
+        closed = np.bincount(given_state, share * is_closed, len(model))
+        spare = np.where(model.turn == AGENT, closed, 1)
         weight += spare[state] / np.bincount(state)[state]
 
         kept = weight > 0
@@ -59,20 +65,24 @@ class NumberedPolicy:
         mixture = np.arange(len(model), dtype=np.int32)
         return Policy(mixture, model.rule, first, choice[kept], weight[kept], None)
 
-    def _probabilities(self, model: Model, states: Ints) -> Floats:
-        """Return a row of the actions' probabilities for each of `states`."""
+    def _shares(self, model: Model) -> tuple[Ints, Ints, Floats]:
+        """Return the agent's states and actions that have a probability, in order, with that."""
+        states = np.flatnonzero(model.turn == AGENT)
         count = len(self.actions)
         rows = self._entries(model, states)
-        if rows.ndim == 1:
-            rows = (rows[:, None] == np.arange(count)).astype(float)
-        if rows.shape != (len(states), count):
+        if rows.shape not in ((len(states),), (len(states), count)):
             raise self._refusal(f"It gave shape {rows.shape} for {len(states):,} of them.")
-        totals = rows.sum(axis=1)
-        is_sound = (rows >= 0).all(axis=1) & (abs(totals - 1) < SINGLE_PRECISION)
+        if rows.ndim == 1:
+            is_sound = (rows >= 0) & (rows < count) & (rows == rows.round())
+        else:
+            is_sound = (rows >= 0).all(axis=1) & (abs(rows.sum(axis=1) - 1) < SINGLE_PRECISION)
         if not is_sound.all():
             label = model.states.label(int(states[is_sound.argmin()]))
             raise self._refusal(f"It has neither for {label}.")
-        return np.asarray(rows / totals[:, None])
+        if rows.ndim == 1:
+            return states, rows.astype(np.int64), np.ones(len(states))
+        row, action = np.nonzero(rows)
+        return states[row], action, rows[row, action] / rows.sum(axis=1)[row]
 
     def _entries(self, model: Model, states: Ints) -> Floats:
         source = self.source

@@ -109,8 +109,9 @@ class Schedule(Solution):
         def likeliest_first(place: int) -> Iterator[Step]:
             left, index = divmod(place, count)
             after = left - int(model.turn[index] == AGENT)
-            for step in self.at(left)._likeliest_first(model, index):
-                yield Step(place, step.action, after * count + step.target)
+            # All at once, or else each step of the path would keep its whole stage alive.
+            steps = self.at(left)._likeliest_first(model, index)
+            return iter([Step(place, each.action, after * count + each.target) for each in steps])
 
         first = (self.horizon or 0) * count + start
         steps = steps_to_finish(

@@ -90,3 +90,14 @@ def test_state_by_state():
     assert reader.weights("Z", ["right", "left"]) == (0.25, 0.75)
     with pytest.raises(solvers.InputError, match="names state B twice"):
         reader.weights("B", ["right", "left"])
+
+
+def test_an_array_of_actions_needs_no_table_of_states_by_actions():
+    ring = nx.cycle_graph(60_000).to_directed()  # Each action is named after its target.
+    nx.set_edge_attributes(ring, -1, "reward")
+    ring.nodes[0]["terminal"] = True
+    model = solvers.from_networkx(ring)
+    downwards = np.arange(len(ring)) - 1
+    assert solvers.policy_evaluation(model, downwards).value(700) == pytest.approx(-700)
+    with pytest.raises(solvers.InputError, match="action 7 in state 1, where it is not open"):
+        solvers.policy_evaluation(model, np.full(len(ring), 7))
