@@ -7,12 +7,13 @@ same work at the smaller size. Pictures run only when `--only` names them, as `-
 import gc
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from tempfile import TemporaryDirectory
 
 from benchmarks.growth_features import FEATURES
 from benchmarks.harness import Row, added_megabytes, best_time, in_new_process
+from solvers.support import jit
 
 TIME_SLACK = 3
 """A larger job leaves the processor's caches. Work that is quadratic takes ten times as long."""
@@ -26,21 +27,18 @@ LEAST_MEGABYTES = 4
 def measure(name: str) -> None:
     """Print the seconds and the megabytes that a feature takes at each of its sizes."""
     logging.disable()
+    jit.ALLOWANCE = 0  # An interpreted kernel would slow the smaller job, and so hide growth.
     feature = FEATURES[name]
-    figures = []
-    for size in feature.sizes:
-        work = partial(feature.work, feature.given(size))
-        gc.freeze()  # Or else each collection walks all that is given.
-        work()  # Loads the kernels.
-        seconds = 0.0
+    works = (partial(feature.work, feature.given(size)) for size in feature.sizes)
+    print(json.dumps(list(map(_cost, works))))
 
-        def timed() -> None:
-            nonlocal seconds
-            seconds, _ = best_time(work, repeats=1)  # noqa: B023
 
-        megabytes = added_megabytes(timed)
-        figures.append((seconds, megabytes))
-    print(json.dumps(figures))
+def _cost(work: Callable[[], object]) -> tuple[float, float]:
+    gc.freeze()  # Or else each collection walks all that is given.
+    work()  # Loads the kernels.
+    times = []
+    megabytes = added_megabytes(lambda: times.append(best_time(work, repeats=1)[0]))
+    return times[0], megabytes
 
 
 def run(only: str) -> Iterator[Row]:

@@ -176,7 +176,7 @@ def command(line: str) -> None:
 
 
 def typed(line: str, sizes: tuple[int, int], growth: float = 10) -> dict[str, Feature]:
-    return {f"`cayley {line.format('n')}`": Feature(sizes, line.format, command, growth)}
+    return {f"`cayley {line.format('…')}`": Feature(sizes, line.format, command, growth)}
 
 
 def drawn(sizes: tuple[int, int], given: Any, path: str = "a.png", **options: Any) -> Feature:
@@ -244,7 +244,7 @@ FEATURES = {
     "A ball in a braid group": Feature((7, 9), int, ball(BRAIDS)),
     "A ball in an automatic group": Feature((8, 10), int, ball(KNOT), 8),
     "Cosets of matrices": Feature(
-        (31, 101), int, lambda p: Task(special_linear(p, subgroup=["t"])).expand()
+        (19, 61), int, lambda p: Task(special_linear(p, subgroup=["t"])).expand()
     ),
     "Cosets of permutations": Feature(
         (7, 8), "S{}".format, lambda name: Task(cayley.group(name, ["a"])).expand(), 8
@@ -252,10 +252,8 @@ FEATURES = {
     "A pasted GAP session": Feature((3000, 30_000), gap_session, cayley.group),
     "A twsearch file": Feature((1000, 10_000), twsearch_file, cayley.load),
     "Growth without the graph": Feature((9, 10), gallery.lrx, Task.growth),
-    "Size without the graph": Feature(
-        (20, 200), gallery.topspin, lambda task: task.replace().size(), 100
-    ),
-    "Routes": Feature((20, 200), stacks, gallery.pancake(12).search),
+    "Size without the graph": Feature((20, 200), int, lambda n: gallery.topspin(n).size()),
+    "Routes": Feature((5, 50), stacks, gallery.pancake(12).search),
     # The gallery.
     "A maze": Feature((100, 1000), maze_text, lambda text: planned(gallery.maze(text, slip=0.1))),
     "Nim": Feature((5, 12), lambda n: gallery.nim((n, n + 1, n + 2)), planned, 18),
@@ -298,7 +296,7 @@ FEATURES = {
     # In and out.
     "Labels of vectors": Feature(LONG_STRIP, slippery, labels),
     "Labels of matrices": Feature(PRIMES, lambda p: Task(special_linear(p)).expand(), labels),
-    "Labels of words": Feature((30, 39), ball(HEPTAGONS), labels),
+    "Labels of words": Feature((25, 33), ball(HEPTAGONS), labels),
     "CSV": Feature(LONG_STRIP, solved, lambda found: found.to_csv("table.csv")),
     "Pickling a graph": Feature(
         LONG_STRIP, slippery, lambda graph: pickle.loads(pickle.dumps(graph))
@@ -321,7 +319,7 @@ FEATURES = {
     ),
     "Slip with many actions, solved": Feature((100, 316), jumps, planned),
     "Slip with many actions, as arrays": Feature((50, 108), jumps, solvers.to_arrays),
-    "Slip with many actions, as UMB": Feature((150, 474), jumps, to_file),
+    "Slip with many actions, as UMB": Feature((130, 410), jumps, to_file),
     # The command line.
     **typed("solve torus n={} slip=0.1 --json --csv a.csv", SIDES),
     **typed("solve torus n={} --all", (30, 95)),

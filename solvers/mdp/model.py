@@ -152,7 +152,7 @@ class Model:
         """Return the probability of each of `starts`."""
         if self.start_weights is None:
             return np.broadcast_to(1 / len(self.starts), len(self.starts))
-        weights = np.array(self.start_weights, dtype=float)
+        weights: Floats = np.array(self.start_weights, dtype=float)
         return weights / math.fsum(weights)
 
 
