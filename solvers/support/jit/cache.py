@@ -52,7 +52,8 @@ class _CheckedFiles:
         return payload and pickle.loads(payload)
 
     def holds_any(self) -> bool:
-        return any(map(self._payload, self.stem.parent.glob(f"{glob.escape(self.stem.name)}.*.nbc")))
+        files = self.stem.parent.glob(f"{glob.escape(self.stem.name)}.*.nbc")
+        return any(map(self._payload, files))
 
     def save(self, key: object, compiled: Any) -> None:
         payload = serialize.dumps(compiled)
