@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import combinations
+from itertools import combinations, compress
 from operator import add, sub
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -261,7 +261,7 @@ class Exponents(Lattice):
     def label_word(self, state: State) -> Word | None:
         if not self.word_labels:
             return None
-        return tuple((axis, x) for axis, x in enumerate(state) if x)
+        return tuple(compress(enumerate(state), state))
 
     def random_state(self, rng: np.random.Generator) -> State:
         if not all(0 < order <= LARGEST_DRAW for order in self.orders):

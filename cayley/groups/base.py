@@ -119,6 +119,8 @@ class Group(ABC):
     """Its order in the textbooks, if it was asked for by name."""
     relations: tuple[Relation, ...] | None = None
     """Defining relations, where they are known. A free group has none: ()."""
+    has_cosets = False
+    """Whether the states are the cosets of a subgroup, so that they need not all look alike."""
 
     @abstractmethod
     def space(self, max_states: int, *, partial: bool) -> Space:

@@ -9,16 +9,19 @@ import numpy as np
 from cayley.groups.base import Concrete, State
 from cayley.words import Word
 from cayley.words.alphabet import is_sympy_word
+from cayley.words.statements import items
 from solvers.support.errors import listing
 
 __all__ = ["RightCosets", "subgroup_generators"]
 
 
 def subgroup_generators(subgroup: Any, depth: int) -> list[Any]:
-    """Return the generators in a list, or the one that anything else is.
+    """Return the generators in a list or between a text's commas, or the one that is given.
 
     A single generator may itself be lists of numbers, nested `depth` deep.
     """
+    if isinstance(subgroup, str):
+        return items(subgroup)
     if isinstance(subgroup, np.ndarray):
         subgroup = subgroup.tolist()
     if isinstance(subgroup, set | frozenset):
@@ -35,6 +38,8 @@ def subgroup_generators(subgroup: Any, depth: int) -> list[Any]:
 
 class RightCosets(Concrete):
     """Each coset is known by its least member, which `least` finds from any other."""
+
+    has_cosets = True
 
     def __init__(
         self,

@@ -8,7 +8,7 @@ import numpy as np
 
 from cayley.limits import LIMITS
 from cayley.orbits import kernels, table
-from cayley.orbits.kernels import COUNT, DEPTH, HEAD, Workspace
+from cayley.orbits.kernels import COUNT, CURSOR_LENGTH, DEPTH, HEAD, STOPS_FOUND, Workspace
 from cayley.orbits.machines import Machine
 from cayley.orbits.packing import Codec
 from cayley.orbits.query import Folding, Orbit, Query, State, TooManyStates
@@ -18,13 +18,14 @@ from solvers.support.errors import LimitError
 from solvers.support.numbers import Ints
 from solvers.support.progress import report
 
-STRETCH = 1 << 22
+EDGES_PER_CALL = 1 << 22
 """Edges followed between two returns to Python, where keys have few fields."""
 FIELDS_PER_EDGE = 8
 """Moving this many fields takes about as long as looking up an edge."""
 KEY_BYTES = 128
 """The memory that keys may take for each state that `max_states` allows, or its default."""
 FIRST_ROOM = 1024
+"""The vertices that there is room for at first."""
 GROWTH_FACTOR = 4
 """Pages that are never written cost no memory, so room is made in large steps."""
 DIRECT_BITS = 20
@@ -85,6 +86,7 @@ class BreadthFirstSearch:
         self.symmetries, self.moves = folding.renamed.shape
         self.stride = self.symmetries * codec.width
         """The words that the images of one state take."""
+        # Wider states come fewer at a time, but enough of them to hide the wait for memory.
         states_in_batch = max(1, table.BATCH // (self.moves * math.isqrt(self.stride)))
         self.batch: int = states_in_batch * self.moves
 
@@ -95,11 +97,12 @@ class BreadthFirstSearch:
         if not all(roots):
             return None
         self._begin([keys for keys in roots if keys])
+        # None in place of one word, or of False, lets numba compile that work away.
         wide = self.codec.width if self.codec.width > 1 else None
         symmetric = self.symmetries > 1 or None
         radius = -1 if query.radius is None else min(query.radius, MOST_KEYS)
         edge_cost = 1 + len(self.codec.fields.word) // FIELDS_PER_EDGE
-        stretch = 1 + STRETCH // (self.moves * self.symmetries * edge_cost)
+        stretch = 1 + EDGES_PER_CALL // (self.moves * self.symmetries * edge_cost)
         while True:
             head = int(self.work.cursor[HEAD])
             count = int(self.work.cursor[COUNT])
@@ -128,10 +131,15 @@ class BreadthFirstSearch:
             for vertex, root in enumerate(query.roots)
             if root in query.terminal and not query.leave_roots
         ]
+        cursor = np.zeros(CURSOR_LENGTH, dtype=np.int64)
+        cursor[COUNT] = len(roots)
+        cursor[DEPTH] = -1  # The search begins by opening the layer of the roots.
+        cursor[STOPS_FOUND] = len(stops)
         stepped = np.zeros(self.batch * self.stride + STEP_OVERRUN, dtype=np.int64)
-        self.index = KeyIndex(keys, np.zeros(0, dtype=np.uint32), False, len(blocked), marked)
+        no_slots = np.zeros(0, dtype=np.uint32)
+        self.index = KeyIndex(keys, no_slots, direct=False, blocked=len(blocked), marked=marked)
         self.work = Workspace(
-            cursor=np.array([0, len(roots), 0, -1, 0, len(stops)], dtype=np.int64),
+            cursor=cursor,
             rows=np.zeros(0, dtype=np.int32),
             growth=np.zeros(0, dtype=np.int64),
             stops=np.array(stops + [0] * len(terminal), dtype=np.int64),

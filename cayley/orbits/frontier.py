@@ -9,9 +9,9 @@ import math
 import numpy as np
 
 from cayley.orbits import table
-from cayley.orbits.machines import Machine, at
+from cayley.orbits.machines import WORD_BYTES, Machine, at
 from cayley.orbits.query import TooManyStates
-from cayley.orbits.steps import STEP_OVERRUN, WORD_BYTES, scratch_for, step
+from cayley.orbits.steps import STEP_OVERRUN, scratch_for, step
 from cayley.orbits.table import KeyIndex, copy_key, hash_of, occupy, probe
 from solvers.support.errors import LimitError
 from solvers.support.jit import kernel

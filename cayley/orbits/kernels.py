@@ -19,8 +19,10 @@ from solvers.support.jit import inline, kernel
 from solvers.support.jit.intrinsics import BUCKET, alike, prefetch, trailing_zeros
 from solvers.support.numbers import Ints
 
-HEAD, COUNT, LAYER_END, DEPTH, STOPS_PASSED, STOPS_FOUND = range(6)
-"""The places in a cursor. Vertices before the head have their rows."""
+CURSOR_LENGTH = 6
+HEAD, COUNT, LAYER_END, DEPTH, STOPS_PASSED, STOPS_FOUND = range(CURSOR_LENGTH)
+"""The places in a cursor: the next vertex to leave, the vertices found, the end and distance of the
+layer that is being left, and how many terminal vertices have been passed and found."""
 
 
 class Workspace(NamedTuple):
@@ -66,7 +68,8 @@ def first_candidate(slots: Ints, hashed: int) -> int:
     bucket = hashed & mask & -BUCKET
     candidates = alike(slots, bucket, hashed, mask)
     held = slots[at(bucket + (trailing_zeros(candidates) & BUCKET - 1))] & mask
-    return min(max(held - 1, 0), candidates << HASH_BITS)
+    entry = max(held - 1, 0)
+    return min(entry, candidates << HASH_BITS)  # With no candidate this is 0, and needs no branch.
 
 
 @inline

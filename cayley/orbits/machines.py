@@ -9,6 +9,12 @@ import numpy as np
 
 from solvers.support.numbers import Ints
 
+WORD_BITS = 64
+BYTE_BITS = 8
+WORD_BYTES = WORD_BITS // BYTE_BITS
+LOOKUP_SUMS = 4
+"""How many words a `Lookup` adds up at once, each in a register of its own."""
+
 
 class Fields(NamedTuple):
     """Where in a key each coordinate lies."""
@@ -22,7 +28,7 @@ class Lookup(NamedTuple):
     """For short keys: each byte picks a row of a table, and the rows add up."""
 
     table: Ints
-    """Flat, by byte and value. A row has a key for each move, padded to a multiple of 4 words."""
+    """Flat, by byte and value: a key for each move, padded to a multiple of `LOOKUP_SUMS` words."""
     chunks: int
     """How many bytes of a key are in use."""
 

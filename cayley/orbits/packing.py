@@ -8,12 +8,11 @@ from itertools import accumulate
 
 import numpy as np
 
-from cayley.orbits.machines import Affine, Fields, Machine
+from cayley.orbits.machines import WORD_BITS, Affine, Fields, Machine
 from cayley.orbits.query import State
 from cayley.words import Word
 from solvers.support.numbers import Ints
 
-WORD_BITS = 64
 MOST_BITS = 62
 """The widest field. The sum of two still fits a signed word."""
 

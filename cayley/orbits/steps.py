@@ -8,16 +8,26 @@ from typing import Any
 
 import numpy as np
 
-from cayley.orbits.machines import STEPS, Affine, CosetRanks, Fields, Lookup, Machine, Tracks, at
+from cayley.orbits.machines import (
+    BYTE_BITS,
+    LOOKUP_SUMS,
+    STEPS,
+    WORD_BYTES,
+    Affine,
+    CosetRanks,
+    Fields,
+    Lookup,
+    Machine,
+    Tracks,
+    at,
+)
 from solvers.support.jit import inline
 from solvers.support.jit.compiler import overload
 from solvers.support.numbers import Ints
 
-STEP_OVERRUN = 4
+STEP_OVERRUN = LOOKUP_SUMS
 """How many words past its last image a machine may write."""
-BYTE_BITS = 8
-BYTE_VALUES = 256
-WORD_BYTES = 8
+BYTE_VALUES = 1 << BYTE_BITS
 
 
 def scratch_for(fields: int, width: int) -> Ints:
@@ -36,14 +46,14 @@ def look_up(machine, keys, first, last, width, moves, out, scratch):  # type: ig
     table = machine.table
     chunks = machine.chunks
     span = moves * width
-    padded = (span + STEP_OVERRUN - 1) & -STEP_OVERRUN
+    padded = (span + LOOKUP_SUMS - 1) & -LOOKUP_SUMS
     for key in range(first, last):
         for chunk in range(chunks):
             word = keys[at(key * width + chunk // WORD_BYTES)]
             byte = (word >> chunk % WORD_BYTES * BYTE_BITS) & (BYTE_VALUES - 1)
             scratch[chunk] = (chunk * BYTE_VALUES + byte) * padded
-        # Four sums at a time stay in registers. The next key overwrites the surplus.
-        for column in range(0, span, STEP_OVERRUN):
+        # The sums past this key's last word are overwritten by the next key.
+        for column in range(0, span, LOOKUP_SUMS):
             a = b = c = d = 0
             for chunk in range(chunks):
                 cell = at(scratch[chunk] + column)
@@ -115,6 +125,7 @@ def combine(machine, keys, first, last, width, moves, out, scratch):  # type: ig
                 # Division is slow, and most sums are less than twice the modulus.
                 if machine.divide and modulus:
                     value = np.int64(at(value) % modulus)
+                # Unsigned, the difference wraps round unless the value has reached the modulus.
                 value = np.int64(min(at(value), at(value) - modulus))
                 spilled |= value & ~fields.mask[changed]
                 flipped = (value ^ scratch[changed]) << fields.shift[changed]

@@ -28,6 +28,7 @@ CACHE_LINE = 64
 GOLDEN_MULTIPLIER = -7046029254386353131
 """2^64 over the golden ratio, as a signed number (Knuth's multiplicative hashing)."""
 HASH_BITS = 32
+"""As many as a slot has."""
 
 
 class KeyIndex(NamedTuple):

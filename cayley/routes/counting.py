@@ -75,8 +75,14 @@ class Census:
             size = span_size(list(map(space.vector, self.words)), space.orders)
             is_one_coset = len(self.roots) == 1 or size == space.size()
             return size if is_one_coset or size == math.inf else None
-        is_whole_group = space.alphabet.invertible and self._moves_are_the_letters
-        return math.inf if is_whole_group and space.size() == math.inf else None
+        return math.inf if self._moves_cover_an_infinite_group else None
+
+    @property
+    def _moves_cover_an_infinite_group(self) -> bool:
+        space = self.space
+        return (
+            space.alphabet.invertible and self._moves_are_the_letters and space.size() == math.inf
+        )
 
     @property
     def _subject(self) -> str:
@@ -97,6 +103,7 @@ class Census:
 
         In a finite group, a Cayley graph on two or more moves stays strongly connected without
         any one vertex, by a theorem of Hamidoune. In an infinite lattice, a ray can go round it.
+        In any infinite group whose moves can be undone, each part that is left is infinite.
         """
         dynamics = self.dynamics
         if self.task.searches_in_python or dynamics.blocked.states:
@@ -104,8 +111,11 @@ class Census:
         effects = {self.space.effect(word) for word in self.words} - {self.space.effect(())}
         if len(dynamics.terminal.states) != 1 or len(effects) <= 1:
             return False
-        leaves = not all(map(dynamics.terminal, self.roots))
-        return leaves and (isinstance(self.space, Lattice) or self._arrangements_are_elements)
+        if all(map(dynamics.terminal, self.roots)):
+            return False
+        if isinstance(self.space, Lattice) or self._arrangements_are_elements:
+            return True
+        return self._moves_cover_an_infinite_group and not self.task.group.has_cosets
 
     @cached_property
     def _arrangements_are_elements(self) -> bool:

@@ -18,7 +18,7 @@ import numpy as np
 from cayley.groups.permutation.arithmetic import invert
 from cayley.groups.permutation.arrangements import coset_ranks
 from cayley.groups.permutation.chain import StabiliserChain
-from cayley.orbits.machines import CosetRanks, at
+from cayley.orbits.machines import WORD_BITS, CosetRanks, at
 from solvers.support.jit import helper, kernel
 from solvers.support.jit.intrinsics import count_ones, trailing_zeros
 from solvers.support.numbers import Ints
@@ -27,8 +27,7 @@ from solvers.support.threads import stretches, threaded
 
 __all__ = ["best_split", "count_layers"]
 
-WORD_BITS = 64
-WORD_SHIFT = 6
+WORD_SHIFT = WORD_BITS.bit_length() - 1
 BLOCK_SIZES = range(WORD_BITS, 8193)
 """A smaller block wastes its word. A larger one's row of the table would not stay in the cache."""
 STEP_COST = 30

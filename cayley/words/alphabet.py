@@ -2,9 +2,9 @@
 
 import copyreg
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Protocol, TypeGuard
 
 from cayley.words.grammar import read_word
@@ -23,6 +23,9 @@ __all__ = [
     "power",
     "product",
 ]
+
+SYLLABLES_REMEMBERED = 1 << 14
+"""The labels of a graph are made of few syllables: this is enough for the largest plane grid."""
 
 
 class SympyWord(Protocol):
@@ -111,10 +114,8 @@ class Alphabet:
 
     def spell(self, word: Word) -> str:
         """Return short text, such as "a^-1" or "ab^2", that `read` takes back to `word`."""
-        identity, separator, raised = self._style
-        names = self.names
-        parts = [names[g] if n == 1 else raised.format(names[g], n) for g, n in word]
-        return separator.join(parts) or identity
+        identity, separator, _ = self._style
+        return separator.join(map(self._spell_syllable, word)) or identity
 
     def letters(self) -> list[Word]:
         """Return the words of one letter, in the order a, a⁻¹, b, b⁻¹, …."""
@@ -141,6 +142,18 @@ class Alphabet:
     @cached_property
     def _lexicon(self) -> Lexicon:
         return Lexicon(self.names)
+
+    @cached_property
+    def _spell_syllable(self) -> Callable[[tuple[int, int]], str]:
+        names = self.names
+        raised = self._style.power
+
+        @lru_cache(SYLLABLES_REMEMBERED)
+        def spell(syllable: tuple[int, int]) -> str:
+            generator, exponent = syllable
+            return names[generator] if exponent == 1 else raised.format(names[generator], exponent)
+
+        return spell
 
     @cached_property
     def _style(self) -> _WordStyle:

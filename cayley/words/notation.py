@@ -59,21 +59,28 @@ _FONT = r"\\(?:math[a-z]+|text(?:rm|it|bf|sf|tt)?|operatorname|boldsymbol|bm|mbo
 _SPECIAL = re.compile(
     rf"""(?![a-z0-9][\x00-\x7f]) (?:  # Most text is passed over at the first test.
     (?P<prime>\^(?:\\prime|\{{\\prime\s*\}}))
+    # An index that follows its exponent, as in x^2_1.
     | (?P<power>\^(?:\{{[^{{}}]*\}}|[0-9]) | [{_RAISED}]+)
       (?P<late_index>_\{{[\w,\s]*\}} | _[0-9](?![0-9]) | [{_LOWERED}]+)
-    | (?P<raised>[¯-]?[{_RAISED}]+) | (?P<lowered>[{_LOWERED}]+ | <sub>\w+</sub>)
+    | (?P<raised>[¯-]?[{_RAISED}]+)
+    | (?P<lowered>[{_LOWERED}]+ | <sub>\w+</sub>)
     | (?P<accented>\{{\\(?:bar|tilde|hat)\s*\{{\w\}}\}}
         | \\(?:bar|overline|tilde|hat)(?:\s*\{{\w\}}|\s+\w))
+    # Wikipedia's ord(r) = 4, for r^4.
     | \\operatorname\s*\{{ord\}}\s*(?P<order>\([^()]*\)\s*=\s*[0-9]+(?=\s*(?:,|\\r)))
-    | (?P<identity>\b(?:Id|One|Identity)\([A-Z$]\w*\)) | (?P<entity>&\#?\w+;)
+    | (?P<identity>\b(?:Id|One|Identity)\([A-Z$]\w*\))
+    | (?P<entity>&\#?\w+;)
     | (?P<index>[ ]?_\{{[\w,\s]*\}} | [ ]_(?=\w))
     | {_FONT} \s* (?:\{{(?P<styled>[^{{}}]*)\}})?
     | (?P<blank> \\(?:left|right)\. | \\(?:begin|end|hspace|tag|label)\{{[^{{}}]*\}} | \\\s
         | \\(?:left|right|middle|[bB]igg?[lrm]?|(?:display|text|script)style)(?![a-zA-Z]) )
-    | \\[a-zA-Z]+ | \\. | \*\* | == | ->(?=\s*[\w(]) | </?(?:sup|math)>
-    | [$&] | (?<=[^\s*(])~ | ~(?![\w(]) | \w[\u0300-\u036f]+ | [^\x00-\x7f])""",
+    # The rest are looked up in _PLAIN, or else normalised.
+    | \\[a-zA-Z]+ | \\. | \*\* | == | ->(?=\s*[\w(]) | </?(?:sup|math)> | [$&]
+    | (?<=[^\s*(])~ | ~(?![\w(])  # LaTeX's space, where it cannot be Python's inverse.
+    | \w[\u0300-\u036f]+ | [^\x00-\x7f])""",
     re.VERBOSE,
 )
+"""Matches whatever is not yet plain. `_replacement` goes by the name of the group that matched."""
 
 
 def _replacement(match: re.Match[str]) -> str:

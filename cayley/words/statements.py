@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-__all__ = ["Statement", "bracketed", "is_query", "listed", "read_statements", "without_replies"]
+__all__ = [
+    "Statement",
+    "bracketed",
+    "is_query",
+    "items",
+    "listed",
+    "read_statements",
+    "without_replies",
+]
 
 _PROMPT = re.compile(r"[ \t]*(?:gap>|brk>|sage:|>>>|\.\.\.\.?:?(?= )|In \[\d+\]:|>(?= +[^\s;]))")
 _COMMENT = re.compile(r"(?:#|//).*")
@@ -85,6 +93,15 @@ def is_query(text: str, statement: Statement, variables: set[str]) -> bool:
 def listed(text: str, span: range) -> list[range]:
     """Return the items that commas part in a span, outside all brackets."""
     return list(_split(text, span, re.compile(r"[][(){},]")))
+
+
+def items(text: str) -> list[str]:
+    """Return the parts of a text between its commas, or the whole if it has nothing else.
+
+    >>> items("a, [a, b]^2")
+    ['a', '[a, b]^2']
+    """
+    return [text[span.start : span.stop] for span in listed(text, range(len(text)))] or [text]
 
 
 def bracketed(text: str, span: range, openings: str) -> range | None:

@@ -15,6 +15,7 @@ __all__ = ["Lexicon", "Token"]
 # Of the ways to cut a piece of text, the one whose tokens cost least is taken.
 DECLARED_COST = 0
 IMPLIED_COST = 1
+"""For another spelling of a name, or in a presentation of its inverse."""
 SIGN_COST = 2
 """For the identity, an exponent, a sign, and each digit of a number."""
 KEYWORD_COST = 4
@@ -25,11 +26,11 @@ NAMES_SHOWN = 12
 """How much of each reading an error shows."""
 LONGEST_REMEMBERED = 100
 """Pieces up to this long tend to come again, so their tokens are kept."""
-STRETCH = "{32,4096}"
+SHORTEST_STRETCH, LONGEST_STRETCH = 32, 4096
 """How many plain factors in a row are read in one go. Fewer would not repay it."""
 
-_KEYWORDS = {"and": "and", "Comm": " "}
-"""The kind of each keyword's token. GAP's Comm(a, b) is Magma's (a, b)."""
+_KEYWORDS = {"and": "and", "Comm": "ignored"}
+"""The kind of each keyword's token. Without its name, GAP's Comm(a, b) is Magma's (a, b)."""
 _IDENTITIES = {"e", "id"}
 _PRESENTATION_IDENTITIES = {"E", "Id", "I", "ε", "identity", "e_G", "1_G"}
 _NUMBER = re.compile(f"[0-9]{{1,{2 * MOST_DIGITS}}}")
@@ -43,7 +44,9 @@ class Token(NamedTuple):
     text: str
     place: int
     word: Word = ()
+    """What a name stands for."""
     readings: tuple[str, ...] = ()
+    """Two ways to read on from an ambiguous token."""
 
 
 class Lexicon:
@@ -98,7 +101,8 @@ class Lexicon:
         if patterns is None:
             return
         opening, factor = patterns
-        stretch = re.compile(f"{opening}(?:{factor})(?P<rest>(?:{factor}){STRETCH})")
+        times = f"{{{SHORTEST_STRETCH},{LONGEST_STRETCH}}}"
+        stretch = re.compile(f"{opening}(?:{factor})(?P<rest>(?:{factor}){times})")
         for match in stretch.finditer(text, span.start, span.stop):
             # The factors are sought up to the letter that follows the last.
             factors = re.compile(factor).findall(text, match.start("rest"), match.end() + 1)
@@ -156,7 +160,7 @@ class Lexicon:
             if rivals and rest_costs[at] < UNREADABLE_COST and not _stands_alone(piece, at, stop):
                 readings = [self._reading(piece, each, rest_costs) for each in (token, rivals[0])]
                 token = Token("ambiguous", token.text, at, (), tuple(readings))
-            if not token.kind.isspace():
+            if token.kind != "ignored":
                 yield token
             at = stop
 
@@ -208,7 +212,7 @@ def _sign_at(piece: str, at: int) -> tuple[int, Token]:
         return SIGN_COST * len(number[0]), Token("number", number[0], at)
     if sign.isalnum() or sign == "_":
         return UNREADABLE_COST, Token("unknown", sign, at)
-    return SIGN_COST, Token(sign, sign, at)
+    return SIGN_COST, Token("ignored" if sign.isspace() else sign, sign, at)
 
 
 def _stands_alone(piece: str, start: int, stop: int) -> bool:

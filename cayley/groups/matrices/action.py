@@ -1,8 +1,11 @@
 """A finite group of matrices as permutations of row vectors, which gives it a stabiliser chain."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cayley.groups.matrices.arithmetic import Matrix, columns, identity, times
 from cayley.groups.permutation.chain import StabiliserChain, stabiliser_chain
@@ -20,14 +23,16 @@ class VectorAction:
     """The rows of all the matrices of a group, numbered with the identity's first."""
 
     def __init__(self, vectors: Matrix, modulus: int) -> None:
-        self.vectors = vectors
         self.modulus = modulus
         self.numbers = {vector: number for number, vector in enumerate(vectors)}
         self.chain = StabiliserChain([], len(vectors))
+        self.size = len(vectors[0])
+        sums_fit = 0 < self.size * modulus**2 <= np.iinfo(np.int64).max
+        self.vectors = np.array(vectors, np.int64 if sums_fit else object)
 
     def permutation(self, matrix: Matrix) -> Ints | None:
         """Return how a matrix moves the vectors, or None if it does not keep them as a set."""
-        images = [self.numbers.get(vector, -1) for vector in self._images(matrix)]
+        images = [self.numbers.get(tuple(row), -1) for row in self._images(matrix).tolist()]
         return None if -1 in images else np.array(images, dtype=np.int32)
 
     def holds(self, matrix: Matrix) -> bool:
@@ -35,17 +40,24 @@ class VectorAction:
         images = self.permutation(matrix)
         return images is not None and self.chain.rank(images) is not None
 
-    def least_in_coset(self, matrix: Matrix) -> Matrix:
-        """Return the least of the products h × `matrix`, for h in the group."""
-        images = self._images(matrix)
-        # The group's own vectors come first, so that the identity stands for the group itself.
-        keys = [(self.numbers.get(vector, len(images)), vector) for vector in images]
-        in_order = sorted(range(len(images)), key=keys.__getitem__)
-        ranks = self.chain.least_image(np.argsort(in_order))
-        return tuple(images[in_order[rank]] for rank in ranks[: len(matrix)].tolist())
+    def representative(self, matrix: Matrix) -> Matrix:
+        """Return the least of the products h × `matrix`, or for the group itself the identity."""
+        least = self._least_in_coset(matrix)
+        return identity(self.size) if least == self._least_member else least
 
-    def _images(self, matrix: Matrix) -> Matrix:
-        return times(columns(matrix), self.modulus, self.vectors)
+    @cached_property
+    def _least_member(self) -> Matrix:
+        return self._least_in_coset(identity(self.size))
+
+    def _least_in_coset(self, matrix: Matrix) -> Matrix:
+        images = self._images(matrix)
+        in_order = np.lexsort(images.T[::-1])
+        ranks = self.chain.least_image(in_order.argsort())
+        return tuple(map(tuple, images[in_order[ranks[: self.size]]].tolist()))
+
+    def _images(self, matrix: Matrix) -> NDArray[Any]:
+        images: NDArray[Any] = self.vectors @ np.array(matrix, self.vectors.dtype)
+        return images % self.modulus if self.modulus else images
 
 
 def vector_action(generators: Sequence[Matrix], modulus: int) -> VectorAction | None:

@@ -91,7 +91,7 @@ def matrix_cosets(group: Matrices, subgroup: Any) -> RightCosets:
         )
     is_within = all(map(_is_word, given)) or group.action is not None
     order = action.chain.order if is_within else None
-    return RightCosets(group, action.least_in_coset, order, [group.label(m) for m in members])
+    return RightCosets(group, action.representative, order, [group.label(m) for m in members])
 
 
 def _is_word(given: object) -> bool:

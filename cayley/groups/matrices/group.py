@@ -18,7 +18,7 @@ from cayley.groups.matrices.arithmetic import (
     read_matrix,
     times,
 )
-from cayley.orbits.machines import Machine
+from cayley.orbits.machines import WORD_BITS, Machine
 from cayley.orbits.packing import MOST_BITS, Change, Codec, Packable, affine, lay_out
 from cayley.words import Alphabet, Word
 from solvers.support.errors import InputError, shorten
@@ -30,7 +30,6 @@ PAIRS_TRIED = 20
 """How many products of two generators are tested for infinite order, besides the generators."""
 POWERS_TRIED = 6
 """Up to this power, the traces of a 2 × 2 or 3 × 3 matrix show whether its order is infinite."""
-WORD_BITS = 64
 ENTRY_BITS = (8, 16, 32)
 """The widths that are tried in turn for integer entries, whose size cannot be foreseen."""
 

@@ -10,16 +10,21 @@ import numpy as np
 
 from cayley.groups.permutation.arithmetic import invert
 from cayley.groups.permutation.chain import StabiliserChain
-from cayley.orbits.machines import CosetRanks, Fields, Lookup, Machine, Tracks
+from cayley.orbits.machines import (
+    BYTE_BITS,
+    LOOKUP_SUMS,
+    WORD_BITS,
+    CosetRanks,
+    Fields,
+    Lookup,
+    Machine,
+    Tracks,
+)
 from cayley.orbits.packing import Change, affine, lay_out
 from solvers.support.numbers import Ints
 
 __all__ = ["KeyForm", "coset_ranks", "forms"]
 
-WORD_BITS = 64
-BYTE_BITS = 8
-VECTOR_WORDS = 4
-"""The rows of a lookup table are padded to whole vector registers."""
 LOOKUP_STEPS = 6
 """The cost of a move by table lookup, for each pair of words in the key."""
 COPY_STEPS = 3
@@ -108,7 +113,7 @@ class PieceAtEachPlace:
 
         chunks = int(sources[-1]) // BYTE_BITS + 1
         row_words = len(targets) * self.width
-        padded = math.ceil(row_words / VECTOR_WORDS) * VECTOR_WORDS
+        padded = math.ceil(row_words / LOOKUP_SUMS) * LOOKUP_SUMS
         by_bit = np.zeros((chunks * BYTE_BITS, padded), dtype=np.int64)
         columns = np.arange(0, row_words, self.width)[:, None] + goes_to // WORD_BITS
         by_bit[sources, columns] = 1 << goes_to % WORD_BITS

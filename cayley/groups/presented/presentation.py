@@ -16,6 +16,7 @@ from cayley.groups.presented.spaces.words import WordSpace
 from cayley.limits import LIMITS
 from cayley.words.alphabet import Alphabet, SympyWord, is_sympy_word
 from cayley.words.grammar import read_presentation, read_word
+from cayley.words.statements import items
 from cayley.words.syllables import Word
 from cayley.words.tokens import Lexicon
 from solvers.support.errors import InputError, LimitError, shorten
@@ -40,7 +41,8 @@ def presentation(
     source
         Text such as ``"<a, b | a^2, b^3, (ab)^5>"``, or a SymPy `FpGroup` or `FreeGroup`.
     subgroup
-        A word, or several, that generate a subgroup. The states are then its right cosets.
+        Words, in a list or between commas, that generate a subgroup. The states are then its right
+        cosets.
 
     Returns
     -------
@@ -124,7 +126,9 @@ def _relations(chains: Iterable[list[Word]]) -> Iterator[Relation]:
 def _read_subgroup(given: Any, alphabet: Alphabet) -> tuple[Word, ...]:
     if given is None:
         return ()
-    if isinstance(given, str) or is_sympy_word(given) or not isinstance(given, Iterable):
+    if isinstance(given, str):
+        given = items(given)
+    elif is_sympy_word(given) or not isinstance(given, Iterable):
         given = [given]
     lexicon = Lexicon(alphabet.names, presentation=True)
     words = []
@@ -144,6 +148,7 @@ class _Presented(Group):
         self.title = title
         self.alphabet = problem.alphabet
         self.relations = problem.relations
+        self.has_cosets = bool(problem.subgroup)
         self._space: WordSpace | None = None
         self._listable = 0
 

@@ -4,10 +4,10 @@ In text, character 2g is generator g and character 2g + 1 is its inverse.
 """
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import groupby
+from functools import cached_property, lru_cache
 
 from cayley.limits import LIMITS
 from cayley.words.alphabet import Alphabet
@@ -17,6 +17,7 @@ Equation = tuple[str, str]
 
 LONGEST_RULE = 2_000
 """Rewriting is not tried with longer relations: their overlaps alone would use up its work."""
+_RUN = re.compile(r"((.)\2*+)", re.DOTALL)
 
 
 def as_text(word: Word) -> str:
@@ -26,12 +27,14 @@ def as_text(word: Word) -> str:
 
 def as_word(letters: str) -> Word:
     """Return the word of some letters that are freely reduced."""
-    syllables = []
-    for letter, run in groupby(letters):
-        generator, is_inverse = divmod(ord(letter), 2)
-        size = len(list(run))
-        syllables.append((generator, -size if is_inverse else size))
-    return tuple(syllables)
+    return tuple(map(_as_syllable, _RUN.findall(letters)))
+
+
+@lru_cache(1024)  # Words are made of few different runs.
+def _as_syllable(match: tuple[str, str]) -> tuple[int, int]:
+    run, letter = match
+    generator, is_inverse = divmod(ord(letter), 2)
+    return generator, -len(run) if is_inverse else len(run)
 
 
 def inverse_letter(letter: str) -> str:

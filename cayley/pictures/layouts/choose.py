@@ -40,6 +40,7 @@ MOST_FLATTENED = 120
 SMALL_PRISM = 8
 """Up to this many vertices, the largest face of a prism is not the cycle that textbooks show."""
 FEWEST_BANDED = 200
+"""With fewer vertices, the bands of `shells` would be single rings."""
 DENSE = 3
 """No planar graph has this many edges for each vertex."""
 FEW_TRANSLATIONS = 3
@@ -73,7 +74,9 @@ LAYOUTS = {
     "line": LayoutMethod(lattice.line, "a path, or one move that passes through every vertex"),
     "circle": LayoutMethod(lattice.circle, "a cycle, or one move that passes through every vertex"),
     "grid": LayoutMethod(_grid_or_block, "two or three commuting moves that reach every vertex"),
-    "cells": LayoutMethod(lattice.cells, "states that are pairs of whole numbers, or a grid"),
+    "cells": LayoutMethod(
+        lattice.cells, "states that are pairs of whole numbers, or a connected grid"
+    ),
     "planar": LayoutMethod(planar, f"a planar graph of at most {MOST_EMBEDDED:,} vertices"),
     "cosets": LayoutMethod(
         _cosets,
@@ -122,8 +125,12 @@ def is_maze(skeleton: Skeleton) -> bool:
 
 def _connected(skeleton: Skeleton, name: str | None) -> Placement:
     if skeleton.count <= 2 and name not in CURVED:
-        return Placement.at(np.arange(skeleton.count) + 0j)
+        return _side_by_side(skeleton)
     return _best(skeleton) if name is None else _named(skeleton, name)
+
+
+def _side_by_side(skeleton: Skeleton) -> Placement:
+    return Placement.at(np.arange(skeleton.count) + 0j)
 
 
 def _named(skeleton: Skeleton, name: str) -> Placement:
@@ -279,7 +286,7 @@ def _whole_group(skeleton: Skeleton) -> Placement | None:
 def _factor(skeleton: Skeleton) -> Placement:
     """Place a factor of a product: whole, and not cut open as a grid."""
     if skeleton.count <= 2:
-        return Placement.at(np.arange(skeleton.count) + 0j)
+        return _side_by_side(skeleton)
     return lattice.circle(skeleton) or _whole_group(skeleton) or stress(skeleton)
 
 

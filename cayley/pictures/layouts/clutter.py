@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cayley.pictures.layouts.geometry import (
+    SHORTEST,
     Points,
     clearances,
     comfortable_gap,
@@ -32,7 +33,6 @@ TOUCHING, CRUSHED = 0.05, 0.1
 """Below these shares of a gap, an edge touches a vertex and two vertices are crushed together."""
 ALMOST_HALF = 0.4999
 """Edges that share an end meet half their length from their middles, and do not cross."""
-SHORTEST = 1e-9
 
 
 def clutter(points: Points, edges: Ints, own_vertices: Ints, own_edges: Ints) -> Floats:

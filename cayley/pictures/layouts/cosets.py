@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cayley.orbits.query import reachable
+from cayley.pictures.layouts.automorphisms import equal_orbits
 from cayley.pictures.layouts.clutter import clutter, score
 from cayley.pictures.layouts.geometry import (
     GOLDEN_ANGLE,
@@ -19,13 +20,15 @@ from cayley.pictures.layouts.geometry import (
     Points,
     in_unit_disc,
     nearest,
+    on_circle,
 )
 from cayley.pictures.layouts.placement import Placement
-from cayley.pictures.layouts.rings import MIRROR, Wheel, equal_orbits
+from cayley.pictures.layouts.rings import MIRROR_ALLOWANCE, Wheel
 from cayley.pictures.layouts.skeleton import NOWHERE, Generator, Skeleton
 from solvers.support.numbers import Flags, Ints
 
 MOST_IN_COSETS, MOST_GENERATORS = 200, 6
+"""The whole multiplication table is made, and every subset of the generators is tried."""
 MOST_RINGS = 4
 """More concentric polygons than this are hard to tell apart."""
 INNER_RADII = {2: (0.4, 0.5, 0.6), 3: (0.3, 0.4), 4: (0.25, 0.31)}
@@ -37,6 +40,7 @@ CLUSTER_RADIUS = 0.36
 TWIST_EFFORT, FEWEST_TWISTS, MOST_TWISTS = 1.5e5, 4, 12
 """The copies are tried at up to so many angles, comparing about so many pairs of edges in all."""
 MOST_FACTORISATIONS = 4
+"""How many are drawn and compared, those with the most equal factors first."""
 
 
 class Factorisation(NamedTuple):
@@ -91,11 +95,11 @@ def _concentric(skeleton: Skeleton, table: Ints) -> Placement | None:
     cycle = max((each for each in cycles if _is_normal(each, table)), key=len, default=table[0, :0])
     if len(cycle) <= 2 or not 1 < skeleton.count // len(cycle) <= min(MOST_RINGS, len(cycle)):
         return None
-    orbits = equal_orbits(table[cycle[1]], len(cycle))
+    orbits = equal_orbits(table[cycle[1]])
     assert orbits is not None
     wheel = Wheel(orbits, skeleton.whole_edges)
     outermost_first = _in_turn(wheel.ring, skeleton)
-    angles = np.exp(2j * np.pi * np.arange(OFFSETS * len(cycle)) / (OFFSETS * len(cycle)))
+    angles = on_circle(np.linspace(0, 1, OFFSETS * len(cycle), endpoint=False))
     drawings = []
     for inner in INNER_RADII[len(orbits)]:
         # Each polygon is turned by the same angle against the one outside it.
@@ -104,9 +108,9 @@ def _concentric(skeleton: Skeleton, table: Ints) -> Placement | None:
         seats[:, outermost_first] = np.linspace(1, inner, len(orbits)) * turns
         drawings += list(seats / wheel.points(seats)[:, [skeleton.root]])
     scores = wheel.scores(np.array(drawings))
-    scores[_has_mirror(wheel.points(np.array(drawings)), wheel.edges)] /= MIRROR
+    scores[_has_mirror(wheel.points(np.array(drawings)), wheel.edges)] /= MIRROR_ALLOWANCE
     points = wheel.points(drawings[scores.argmin()])
-    return Placement.at(1j * points.conj(), cosets=wheel.ring)
+    return Placement.at(1j * points.conj(), cosets=wheel.ring)  # Clockwise, from the top.
 
 
 def _has_mirror(drawings: Points, edges: Ints) -> Flags:

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import networkx as nx
 import numpy as np
 
-from cayley.pictures.layouts.geometry import Points
+from cayley.pictures.layouts.geometry import Points, wedge
 from solvers.support.numbers import Ints
 
 Faces: TypeAlias = list[list[int]]
@@ -41,7 +41,7 @@ def faces_as_drawn(points: Points, edges: Ints) -> Faces:
         plan.set_data({vertex: others[clockwise].tolist()})
 
     def signed_area(face: list[int]) -> float:
-        return float(np.vdot(points[np.roll(face, -1)], points[face]).imag)
+        return float(wedge(points[np.roll(face, -1)], points[face]).sum())
 
     return sorted(faces_of(plan), key=signed_area)  # Only the outer face runs anticlockwise.
 

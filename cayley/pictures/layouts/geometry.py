@@ -18,7 +18,9 @@ DIGITS = 6
 """Numbers are rounded so before they are compared, so that ties fall alike on every machine."""
 TOLERANCE = 10.0**-DIGITS
 TINY = 1e-30
-"""Keeps a division by a length of zero finite."""
+"""Keeps a division by a squared length of zero finite."""
+SHORTEST = 1e-9
+"""The same for a length, in single precision too."""
 END_OF_SEGMENT = 1e-5
 """Segments that meet within this share of their length from an end only touch."""
 PARALLEL = 1e-14
@@ -43,9 +45,28 @@ def as_points(positions: Floats) -> Points:
     return positions[..., 0] + 1j * positions[..., 1]
 
 
+def on_circle(turns: Floats) -> Points:
+    """Return the points of the unit circle so many turns anticlockwise from the x axis."""
+    return np.exp(2j * np.pi * turns)
+
+
+def wedge(one: Any, other: Any) -> Any:
+    """Return the area that two vectors span: positive if `other` is to the left of `one`."""
+    return (np.conj(one) * other).imag
+
+
+def laplacian(count: int, edges: Ints, weights: Floats | float = 1) -> Floats:
+    """Return the matrix that takes positions to the pull of their edges."""
+    tails, heads = edges.T
+    matrix = np.zeros((count, count))
+    matrix[tails, heads] = matrix[heads, tails] = -weights
+    np.fill_diagonal(matrix, -matrix.sum(axis=1))
+    return matrix
+
+
 def polygon(corners: int) -> Points:
     """Return the corners of a regular polygon, clockwise from the top."""
-    return 1j * np.exp(-2j * np.pi * np.arange(corners) / corners)
+    return 1j * on_circle(-np.arange(corners) / corners)
 
 
 def in_unit_disc(points: Points) -> Points:
@@ -78,10 +99,10 @@ def cross(start: Points, end: Points, other_start: Points, other_end: Points) ->
     along = end - start
     other = other_end - other_start
     offset = other_start - start
-    area = (along.conj() * other).imag
+    area = wedge(along, other)
     # Over the area, these are how far along each segment the two lines meet.
-    here = (offset.conj() * other).imag
-    there = (offset.conj() * along).imag
+    here = wedge(offset, other)
+    there = wedge(offset, along)
     inside = (1 / 2 - END_OF_SEGMENT) * abs(area) - PARALLEL
     crossed: Flags = (abs(here - area / 2) < inside) & (abs(there - area / 2) < inside)
     return crossed

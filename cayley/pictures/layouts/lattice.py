@@ -14,6 +14,7 @@ from cayley.pictures.layouts.geometry import (
     clearances,
     nearest,
     polygon,
+    wedge,
 )
 from cayley.pictures.layouts.placement import Geometry, Placement, Wrapping, whole_periods
 from cayley.pictures.layouts.skeleton import NOWHERE, Generator, Skeleton, as_maps
@@ -66,7 +67,7 @@ def grid(skeleton: Skeleton) -> Placement | None:
     named_first = sorted(skeleton.generators, key=lambda each: each.kind not in skeleton.headings)
     for pair in combinations(named_first[:MOST_PAIRED], 2):
         axes = np.array([skeleton.headings.get(each.kind, 0) for each in pair], complex)
-        if abs((axes[0] * axes[1].conjugate()).imag) != 1:
+        if abs(wedge(*axes)) != 1:  # Their names do not point along a row and a column.
             axes = np.array([1, 1j])
         found = _coordinates(skeleton, pair)
         if found:
@@ -192,6 +193,8 @@ def _tour(skeleton: Skeleton, *, closed: bool) -> list[int]:
     if max(degrees) > 2 or closed != (min(degrees) == 2):
         return []
     order = skeleton.nearest_first([degrees.index(min(degrees))])
+    if len(order) < skeleton.count:
+        return []
     if closed:  # The search went round both ways at once.
         return [order[0], *order[1::2], *reversed(order[2::2])]
     return order

@@ -22,6 +22,7 @@ from cayley.pictures.layouts.geometry import (
     comfortable_gap,
     in_unit_disc,
     isometries,
+    laplacian,
     nearest,
     polygon,
     upright,
@@ -35,7 +36,7 @@ MOST_OPENED = 120
 """Up to this many vertices, other embeddings and outer faces are tried too."""
 OUTER_FACES = 4
 """How many of the largest faces are tried as the outer one."""
-CRUSHED = 0.2
+CRAMPED = 0.2
 """With less than this share of a comfortable gap between vertices, another start is tried."""
 ROOMY_START = 0.15
 """Tutte's drawing is reweighted until its vertices are this share of a comfortable gap apart."""
@@ -48,6 +49,7 @@ GRID_RELAXATIONS = 3
 GRID_AXES = (1, 1.7j)
 """Chrobak and Payne's triangle is twice as wide as high, and this makes it equilateral."""
 ROOMINESS_DIGITS = 5
+"""Relaxed drawings that agree to so many digits are the same, and the first is taken."""
 SHRINKING = 0.8
 """How much of a ball's growth beyond the plane's is met by making its rim smaller."""
 
@@ -62,7 +64,7 @@ def planar(skeleton: Skeleton) -> Placement | None:
         return None
     drafts = _drafts(skeleton, plan)
     drawings = [relaxed(points, edges, faces) for points, faces in drafts]
-    if max(map(roominess, drawings)) < CRUSHED:
+    if max(map(roominess, drawings)) < CRAMPED:
         # Tutte's drawing shrinks exponentially where cycles nest, but one on a grid cannot.
         drawings += [_from_grid(skeleton.count, edges, faces) for _, faces in drafts]
     best = max(drawings, key=lambda points: round(roominess(points), ROOMINESS_DIGITS))
@@ -134,11 +136,9 @@ def _tutte(count: int, faces: Faces) -> Points:
     pinned = np.zeros((total, 2))
     pinned[rim] = as_positions(polygon(len(rim)).conj())
     for _ in range(int(np.clip(REWEIGHTING_EFFORT / int(total) ** 3, 1, MOST_REWEIGHTINGS))):
-        laplacian = np.zeros((total, total))
-        laplacian[tails, heads] = laplacian[heads, tails] = -weights
-        np.fill_diagonal(laplacian, -laplacian.sum(axis=1))
-        laplacian[rim] = np.eye(total)[rim]
-        points = as_points(np.linalg.solve(laplacian, pinned).astype(float))
+        system = laplacian(total, edges, weights)
+        system[rim] = np.eye(total)[rim]
+        points = as_points(np.linalg.solve(system, pinned).astype(float))
         if nearest(points[:count]).min() > ROOMY_START * comfortable_gap(count):
             break
         # Any positive weights keep it flat, so where it is crushed the long edges can pull harder.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cayley.pictures.layouts.embedding import MOST_EMBEDDED, embedding
-from cayley.pictures.layouts.geometry import DIGITS, Points, nearest
+from cayley.pictures.layouts.geometry import DIGITS, Points, nearest, on_circle
 from cayley.pictures.layouts.layers import grouped
 from cayley.pictures.layouts.placement import Placement
 from cayley.pictures.layouts.skeleton import NOWHERE, Skeleton
@@ -54,7 +54,7 @@ def _circles(depths: Ints, turns: Floats) -> list[Ints]:
 
 def _on_circles(depths: Ints, circles: list[Ints], turns: Floats) -> Placement:
     radii = np.cumsum([0, *np.geomspace(1, LAST_STEP, len(circles) - 1)])
-    points = radii[depths] * np.exp(2j * np.pi * turns)
+    points = radii[depths] * on_circle(turns)
     gaps = nearest(points)
     least = np.minimum.accumulate([gaps[circle].min() for circle in circles])
     full = min(1, radii[-1] / FULL_SIZES)
@@ -70,7 +70,7 @@ def shells(skeleton: Skeleton) -> Placement:
     for circle in circles[1:]:
         lanes = int(np.ceil(len(circle) / (2 * np.pi * inner)))
         radii = inner + np.arange(len(circle)) % lanes
-        points[circle] = radii * np.exp(2j * np.pi * _evenly_spaced(turns[circle]))
+        points[circle] = radii * on_circle(_evenly_spaced(turns[circle]))
         inner += lanes - 1 + gap
     return Placement.at(points, remarks=("a band for each distance from the centre",))
 

@@ -10,13 +10,27 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cayley.pictures.layouts.automorphisms import (
+    displacements,
+    equal_orbits,
+    involutions_in,
+    mirrors_for,
+)
 from cayley.pictures.layouts.clutter import clutter, clutter_of_moving
-from cayley.pictures.layouts.geometry import DIGITS, Points, comfortable_gap, in_unit_disc, upright
+from cayley.pictures.layouts.geometry import (
+    DIGITS,
+    Points,
+    comfortable_gap,
+    in_unit_disc,
+    on_circle,
+    upright,
+)
 from cayley.pictures.layouts.placement import Placement
 from cayley.pictures.layouts.skeleton import Skeleton
 from solvers.support.numbers import Floats, Ints
 
 MOST_ON_RINGS = 1000
+"""The distances between all pairs of vertices are needed."""
 EFFORT, EFFORT_SHARES = 2.5e7, 10
 """About how many pairs of edges are compared while rings are turned, which fixes the time taken,
 and among how many wheels that is shared."""
@@ -37,8 +51,12 @@ FIRST_MOVE, LAST_MOVE = 5, 1 / 8
 """How far a seat may move in the first and last sweep, in comfortable gaps."""
 NO_GAIN = 1e-2
 """A move must lessen the clutter by this, so that rounding decides nothing."""
-ROTATION, MIRROR = 0.7, 2.0
-"""A picture may have order^ROTATION times the clutter, and MIRROR times more if it has one."""
+ROTATION_ALLOWANCE = 0.7
+"""A picture may have the order of its rotation to this power times the clutter …"""
+MIRROR_ALLOWANCE = 2.0
+"""… and this many times more if it has a mirror."""
+MOST_MIRRORS = 2
+"""How many are tried with each rotation."""
 TWIST = 0.8
 """A rotation that swaps colours or reverses arrows counts as its order to this power."""
 LOWEST_ORDER = 2.5
@@ -48,7 +66,9 @@ LOWEST_ORDER = 2.5
 class Wheel:
     """Rings that turn together: vertex v lies at `seats[ring[v]] * spin[v]`.
 
-    Every method takes any number of drawings at once, as rows of seats.
+    Each row of `orbits` is a ring, in order round it. `mirror` is an automorphism to show as one,
+    and `worth` is the order that the rotation counts as. Every method takes any number of drawings
+    at once, as rows of seats.
     """
 
     def __init__(self, orbits: Ints, edges: Ints, mirror: Ints | None = None, worth: float = 1):
@@ -56,9 +76,9 @@ class Wheel:
         self.order = orbits.shape[1]
         self.edges = edges
         self.ring, place = np.divmod(np.argsort(orbits.ravel()), self.order)
-        self.spin = np.exp(2j * np.pi * place / self.order)
+        self.spin = on_circle(place / self.order)
         self.images = None if mirror is None else mirror[self.firsts]
-        self.allowance = worth**ROTATION * (1 if mirror is None else MIRROR)
+        self.allowance = worth**ROTATION_ALLOWANCE * (1 if mirror is None else MIRROR_ALLOWANCE)
         self.gap = comfortable_gap(orbits.size)
         self.random = np.random.default_rng(0)
         # The edges at one vertex of each ring stand for the rest.
@@ -139,7 +159,7 @@ class Wheel:
     def _scatter(self, *shape: int) -> Points:
         """Return random points of the unit disc."""
         radii, angles = self.random.random((2, *shape))
-        scattered: Points = np.sqrt(radii) * np.exp(2j * np.pi * angles)
+        scattered: Points = np.sqrt(radii) * on_circle(angles)
         return scattered
 
 
@@ -189,45 +209,28 @@ def untangled(skeleton: Skeleton, points: Points) -> Placement:
     return Placement.at(wheel.turned(in_unit_disc(points)[None], first_move=1)[0])
 
 
-def equal_orbits(permutation: Ints, order: int) -> Ints | None:
-    """Return the cycles of a permutation as rows, if all have this length."""
-    powers: list[Ints] = [np.arange(len(permutation))]
-    for _ in range(order - 1):
-        powers.append(permutation[powers[-1]])
-    table = np.transpose(powers)
-    orbits: Ints = table[table.min(axis=1) == table[:, 0]]
-    closes = (permutation[powers[-1]] == powers[0]).all()
-    return orbits if closes and orbits.size == len(permutation) else None
-
-
 def _wheels(skeleton: Skeleton) -> Iterator[Wheel]:
     """Yield unlike wheels, those of the highest orders first."""
-    vertices = np.arange(skeleton.count)
     automorphisms = skeleton.automorphisms
-    squares = np.take_along_axis(automorphisms, automorphisms, 1)
-    involutions = automorphisms[(squares == vertices).all(axis=1)]
+    involutions = involutions_in(automorphisms)
     orders = _orders(automorphisms)
     worths = orders.astype(float)
     worths[len(skeleton.translations) :] **= TWIST
-
-    def displacements(automorphism: Ints) -> tuple[int, ...]:
-        """Conjugate elements give the same picture, and move their vertices equally far."""
-        return tuple(sorted(skeleton.distances[vertices, automorphism].tolist()))
 
     seen = set()
     for row in np.argsort(-worths, kind="stable"):
         if worths[row] < max(2, worths.max() / LOWEST_ORDER):
             return
         rotation = automorphisms[row]
-        key = orders[row], displacements(rotation)
-        orbits = None if key in seen else equal_orbits(rotation, orders[row])
+        key = orders[row], displacements(rotation, skeleton.distances)
+        orbits = None if key in seen else equal_orbits(rotation)
         if orbits is None:
             continue
         seen.add(key)
-        mirrors = involutions[(rotation[involutions[:, rotation]] == involutions).all(axis=1)]
-        unlike = {displacements(mirror): mirror for mirror in mirrors}
+        mirrors = mirrors_for(rotation, involutions)
+        unlike = {displacements(mirror, skeleton.distances): mirror for mirror in mirrors}
         # Edges that cross a mirror cross their own images, so it should move vertices little.
-        for moved in sorted(filter(any, unlike), key=sum)[:2]:
+        for moved in sorted(unlike, key=sum)[:MOST_MIRRORS]:
             yield Wheel(orbits, skeleton.whole_edges, unlike[moved], worths[row])
         yield Wheel(orbits, skeleton.whole_edges, None, worths[row])
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cayley.orbits.query import reachable
-from cayley.pictures.layouts.geometry import TOLERANCE, Points
+from cayley.pictures.layouts.geometry import TOLERANCE, Points, wedge
 from solvers.support.numbers import Flags, Ints
 
 NOWHERE = -1
@@ -216,7 +216,7 @@ class Skeleton:
         """Mirror a drawing if its first kind of directed arrow runs mostly anticlockwise."""
         for generator in self.generators:
             tails = np.flatnonzero(generator.forward != NOWHERE)
-            swept = (points[generator.forward[tails]] * points[tails].conj()).imag.sum()
+            swept = wedge(points[tails], points[generator.forward[tails]]).sum()
             if swept > TOLERANCE:
                 return -points.conj()
             if swept < -TOLERANCE:

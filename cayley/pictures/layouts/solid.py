@@ -13,6 +13,7 @@ from cayley.pictures.layouts.geometry import (
     TOLERANCE,
     as_points,
     clearances,
+    laplacian,
     nearest,
 )
 from cayley.pictures.layouts.placement import Geometry, Placement
@@ -122,11 +123,7 @@ def _spectral(skeleton: Skeleton) -> Floats | None:
     """
     if not DIMENSIONS < skeleton.count <= MOST_STRESSED:
         return None
-    tails, heads = skeleton.whole_edges.T
-    laplacian = np.zeros((skeleton.count, skeleton.count))
-    laplacian[tails, heads] = laplacian[heads, tails] = -1
-    np.fill_diagonal(laplacian, -laplacian.sum(axis=1))
-    values, vectors = np.linalg.eigh(laplacian)
+    values, vectors = np.linalg.eigh(laplacian(skeleton.count, skeleton.whole_edges))
     if np.append(values, np.inf)[DIMENSIONS + 1] - values[DIMENSIONS] < TOLERANCE:
         return None
     lowest = slice(1, DIMENSIONS + 1)

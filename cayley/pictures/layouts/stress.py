@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cayley.pictures.layouts.geometry import (
+    SHORTEST,
     Points,
     as_points,
     comfortable_gap,
@@ -25,13 +26,14 @@ NOISE = 1 / 20
 """In edges. It parts the vertices that are equally far from every pivot."""
 MOST_SPREAD, PUSHES, LEAST_GAP = 400, 12, 0.7
 """Up to so many vertices are pushed apart, so many times, to this share of a comfortable gap."""
-SHORTEST = 1e-9
 
 
 def stress(skeleton: Skeleton) -> Placement:
     """Place any graph, with its longest way across the page."""
     points = as_points(stressed(skeleton, 2))
-    return Placement.at(points * np.exp(-1j * np.angle((points**2).sum()) / 2))
+    # Squaring doubles each angle, so that points on opposite sides of the centre agree.
+    principal_axis = np.angle((points**2).sum()) / 2
+    return Placement.at(points * np.exp(-1j * principal_axis))
 
 
 def stressed(skeleton: Skeleton, dimensions: int) -> Floats:

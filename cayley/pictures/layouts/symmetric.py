@@ -8,6 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cayley.orbits.query import reachable
+from cayley.pictures.layouts.automorphisms import (
+    displacements,
+    involutions_in,
+    mirrors_for,
+    powers_of,
+)
 from cayley.pictures.layouts.clutter import roominess, score
 from cayley.pictures.layouts.geometry import TOLERANCE, as_points, nearest, polygon, upright
 from cayley.pictures.layouts.placement import Placement
@@ -16,11 +22,13 @@ from cayley.pictures.layouts.stress import majoriser, spread
 from solvers.support.numbers import Floats, Ints
 
 MOST_CORNERS = 6
+"""A board with more would not have equal edges."""
 MOST_SYMMETRIC = 300
 """Automorphisms are sought in graphs of up to this many vertices."""
 GUESSES, MOST_AUTOMORPHISMS = 12, 240
 """How many automorphisms are guessed at, and how many of their products are listed."""
 MOST_ROTATIONS = 8
+"""How many symmetries are drawn and compared, those of the highest orders first."""
 EFFORT, FEWEST_ROUNDS, MOST_ROUNDS = 1e6, 15, 60
 """How many pairs of vertices are compared for each rotation that is tried."""
 SMOOTHINGS, NOISE = 4, 0.1
@@ -106,18 +114,17 @@ def _actions(skeleton: Skeleton, dimensions: int) -> Iterator[Action]:
     """Yield unlike cyclic and dihedral groups of automorphisms, the largest first."""
     group = skeleton.translations if skeleton.is_cayley_graph else _automorphisms(skeleton)
     vertices = np.arange(skeleton.count)
-    is_involution = (np.take_along_axis(group, group, 1) == vertices).all(axis=1)
-    involutions = group[is_involution & (group != vertices).any(axis=1)]
-    # Conjugate elements give the same picture, and move their vertices equally far.
-    unlike = {np.sort(skeleton.distances[vertices, each]).tobytes(): each for each in group}
-    for powers in sorted(map(_powers, unlike.values()), key=len, reverse=True):
+    involutions = involutions_in(group)
+    unlike = {displacements(each, skeleton.distances): each for each in group}
+    for powers in sorted(map(powers_of, unlike.values()), key=len, reverse=True):
         rotation = powers[1 % len(powers)]
+        # What any power fixes lies on the axis, which in the plane has room for one vertex.
         on_axis = (powers[1:] == vertices).any(axis=0)
         if (rotation != vertices)[on_axis].any() or (dimensions == 2 and on_axis.sum() > 1):
             continue
         turns = _rotations(len(powers), dimensions)
-        inverting = (rotation[involutions[:, rotation]] == involutions).all(axis=1)
-        mirrors = [each for each in involutions[inverting] if not (each == powers).all(1).any()]
+        inverting = mirrors_for(rotation, involutions)
+        mirrors = [each for each in inverting if not (each == powers).all(axis=1).any()]
         if mirrors:
             mirror = min(mirrors, key=lambda each: skeleton.distances[vertices, each].sum())
             # In space this is half a turn about the x axis, which keeps vertices apart.
@@ -125,14 +132,6 @@ def _actions(skeleton: Skeleton, dimensions: int) -> Iterator[Action]:
             yield Action(np.vstack([powers, powers[:, mirror]]), np.vstack([turns, turns @ flip]))
         if len(powers) > 1:
             yield Action(powers, turns)
-
-
-def _powers(permutation: Ints) -> Ints:
-    """Return the powers of a permutation as rows, from the identity on."""
-    powers: list[Ints] = [np.arange(len(permutation))]
-    while (permutation[powers[-1]] != powers[0]).any():
-        powers.append(permutation[powers[-1]])
-    return np.array(powers)
 
 
 def _rotations(order: int, dimensions: int) -> Floats:

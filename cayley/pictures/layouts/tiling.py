@@ -19,7 +19,7 @@ import numpy as np
 
 from cayley.orbits.query import reachable
 from cayley.pictures.layouts.embedding import embedding
-from cayley.pictures.layouts.geometry import TOLERANCE, as_points
+from cayley.pictures.layouts.geometry import DIGITS, TOLERANCE, as_points
 from cayley.pictures.layouts.placement import Geometry, Placement
 from cayley.pictures.layouts.skeleton import NOWHERE, Skeleton
 from solvers.support.numbers import Floats, Ints
@@ -33,7 +33,9 @@ PLANARITY_SAMPLE = 100
 REGULAR = 0.7
 """Within the rim, this share of the darts must be there. Walls may take away the rest."""
 LONGEST_RELATOR = 1000
+"""A face with more sides is as good as endless."""
 BISECTIONS = 60
+"""Enough to find the length of an edge to the last bit."""
 MIRROR = np.diag([1.0, -1.0, 1.0])
 
 
@@ -168,9 +170,14 @@ def _tiling_by(darts: Darts) -> Tiling | None:
     for scheme, sides in candidates[:MOST_TRIED]:
         curvature, moves = _isometries(darts, scheme, _shortened(sides, darts.radius))
         frames = _frames(darts, moves) if _closes(darts.relators, moves) else None
-        if frames is not None:
+        if frames is not None and _are_distinct(frames[:, :, 2]):
             return Tiling(curvature, frames[:, :, 2])
     return None
+
+
+def _are_distinct(positions: Floats) -> bool:
+    """A graph that only covers a tiling closes every cycle too, but lies over itself."""
+    return len(np.unique(positions.round(DIGITS), axis=0)) == len(positions)
 
 
 def _shortened(sides: list[float], radius: int) -> list[float]:

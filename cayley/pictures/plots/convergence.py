@@ -1,6 +1,7 @@
 """Plots of how an answer is approached: a planner's by round, and a walk's by step."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,17 +21,19 @@ from solvers.mdp.model import AGENT
 from solvers.mdp.result import Result
 from solvers.planning.solution import Solution
 from solvers.planning.tracing import Round
-from solvers.support.errors import InputError
-from solvers.support.numbers import Floats, Number
+from solvers.support.errors import InputError, shorten
+from solvers.support.numbers import Floats, Number, proportion
 
 __all__ = ["plot_mixing", "plot_rounds"]
 
 Distances: TypeAlias = Sequence[Number] | Floats
 
 MOST_COLUMNS, LONGEST_ACTION = 30, 14
+"""A larger table has no room for text, nor a cell for more of an action's characters."""
 CELL, MARGINS, SMALLEST, LARGEST = (1, 0.65), (2, 1.2), (5, 2.5), (14, 9)
 """The sizes of a table of rounds, in inches."""
 MOST_DOTS = 40
+"""On a longer curve, a dot for each step would only thicken the line."""
 HIGHEST_DISTANCE = 1.03
 """A little over 1, so that the first dot is whole."""
 DOT, MIXED_DOT, NOTE_OFFSET = 4, 7, (5, 6)
@@ -106,7 +109,8 @@ def plot_rounds(
 def _columns(solution: Result, states: Sequence[Any] | None) -> list[int]:
     assert solution.model is not None
     if states is not None:
-        columns = [solution.states.index(state) for state in states]
+        listed = [states] if isinstance(states, str) else states
+        columns = [solution.states.index(state) for state in listed]
     else:
         columns = np.flatnonzero(solution.model.turn == AGENT).tolist()
         if len(columns) <= MOST_COLUMNS:
@@ -151,14 +155,15 @@ def plot_mixing(
     >>> [text.get_text() for text in plot_mixing([0.9, 0.5, 0.2, 0.1]).axes[0].texts]
     ['step 2']
     """
+    has_names = isinstance(distances, Mapping)
     named = distances if isinstance(distances, Mapping) else {"": distances}
+    curves = {name: _checked_distances(each) for name, each in named.items()}
+    if distance is not None:
+        distance = float(proportion(distance, "distance"))
     ax = chart(ax)
     handles = []
     captions = []
-    for (name, each), color in zip(named.items(), palette(len(named)), strict=True):
-        curve = np.array(each, float)
-        if curve.ndim != 1 or not len(curve):
-            raise InputError("distances must be a list with one number for each step.")
+    for (name, curve), color in zip(curves.items(), palette(len(curves)), strict=True):
         handles += ax.plot(curve, color=color, lw=2, marker="o" * (len(curve) <= MOST_DOTS), ms=DOT)
         captions.append(fitted(name, LONGEST_CAPTION, 1))
         if distance is None or not (curve <= distance).any():
@@ -167,16 +172,26 @@ def plot_mixing(
         ax.plot([step, step], [0, curve[step]], color=color, lw=1, ls=":")
         ax.plot(step, curve[step], "o", color=color, mfc=theme_of(ax).paper, ms=MIXED_DOT, mew=2)
         captions[-1] += f", mixed at step {step:,}"
-        if named is not distances:  # Among several curves, it would cross one.
-            spot = step, float(distance)
+        if not has_names:  # Among several curves, it would cross one.
+            spot = step, distance
             ax.annotate(
                 f"step {step:,}", spot, NOTE_OFFSET, textcoords="offset points", color=color
             )
     if distance is not None:
-        ax.axhline(float(distance), color=theme_of(ax).grey, lw=1, ls="--", zorder=0)
+        ax.axhline(distance, color=theme_of(ax).grey, lw=1, ls="--", zorder=0)
     ax.set(xlabel="step", ylabel="total-variation distance", ylim=(0, HIGHEST_DISTANCE))
     ax.set_xlim(left=0)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=ROUND_STEPS))
-    if named is distances:
+    if has_names:
         legend(ax, handles, captions)
     return finish(ax, title, path)
+
+
+def _checked_distances(given: Any) -> Floats:
+    is_list = isinstance(given, Sequence | np.ndarray) and np.iterable(given)
+    if not (is_list and len(given) and all(isinstance(each, Real) for each in given)):
+        raise InputError(
+            "distances must be a list with one number for each step, as total_variation gives, "
+            f"and not {shorten(repr(given))}."
+        )
+    return np.array(given, float)

@@ -1,7 +1,7 @@
 """Learning curves."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,7 +17,7 @@ from cayley.pictures.text import fitted, literal
 from solvers.learning.estimate import Estimate
 from solvers.mdp.model import AGENT
 from solvers.mdp.result import Result
-from solvers.support.errors import InputError, unknown
+from solvers.support.errors import InputError, shorten, unknown
 from solvers.support.numbers import Floats
 
 __all__ = ["plot_learning"]
@@ -25,6 +25,7 @@ __all__ = ["plot_learning"]
 Runs: TypeAlias = Estimate | Sequence[Estimate]
 
 BAND = (0.1, 0.5, 0.9)
+"""The quantiles of the band's lower edge, of the curve and of the upper edge."""
 BAND_OPACITY = 0.18
 MOST_POINTS = 200
 """Returns and lengths are averaged over blocks of episodes, to at most so many points."""
@@ -80,7 +81,9 @@ def plot_learning(
     """
     subject = _subject(show, exact, state)
     named = runs if isinstance(runs, Mapping) else {"median": runs}
-    groups = [list(each) if isinstance(each, Sequence) else [each] for each in named.values()]
+    groups = [
+        list(each) if isinstance(each, Sequence | Iterator) else [each] for each in named.values()
+    ]
     ax = chart(ax)
     theme = theme_of(ax)
     handles: list[Any] = []
@@ -134,8 +137,12 @@ def _add_band(ax: Axes, curves: list[Curve], color: str) -> list[Any]:
 
 
 def _curve(run: object, show: str, exact: Result | None, state: Any) -> Curve:
-    if not isinstance(run, Estimate) or (show == "values" and not run.checkpoints):
-        raise InputError("A learning curve needs learners' results. For values, give checkpoints=.")
+    if not isinstance(run, Estimate):
+        raise InputError(f"A learning curve needs learners' results, not {shorten(repr(run))}.")
+    if show == "values" and not run.checkpoints:
+        raise InputError(
+            'This run kept no values. Give the learner checkpoints=, or show="returns".'
+        )
     if show in PER_EPISODE:
         return _by_episode(run, run.returns if show == "returns" else run.lengths)
     episodes = np.array([each.episodes for each in run.checkpoints], float)
@@ -158,7 +165,10 @@ def _errors(run: Estimate, table: Floats, exact: Result) -> Floats:
         counted &= exact.model.turn[: len(truth)] == AGENT
     places = list(range(table.shape[1]))
     if run.states is not exact.states:
-        places = [exact.states.index(run.states.element(index)) for index in places]
+        try:
+            places = [exact.states.index(run.states.element(index)) for index in places]
+        except InputError as error:
+            raise InputError(f"exact is the solution of another task. {error}") from None
     estimates = np.where(np.isnan(table), run.initial_value, table)
     met = ((estimates - truth[places])[:, counted[places]] ** 2).sum(axis=1)
     # With symmetry on one side only, a class of the one is many states of the other.

@@ -88,6 +88,7 @@ def overview(
     behind.spines["top"].set_visible(False)
     bars = _bars(behind, layers, what, theme_of(ax).tint(BACKGROUND_INK))
     ax.set(zorder=behind.get_zorder() + 1, facecolor="none", ylabel="value")
+    # Matching vertices to a solution is slow, and needless where it is the graph's own.
     is_own = isinstance(graph, CayleyGraph) and states_of(solution) is graph.model.states
     overlay = None if is_own else Overlay(diagram_of(graph), solution)
     values = np.asarray(overlay.values if overlay else solution.values, float)[layers.order]

@@ -28,9 +28,11 @@ NO_ACTION = -1
 LIGHT = 0.55
 """How far towards white a cell's colour is taken, so that dark text can be read on it."""
 MOST_KEYS, MOST_ROW_NAMES = 20, 12
+"""How many actions fit in the legend of a table, and beside the rows of dots."""
 CELL_TEXT = {"width": 14, "lines": 3}
 READING_ORDER = "←↖↑↗↙↓↘→"
 FEW_DOTS, LARGE_DOT, SMALL_DOT = 40, 7, 4
+"""Up to so many states get large dots. Their sizes are in points."""
 BELOW_THE_AXES = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "ncols": 2}
 ROW_MARGIN = 0.02
 

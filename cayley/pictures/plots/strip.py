@@ -22,8 +22,11 @@ from cayley.tasks.specification import Specification
 from solvers.support.errors import LimitError
 
 MOST_STATES = 300
+"""On the widest page, more would be under half an inch across."""
 LONGEST_ROW, PAGE_SHAPE = 7, 1.7
 """A longer route is folded into rows, to about this width for its height."""
+MOST_LINES = 7
+"""Of a state's text."""
 PANEL, WIDEST_PAGE, TITLE_ROOM = 1.3, 14, 0.4
 """In inches."""
 ARROW, ROW_GAP, ARROW_MARGIN = 0.5, 0.2, 0.06
@@ -63,7 +66,7 @@ def strip(route: Route, ax: Axes | None, width: float | None) -> Axes:
             inset.set_axis_off()
             route.task.picture(element, inset)
         else:
-            text = fitted(texts[number], lines=LONGEST_ROW)
+            text = fitted(texts[number], lines=MOST_LINES)
             _write(ax, text, left + 1 / 2, bottom + 1 / 2, panel, "center")
         if number < len(route.actions):
             _arrow(

@@ -1,5 +1,6 @@
 """What the plots of values and of policies share: the states' places, and tables of cells."""
 
+import sys
 from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
@@ -29,9 +30,11 @@ MOST_TEXTS, MOST_CELLS, SPARSEST = 400, 4_000_000, 4
 CELL, LARGEST_TABLE, LEAST_TABLE, TABLE_MARGINS = 0.75, (9, 5.5), (2, 1), (1.7, 1)
 """In inches."""
 MOST_TICKS, TICK_FONT, LONGEST_TICK = 16, 10, 20
+"""Up to so many rows or columns are each named, in so many points and characters."""
 CELL_FILL, TEXT_MARGINS = 0.88, (0.5, 0.3)
 """The share of a cell that its text may take, with margins of so many font sizes."""
 CELL_FONTS = (5, 13)
+"""In points. Text that would be smaller is left out."""
 COLOR_BAR: dict[str, Any] = {"label": "value", "fraction": 0.05, "pad": 0.03}
 
 
@@ -65,6 +68,8 @@ class Places(NamedTuple):
 def places_of(solution: Result, place: Place | None) -> Places:
     """Return where the user's function puts the states, or else where their elements do."""
     check_result(solution)
+    if place is not None and not callable(place):
+        raise InputError(f"place must be a function of the element, not {shorten(repr(place))}.")
     states = solution.states
     count = len(solution.values)
     found: dict[tuple[Any, ...], int] = {}
@@ -72,8 +77,10 @@ def places_of(solution: Result, place: Place | None) -> Places:
         given = place(states.element(index)) if place else states.element(index)
         if given is None:
             continue
+        if isinstance(given, np.ndarray):
+            given = given.tolist()
         spot = tuple(given) if isinstance(given, tuple | list) else (given,)
-        if len(spot) not in (1, 2) or not all(isinstance(each, Real) for each in spot):
+        if len(spot) not in (1, 2) or not all(map(_is_finite, spot)):
             if place is None and count <= MOST_LISTED:
                 return Places(np.array(by_label(states, range(count))), np.zeros((count, 0)))
             raise InputError(
@@ -90,6 +97,10 @@ def places_of(solution: Result, place: Place | None) -> Places:
         raise InputError("place must give an (x, y) to some states, or else an x, and not both.")
     spots = sorted(found)
     return Places(np.array([found[spot] for spot in spots]), np.array(spots, float))
+
+
+def _is_finite(coordinate: object) -> bool:
+    return isinstance(coordinate, Real) and abs(coordinate) < sys.float_info.max
 
 
 def by_label(states: States, indices: Sequence[int]) -> list[int]:
@@ -148,9 +159,9 @@ def name_columns(ax: Axes, states: States, indices: Sequence[int]) -> None:
 
 def name_axes(ax: Axes, names: Sequence[str]) -> None:
     """Give the axes the user's names."""
-    if isinstance(names, str) or len(names) > 2:
+    if not isinstance(names, list | tuple) or len(names) > 2:
         raise InputError(
             f"axis_names must be a list of up to two names, not {shorten(repr(names))}."
         )
-    for axis, name in zip((ax.xaxis, ax.yaxis), names, strict=False):
+    for axis, name in zip((ax.xaxis, ax.yaxis), map(str, names), strict=False):
         axis.set_label_text(name, **literal(name))

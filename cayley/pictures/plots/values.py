@@ -25,6 +25,7 @@ __all__ = ["plot_values"]
 BAR_ROOM, WIDEST_CHART = 0.3, 14
 """In inches."""
 FEW_BARS, MOST_DOTS = 12, 200
+"""Up to so many bars have room for large numbers, and so many states on a curve for a dot."""
 SURFACE_SIZE, SURFACE_VIEW = (6, 4.8), (28, -52)
 """In inches; and the elevation and azimuth from which Sutton and Barto show blackjack."""
 SURFACE_BOX = {"aspect": (1, 1, 0.55), "zoom": 0.9}

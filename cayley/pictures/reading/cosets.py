@@ -10,6 +10,7 @@ import numpy as np
 from cayley.pictures.notation import typeset_word
 from cayley.pictures.reading.diagram import Diagram, TaskDiagram
 from cayley.words.alphabet import inverse, is_sympy_word
+from cayley.words.statements import items
 from solvers.support.errors import InputError, shorten
 from solvers.support.numbers import Ints
 
@@ -33,7 +34,9 @@ def partition(diagram: Diagram, words: Iterable[Any] | str) -> LeftCosets:
             "vertex_colors can colour any graph."
         )
     alphabet = diagram.space.alphabet
-    listed = [words] if isinstance(words, str) or is_sympy_word(words) else words
+    listed = [words] if is_sympy_word(words) else words
+    if isinstance(words, str):
+        listed = items(words)
     if not isinstance(listed, Iterable):
         raise InputError(f"cosets must be a list of words, not {shorten(repr(words))}.")
     if not alphabet.invertible:

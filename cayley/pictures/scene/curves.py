@@ -5,7 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cayley.pictures.layouts.geometry import DIGITS, TOLERANCE, Points, as_points, as_positions
+from cayley.pictures.layouts.geometry import (
+    DIGITS,
+    TOLERANCE,
+    Points,
+    as_points,
+    as_positions,
+    on_circle,
+)
 from cayley.pictures.reading.links import Link
 from cayley.pictures.scene.boxes import Boxes
 from solvers.support.numbers import Flags, Floats, Ints
@@ -25,7 +32,7 @@ CLEARANCE, LEAST_CLEARANCE = 0.25, 1.5
 """A line should miss a vertex by this share of its radius, and so many points more."""
 BENDS, BEND_COST = np.append(0, np.outer(np.geomspace(0.02, 0.3, 9), [1, -1])), 0.4
 """The bends to try, as shares of a line's length, and their cost against that of a collision."""
-LOOP_WAYS = 1j * np.exp(2j * np.pi * np.arange(48) / 48)
+LOOP_WAYS = 1j * on_circle(np.arange(48) / 48)
 OUTWARD, SQUARELY, AT_THE_WALL = 0.05, 0.1, 0.3
 """Besides room, a loop likes to point outward, along an axis, and the way of its move."""
 STRAIGHT = 0.99

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cayley.pictures.layouts.geometry import DIGITS, as_points, as_positions
+from cayley.pictures.layouts.geometry import DIGITS, as_points, as_positions, on_circle
 from cayley.pictures.scene.boxes import Boxes
 from solvers.support.numbers import Flags, Floats
 
@@ -12,7 +12,7 @@ VERTEX_GAP, TEXT_GAP, INK_GAP = 0.5, 1, (1.5, 0.5)
 """Text keeps so many points from vertices and other text, and if it can from lines."""
 ON_A_LINE, PER_DOT, CROWDING_RANGE = 2, 0.1, 5
 """The cost of covering any line and each sample of one, and how far in points a vertex repels."""
-WAYS = as_positions(1j * np.exp(2j * np.pi * np.arange(24) / 24))
+WAYS = as_positions(1j * on_circle(np.arange(24) / 24))
 NEAR, FARTHER, RAY_STEPS = 1.5, 4, 64
 """Text is tried at this gap from its vertex and so much farther, on rays of so many steps."""
 OUTWARD = 0.1

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from cayley.orbits.machines import WORD_BITS
 from cayley.routes.permutation.bounds import Bonds
 from cayley.routes.permutation.lanes import Lanes, Pruning, Tree, mark, search
 from cayley.routes.permutation.puzzle import Bracket, Puzzle, whole_bounds
@@ -35,7 +36,6 @@ FILTER_BITS = 14 << 30
 """The size of all the filters together: 1.75 GiB."""
 MOST_FILTERS = 64
 """Where more would fit, words multiply so slowly that building each from nothing would not pay."""
-WORD_BITS = 64
 
 
 class Deepening:

@@ -75,3 +75,16 @@ def test_matrices_as_a_subgroup():
 def test_bad_subgroups(define, error, message):
     with pytest.raises(error, match=message):
         define()
+
+
+@pytest.mark.parametrize(
+    ("cosets", "index"),
+    [
+        (lambda: presentation("<a, b | a^2, b^4, (ab)^3>", "a, [a, b^2]"), 6),
+        (lambda: permutations(S4, subgroup="(0, 1), (2, 3)"), 6),
+        (lambda: permutations(S4, subgroup="a, b^2"), 3),
+        (lambda: matrices(SHEARS, 5, subgroup="a, (a b^-1 a)^2"), 12),
+    ],
+)
+def test_a_subgroup_may_be_one_text_with_commas(cosets, index):
+    assert len(Task(cosets()).expand()) == index

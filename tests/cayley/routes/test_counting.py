@@ -128,3 +128,10 @@ def test_a_puzzle_with_no_chain_is_refused_without_a_count(monkeypatch):
     monkeypatch.setattr(frontier, "count_layers", None)
     with pytest.raises(LimitError, match="more than"):
         gallery.cube(14).size()
+
+
+def test_one_goal_leaves_an_infinite_group_infinite_but_may_shut_in_a_coset():
+    assert Task("<a, b |>", terminal="ab").size() == math.inf
+    # The cosets of <a> in the infinite dihedral group are a ray, which b cuts.
+    ray = cayley.presentation("<a, b | a^2, b^2>", subgroup="a")
+    assert Task(ray, start="e", terminal="b").size() == 2

@@ -16,9 +16,10 @@ from cayley.groups.presented.problem import (
     as_word,
     inverse_letter,
 )
-from cayley.groups.presented.spaces.stepping import KEY_BITS, FormWorkspace
+from cayley.groups.presented.spaces.stepping import FormWorkspace
 from cayley.groups.presented.spaces.words import WordSpace
 from cayley.limits import LIMITS
+from cayley.orbits.machines import WORD_BITS
 from cayley.orbits.packing import Codec, Packable, lay_out
 from cayley.words.syllables import Word, length
 from solvers.support.errors import LimitError
@@ -122,7 +123,7 @@ class NormalFormSpace(WordSpace, Packable):
     ) -> Iterator[tuple[Codec, Any]]:
         spelled = list(map(self.effect, moves))
         bits = len(self.codes.letters).bit_length()
-        per_word = KEY_BITS // bits
+        per_word = WORD_BITS // bits
         reach = max(map(len, roots)) + depth * max(map(len, spelled))
         width = -(-reach // per_word)
         if not 0 < width <= _WIDEST_FIRST_KEY:

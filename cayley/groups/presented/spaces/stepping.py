@@ -8,12 +8,11 @@ form in `machine.forms.letters[:size]` by a letter, in place. It returns the new
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from cayley.orbits.machines import at
+from cayley.orbits.machines import WORD_BITS, at
 from solvers.support.jit import helper
 from solvers.support.numbers import Ints
 
 NO_ROOM = -1
-KEY_BITS = 64
 
 _FREE_STEPS = 24
 """The steps for each edge that use no fuel: more than an edge takes where forms are short."""
@@ -48,7 +47,7 @@ def _read_letters(forms: FormWorkspace, start: int, stop: int) -> None:
 @helper
 def _unpack(forms: FormWorkspace, keys: Ints, start: int, width: int, kept: int) -> int:
     """Read a key from letter `kept` on, and return its number of letters."""
-    per_word = KEY_BITS // forms.bits
+    per_word = WORD_BITS // forms.bits
     mask = (1 << forms.bits) - 1
     word, place = divmod(kept, per_word)
     size = kept
@@ -71,7 +70,7 @@ def _unpack(forms: FormWorkspace, keys: Ints, start: int, width: int, kept: int)
 @helper
 def _pack_word(forms: FormWorkspace, old: int, word: int, kept: int, size: int) -> int:
     """Return one word of the key for a form that starts with `kept` letters of an old one."""
-    per_word = KEY_BITS // forms.bits
+    per_word = WORD_BITS // forms.bits
     begin = word * per_word
     same = min(max(kept - begin, 0), per_word)
     if same == per_word:
@@ -87,7 +86,7 @@ def stepper(append: Callable[[Any, int, int], tuple[int, int, int]]) -> Callable
 
     def step(machine, keys, first, last, width, moves, out, scratch):  # type: ignore[no-untyped-def]
         forms = machine.forms
-        room = width * (KEY_BITS // forms.bits)
+        room = width * (WORD_BITS // forms.bits)
         fuel = forms.fuel[0]
         for key in range(first, last):
             kept = 0

@@ -10,6 +10,7 @@ import pytest
 
 import cayley
 from cayley import Task, gallery
+from solvers import InputError
 from tests.drawn import clearance, crossings, keeps, segments, spacing
 
 # Each with the order of the rotation of its polyhedron about the largest face.
@@ -244,3 +245,8 @@ def test_each_layout_can_be_named(method):
 def test_a_layout_that_does_not_apply_is_refused(method, message):
     with pytest.raises(ValueError, match=message):
         cayley.layout(placed(OTHERS[0])[0], method)
+
+
+def test_cells_refuses_paths_that_are_not_joined():
+    with pytest.raises(InputError, match="connected grid"):
+        cayley.layout(nx.disjoint_union(nx.path_graph(3), nx.path_graph(2)), "cells")

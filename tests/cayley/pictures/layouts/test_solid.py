@@ -72,3 +72,8 @@ def test_positions_in_space_may_be_given():
     graph = Task("A4").expand()
     ax = cayley.draw(graph, layout=cayley.layout(graph, "solid")).axes[0]
     assert any(each.get_gid() == "faces" for each in ax.collections)
+
+
+def test_a_graph_that_covers_a_polyhedron_is_not_folded_onto_it():
+    points = solid(cayley.gallery.hanoi(3).expand())
+    assert len(np.unique(points.round(3), axis=0)) == 27

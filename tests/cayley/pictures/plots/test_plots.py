@@ -101,3 +101,25 @@ def test_a_route_is_a_strip_of_its_states():
     assert [text for text in texts(ax) if text] == ["F₃"]
     with pytest.raises(ValueError, match="cannot show layout"):
         cayley.draw(route, layout="solid")
+
+
+def test_what_is_no_curve_of_distances_is_refused(walk):
+    for wrong in walk, solvers.solve(walk), "abc", [], [[0.5]], np.array(0.5), {"walk": walk}:
+        with pytest.raises(solvers.InputError, match="one number for each step"):
+            cayley.plot_mixing(wrong)
+    assert texts(cayley.plot_mixing([0.9, 0.5, 0.1], distance="1/2")).count("step 1") == 1
+
+
+def test_a_place_may_be_an_array_and_must_be_finite():
+    solution = solvers.solve(gallery.gridworld().expand())
+    assert table(cayley.plot_values(solution, place=np.array))[1, 2] == "−3"
+    with pytest.raises(solvers.InputError, match="no place"):
+        cayley.plot_values(solution, place=lambda cell: (math.nan, 4 * cell[0] + cell[1]))
+    with pytest.raises(solvers.InputError, match="function of the element"):
+        cayley.plot_values(solution, place={(0, 0): (0, 0)})
+
+
+def test_a_learning_curve_refuses_the_solution_of_another_task(walk):
+    run = solvers.q_learning(gallery.gridworld().expand(), episodes=4, checkpoints=2)
+    with pytest.raises(solvers.InputError, match="another task"):
+        cayley.plot_learning(run, solvers.solve(walk))
