@@ -75,7 +75,8 @@ def check_size(graph: Drawable) -> None:
     if len(graph) > MOST_PLACED:
         raise LimitError(
             f"A layout takes up to {MOST_PLACED:,} vertices, and this graph has {len(graph):,}. "
-            "Expand it with a radius, or draw it with no layout to see it by distance."
+            "Expand it with a radius, or see it by distance: draw it with no layout, as a figure "
+            "and not as a web page or TikZ."
         )
 
 

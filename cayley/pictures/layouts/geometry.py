@@ -47,7 +47,8 @@ def as_points(positions: Floats) -> Points:
 
 def on_circle(turns: Floats) -> Points:
     """Return the points of the unit circle so many turns anticlockwise from the x axis."""
-    return np.exp(2j * np.pi * turns)
+    points: Points = np.exp(2j * np.pi * turns)
+    return points
 
 
 def wedge(one: Any, other: Any) -> Any:

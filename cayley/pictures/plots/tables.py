@@ -1,6 +1,6 @@
 """What the plots of values and of policies share: the states' places, and tables of cells."""
 
-import sys
+import math
 from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any, NamedTuple, TypeAlias
@@ -100,7 +100,7 @@ def places_of(solution: Result, place: Place | None) -> Places:
 
 
 def _is_finite(coordinate: object) -> bool:
-    return isinstance(coordinate, Real) and abs(coordinate) < sys.float_info.max
+    return isinstance(coordinate, Real) and math.isfinite(coordinate)
 
 
 def by_label(states: States, indices: Sequence[int]) -> list[int]:

@@ -23,7 +23,9 @@ from solvers.support.errors import InputError, shorten, unknown
 from solvers.support.numbers import Ints, number
 
 SLIP_ROUNDING = 1e-12
+"""Chances that differ by less are one chance, added up in two ways."""
 LARGEST_COORDINATE = 1 << 31
+"""Larger numbers are no row or column, and their products would overflow."""
 
 
 @runtime_checkable
@@ -202,12 +204,10 @@ class TaskDiagram(Diagram):
         keys = model.rule[self.sources].astype(np.int64) * len(self.words) + numbers
         _, samples, self.usage = np.unique(keys, return_index=True, return_inverse=True)
         rows = {vertex: _usages(graph, vertex) for vertex in set(self.sources[samples].tolist())}
-        self.usages = [
-            rows[self.sources[arrow]][
-                self.targets[arrow], graph.dynamics.moves[numbers[arrow]].name
-            ]
-            for arrow in samples
-        ]
+        self.usages = []
+        for arrow in samples:
+            move = graph.dynamics.moves[numbers[arrow]].name
+            self.usages.append(rows[self.sources[arrow]][self.targets[arrow], move])
 
     def vertex(self, state: Any) -> int:
         try:

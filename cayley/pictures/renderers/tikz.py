@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,16 @@ from cayley.pictures.renderers import tex
 from cayley.pictures.renderers.insets import Stroke, traced
 from cayley.pictures.scene import frame as spacing
 from cayley.pictures.scene.compose import Scene
-from cayley.pictures.scene.marks import DASHES, HOLLOW_RIM, Areas, Caption, Key, Lines
+from cayley.pictures.scene.marks import (
+    DASHES,
+    HEAD_INSET,
+    HEAD_WIDTH,
+    HOLLOW_RIM,
+    Areas,
+    Caption,
+    Key,
+    Lines,
+)
 from cayley.pictures.text import LINE, OVER
 from solvers.mdp.model import CHANCE, OPPONENT, TERMINAL
 from solvers.support.errors import LimitError
@@ -42,8 +52,6 @@ DOCUMENT = r"""% Compile this file as it is, or \input it in a document that loa
 """
 EMPHASES = {Emphasis.PASSED: "passed over", Emphasis.TIED: "equally good", Emphasis.CHOSEN: "best"}
 TURNS = {TERMINAL: "terminal", CHANCE: "chance", OPPONENT: "opponent"}
-HEAD_WIDTH, HEAD_INSET = 0.72, 0.18
-"""Against a head's length, as in the other renderers."""
 BEND_HANDLE = 0.3915
 """The length of the handles of TikZ's `bend left`, against the line's."""
 LOOP_HANDLE = 0.7
@@ -51,7 +59,9 @@ LOOP_HANDLE = 0.7
 STRAIGHT = 0.5
 """In degrees. A line that bends less is drawn straight."""
 BAR_STOPS = 8
+"""TikZ shades between two colours, so the colour bar is made of so many pieces."""
 LONGEST_NAME = 24
+"""Of a node or a style, which is made from its label."""
 
 Options = dict[str, str]
 
@@ -104,8 +114,10 @@ class Writer:
             move: f"move {name}" if move else "edge line"
             for move, name in zip(moves, _identifiers(moves), strict=True)
         }
+        self.own_colors = {use.kind: use.color for use in reversed(diagram.usages) if use.kind}
+        """Each move's colour, as it is where nothing makes it pale."""
         for move, color in zip(scene.marks.lines.moves, scene.marks.lines.colors, strict=True):
-            self._color(self._own_color(move, color), self.moves[move].replace(" ", "-"))
+            self._color(self.own_colors.get(move, color), self.moves[move].replace(" ", "-"))
 
     def body(self) -> Iterator[str]:
         """Yield the rows, from the back of the picture to its front."""
@@ -120,29 +132,22 @@ class Writer:
             yield "% The places of the states, for what is drawn before them"
             for name, centre in zip(self.nodes, marks.vertices.boxes.centres, strict=True):
                 yield rf"\coordinate ({name}) at {_at(centre)};"
-        yield from (row for row, hidden in zip(lines, marks.lines.behind, strict=True) if hidden)
-        yield from (row for row, hidden in zip(nodes, behind, strict=True) if hidden)
+        yield from compress(lines, marks.lines.behind)
+        yield from compress(nodes, behind)
         for areas in marks.areas:
             if areas.raised:
                 yield from self._areas(areas)
         yield from self._lines(marks.route, "route")
         yield "% States"
-        yield from (row for row, hidden in zip(nodes, behind, strict=True) if not hidden)
+        yield from compress(nodes, ~behind)
         yield "% Moves"
-        yield from (
-            row for row, hidden in zip(lines, marks.lines.behind, strict=True) if not hidden
-        )
+        yield from compress(lines, ~marks.lines.behind)
         for inset in marks.insets:
             yield from self._inset(*traced(inset))
         yield "% Text"
         yield from (self._caption(each) for each in marks.captions if not self._is_in_node(each))
         yield "% The legend"
         yield from self._frame()
-
-    def _own_color(self, move: str, drawn: Floats) -> Any:
-        """Return a move's colour, as it is where nothing makes it pale."""
-        usages = self.scene.content.diagram.usages
-        return next((usage.color for usage in usages if move and usage.kind == move), drawn)
 
     def _color(self, color: Any, name: str | None = None) -> str:
         if not to_rgba(color)[-1]:
@@ -240,7 +245,7 @@ class Writer:
         """Give each move its own colour, and make the paler lines tints of that."""
         for line, (_, options) in enumerate(users):
             move = lines.moves[line]
-            color = self._own_color(move, lines.colors[line])
+            color = self.own_colors.get(move, lines.colors[line])
             own = self._color(color)
             if move and options["draw"] != own:
                 wanted = 1 - lines.colors[line, :-1]

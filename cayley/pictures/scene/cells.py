@@ -241,13 +241,11 @@ class Cells:
 
     def _letter(self, marks: Marks, scale: float) -> None:
         """Write S and G in the starts and the terminal states that hold nothing else."""
-        taken = {caption.inside for caption in marks.captions} | set(
-            marks.lines.ends[:, 0].tolist()
-        )
+        taken = {caption.inside for caption in marks.captions}
+        taken.update(marks.lines.ends[:, 0].tolist())
         letters = dict.fromkeys(self.diagram.starts.tolist(), ("S", START))
-        letters |= dict.fromkeys(
-            np.flatnonzero(self.diagram.turns == TERMINAL).tolist(), ("G", GOAL)
-        )
+        terminals = np.flatnonzero(self.diagram.turns == TERMINAL).tolist()
+        letters |= dict.fromkeys(terminals, ("G", GOAL))
         size = LETTER_SIZE * scale
         for vertex, (letter, color) in letters.items():
             if vertex not in taken and size >= SMALLEST_FONT and not self.rewards[vertex]:

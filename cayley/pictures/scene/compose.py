@@ -120,14 +120,13 @@ def _on_given_page(
 
 def _frame(content: Content, marks: list[Marks], title: str, font: float, width: float) -> Frame:
     fullest_first = sorted(marks, key=lambda each: -len(each.keys))
-    keys = {key.caption: key for each in fullest_first for key in each.keys}
+    by_caption = {key.caption: key for each in fullest_first for key in each.keys}
+    keys = marks[0].keys if len(marks) == 1 else list(by_caption.values())
     remarks = [*content.coloring.remarks, *marks[0].remarks, *content.remarks]
     missing = len(marks[0].unlabelled)
     if missing:
         remarks.append(f"no room for {missing:,} of the labels")
-    if len(marks) == 1:
-        return Frame(marks[0].keys, remarks, content.coloring.scale, title, font, width)
-    return Frame(list(keys.values()), remarks, content.coloring.scale, title, font, width)
+    return Frame(keys, remarks, content.coloring.scale, title, font, width)
 
 
 def _bounds(marks: list[Marks]) -> Floats:

@@ -31,7 +31,7 @@ ROUTE_MARGIN, ROUTE_WIDTHS = 3, 3.2
 
 def weights_for(spacings: Floats) -> Floats:
     """Return the width of plain lines between vertices that are so far apart."""
-    return np.clip(0.27 * np.sqrt(spacings) - 0.2, 0.3, 2.4)
+    return np.clip(0.27 * np.sqrt(spacings) - 0.2, 0.3, 2.4)  # In points, and fitted by eye.
 
 
 def styled(links: Sequence[Link], courses: Courses, weights: Floats, theme: Theme) -> Lines:

@@ -15,7 +15,9 @@ from solvers.support.numbers import Flags, Floats, Ints
 
 DASHES = (2.2, 1.3)
 """On and off, in widths of the line."""
-HEAD_SHAPE = np.array([[0.08, 0], [1, 0.36], [0.82, 0], [1, -0.36]])
+HEAD_WIDTH, HEAD_INSET = 0.72, 0.18
+"""The width of an arrow's head and the depth of its notch, against its length."""
+HEAD_SHAPE = np.array([[0.08, 0], [1, HEAD_WIDTH / 2], [1 - HEAD_INSET, 0], [1, -HEAD_WIDTH / 2]])
 """The corners of an arrow's head, back from its tip and to its side, in lengths of the head."""
 HEAD_RIM, HOLLOW_RIM = 0.06, 0.11
 """The outline of a head, against its length."""
@@ -86,9 +88,8 @@ class Lines:
         dots = Boxes(tips, np.zeros_like(tips), np.zeros(len(tips)))
         necks = curves.leaving(dots, NECK * self.head_lengths, curves.end, curves.begin)
         back = curves.at(necks) - tips
-        back *= (self.head_lengths / np.linalg.norm(back, axis=1).clip(np.finfo(float).eps))[
-            :, None
-        ]
+        lengths = np.linalg.norm(back, axis=1).clip(np.finfo(float).eps)
+        back *= (self.head_lengths / lengths)[:, None]
         axes = np.stack([back, back[:, ::-1] * [-1, 1]], axis=1)
         corners = tips[:, None] + HEAD_SHAPE @ axes
         return curves._replace(end=np.where(headed, necks, curves.end)), corners[headed]

@@ -79,9 +79,9 @@ class Network:
         self.sizes = self._sizes()
         self.spacing = self._spacing()
         self.has_cards = bool(self.diagram.picture) and len(self.diagram) <= MOST_PICTURES
-        # Text goes to the largest vertices, or to none if the largest are too many.
-        least = np.sort(np.append(self.sizes, [0] * MOST_TEXTS))[-MOST_TEXTS - 1]
-        self.legible = np.flatnonzero((self.sizes > least) & ~self.behind).tolist()
+        too_small = np.sort(self.sizes)[::-1][MOST_TEXTS] if len(self.sizes) > MOST_TEXTS else 0
+        self.legible = np.flatnonzero((self.sizes > too_small) & ~self.behind).tolist()
+        """The vertices that may hold text: the largest, or none if the largest are too many."""
         self.labels = self._labels(content)
         self.class_sizes = self._class_sizes()
         self.widest_values = [

@@ -1,6 +1,7 @@
 """A space that has been listed in full."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
 from operator import methodcaller
 
 import numpy as np
@@ -15,7 +16,7 @@ from solvers.support.numbers import Ints
 
 NO_COLUMN = -1
 SHORT_WORD = 64
-"""A longer word is worked out for every state at once, by powers, and not letter by letter."""
+"""A word that takes more look-ups than this is worked out for every state at once."""
 _SAMPLE = 16
 """How many images nearly always tell one map of the states from any other."""
 
@@ -58,12 +59,26 @@ class TableSpace(WordSpace, Packable):
         return self.table[:, self.columns[2 * generator]], exponent
 
     def mover(self, word: Word) -> Callable[[State], State]:
-        syllables = [self._column(*syllable) for syllable in word]
-        powers = [power for _, power in syllables]
-        if min(powers, default=0) < 0 or sum(powers) > SHORT_WORD:
-            return self.images(word).item
         # Naming one state should not cost a pass over the whole table.
-        return _ColumnsInTurn([column for column, power in syllables for _ in range(power)])
+        lookups = sum(exponent.bit_count() for _, exponent in word)
+        if lookups > SHORT_WORD or any(abs(exponent) > self.size() for _, exponent in word):
+            return self.images(word).item
+        return _ColumnsInTurn([column for syllable in word for column in self._factors(*syllable)])
+
+    def _factors(self, generator: int, exponent: int) -> list[Ints]:
+        """Return maps whose product is a power of a generator: one for each bit of the exponent."""
+        sign = 1 if exponent > 0 else -1
+        if (generator, sign) not in self._squarings:
+            self._squarings[generator, sign] = [map_power(*self._column(generator, sign))]
+        squarings = self._squarings[generator, sign]
+        while len(squarings) < exponent.bit_length():
+            squarings.append(squarings[-1][squarings[-1]])
+        return [column for bit, column in enumerate(squarings) if abs(exponent) >> bit & 1]
+
+    @cached_property
+    def _squarings(self) -> dict[tuple[int, int], list[Ints]]:
+        """By generator and sign: the maps of its powers 1, 2, 4, …, as far as they are needed."""
+        return {}
 
     def effect(self, word: Word) -> Hashable:
         return _StateMap(self.images(word))

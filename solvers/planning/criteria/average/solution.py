@@ -131,7 +131,10 @@ class AverageSolution(Solution):
         except NotCertified:
             if self._is_optimal:  # The actions are sound without it.
                 return Biases(np.full(len(self.model), np.nan), self._gains.policy, 0.0)
-            raise LimitError("Floats cannot find the bias on this model. Use exact=True.") from None
+            raise LimitError(
+                "Floats cannot find the bias on this model. On up to a few thousand states, use "
+                "exact=True."
+            ) from None
 
     @cached_property
     def _paid(self) -> Process:
@@ -182,7 +185,7 @@ def _solve(played: Model, settings: Settings, exact: bool) -> tuple[Process, Clo
             return _solve(played, settings, exact=True)
         raise LimitError(
             f"Floats cannot certify the average reward to a tolerance of {settings.tolerance:g} "
-            "on this model. Raise tolerance, or use exact=True."
+            "on this model. Raise tolerance, or on up to a few thousand states use exact=True."
         ) from None
 
 

@@ -67,7 +67,7 @@ def test_bad_arguments_are_named(walk):
     solution = solvers.solve(walk)
     for message, call in {
         "trace=True": lambda: cayley.plot_rounds(solution),
-        "checkpoints": lambda: cayley.plot_learning(solution),
+        "learners' results": lambda: cayley.plot_learning(solution),
         "are both at": lambda: cayley.plot_values(solution, place=lambda _: 0),
         "A surface needs": lambda: cayley.plot_values(solution, surface=True),
         "one number for each step": lambda: cayley.plot_mixing([]),
@@ -107,7 +107,7 @@ def test_what_is_no_curve_of_distances_is_refused(walk):
     for wrong in walk, solvers.solve(walk), "abc", [], [[0.5]], np.array(0.5), {"walk": walk}:
         with pytest.raises(solvers.InputError, match="one number for each step"):
             cayley.plot_mixing(wrong)
-    assert texts(cayley.plot_mixing([0.9, 0.5, 0.1], distance="1/2")).count("step 1") == 1
+    assert list(table(cayley.plot_mixing([0.9, 0.5, 0.1], distance="1/2")).values()) == ["step 1"]
 
 
 def test_a_place_may_be_an_array_and_must_be_finite():

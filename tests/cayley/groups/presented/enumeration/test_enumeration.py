@@ -120,3 +120,10 @@ def test_a_cyclic_subgroup_of_high_order_pickles_small():
     state = space.state("r^7 s")
     assert len(pickled := pickle.dumps(space)) < 10**6
     assert pickle.loads(pickled).state("s r^-7") == state
+
+
+def test_high_powers_name_the_states_of_a_dihedral_group():
+    graph = cayley.Task("<r, s | r^1000, s^2, (rs)^2>").expand()
+    for k in 65, 127, 499, 731, 1000, 2345, 10**20 + 77:
+        assert graph.vertex(f"s r^{k}") == graph.vertex(f"r^{-k} s")
+        assert graph.vertex(f"s r^{k} s r^{k + 3}") == graph.vertex("r^3")
