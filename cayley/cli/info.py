@@ -137,12 +137,11 @@ def _size_text(size: int | float | None) -> str:
 def _report_order(job: Job, orbit_size: int | float | None) -> None:
     """Report the group's order and a subgroup's index. The generators reach `orbit_size` states."""
     group = job.task.group
-    on_cosets = _acts_on_cosets(group)
     order = group.order()
-    if order is None and not on_cosets and _acts_on_itself(group):
+    if order is None and not group.has_cosets and _acts_on_itself(group):
         order = orbit_size
     job.say(f"Order:    {_size_text(order)}", order=plain(order))
-    if on_cosets:
+    if group.has_cosets:
         job.say(f"Index:    {_size_text(orbit_size)}", index=plain(orbit_size))
 
 
@@ -151,16 +150,6 @@ def _acts_on_itself(group: Group) -> bool:
     from cayley.groups.matrices.group import Matrices
 
     return isinstance(group, Matrices) or not isinstance(group, Concrete)
-
-
-def _acts_on_cosets(group: Group) -> bool:
-    # Imported here, since `cayley --help` imports every command.
-    from cayley.groups.cosets import RightCosets
-    from cayley.groups.presented.presentation import Presentation
-
-    if isinstance(group, Presentation):
-        return bool(group.subgroup)
-    return isinstance(group, RightCosets)
 
 
 def _report_growth(job: Job, growth: list[int], complete: bool) -> None:

@@ -5,6 +5,7 @@ import tomllib
 from contextlib import suppress
 from typing import Any
 
+from cayley.words.statements import items
 from solvers.support.errors import InputError
 
 WORDY = ("actions", "start", "terminal", "blocked", "subgroup", "moves")
@@ -48,20 +49,5 @@ def _read_words(key: str, text: str) -> Any:
             f"{key}={text} has two readings. Write {key}={text[1:-1]} for a list, "
             f"or '{key}=({text})' for the commutator."
         )
-    parts = _split_outside_brackets(text)
+    parts = items(text)
     return parts if len(parts) > 1 else text
-
-
-def _split_outside_brackets(text: str) -> list[str]:
-    parts = [""]
-    depth = 0
-    for sign in text:
-        if sign in "([{":
-            depth += 1
-        elif sign in ")]}":
-            depth -= 1
-        if sign == "," and not depth:
-            parts.append("")
-        else:
-            parts[-1] += sign
-    return [part.strip() for part in parts]
