@@ -31,6 +31,7 @@ SOLVING_TOLERANCE = TOLERANCE / 8
 GROWTH = 0.5
 """Each round adds this share of states, so that all rounds cost three times the last."""
 FEWEST_ADDED = 32
+"""Solving the neighbourhood costs more than expanding fewer would."""
 LIKELY_SHARE = 0.75
 """The most of those that are chosen by likelihood. The rest are the oldest on the rim, which
 fills in a thin neighbourhood many layers at a time."""

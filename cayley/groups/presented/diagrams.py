@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,15 @@ UNRELATED = 0
 LARGEST_LABEL = 1_000
 """Up to here, rounding errors stay far below `ArtinDiagram.gap`."""
 _E8_COXETER_NUMBER = 30
+
+
+class _Edge(NamedTuple):
+    """The relation sts… = tst…, with `label` letters on each side."""
+
+    s: int
+    t: int
+    label: int
+    is_opposed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,29 +166,29 @@ def _involutions(problem: WordProblem) -> frozenset[int]:
             if len(core) == 1 and abs(core[0][1]) == 2:
                 found.add(core[0][0])
             edge = _edge(cyclically_reduced(relator), frozenset())
-            if edge and edge[2] % 2 and found.intersection(edge[:2]):
-                found.update(edge[:2])
+            if edge and edge.label % 2 and found & {edge.s, edge.t}:
+                found |= {edge.s, edge.t}
         if found == involutions:
             break
         involutions = frozenset(found)
     return involutions
 
 
-def _edge(relator: Word, involutions: frozenset[int]) -> tuple[int, int, int, bool] | None:
-    """Read a cyclically reduced relator as sts… = tst…. Return s, t, m and if it is opposed."""
+def _edge(relator: Word, involutions: frozenset[int]) -> _Edge | None:
+    """Read a cyclically reduced relator as an edge of a diagram, if it is one."""
     pair = {generator for generator, _ in relator}
     if len(pair) != 2 or length(relator) != len(relator):
         return None
     s, t = pair
     label = len(relator) // 2
     if pair <= involutions:
-        return s, t, label, False
+        return _Edge(s, t, label)
     if pair & involutions:
         commutes = label == 2 and sum(n for g, n in relator if g not in involutions) == 0
-        return (s, t, label, False) if commutes else None
+        return _Edge(s, t, label) if commutes else None
     for is_opposed in (False, True):
         # Read round the relator, one side is all positive and the other all negative.
         signs = "".join("+-"[(n < 0) ^ (is_opposed and g == t)] for g, n in relator)
         if "+" * label + "-" * label in signs * 2:
-            return s, t, label, is_opposed
+            return _Edge(s, t, label, is_opposed)
     return None

@@ -18,7 +18,7 @@ COUNT, MASK = range(2)
 _FIRST_SLOTS = 256
 _MIXER = 0x9E3779B1
 """An odd multiplier near 2^32 over the golden ratio, which spreads neighbouring numbers apart."""
-_HASH_BITS = (1 << 31) - 1
+_HASH_MASK = (1 << 31) - 1
 
 
 class SequenceTable(NamedTuple):
@@ -85,7 +85,7 @@ def number_set(table: SequenceTable, members: Ints, length: int, marks: Ints, ma
     """Do as `number` where order does not matter. Just the members have `mark` in `marks`."""
     hashed = 0
     for i in range(length):
-        hashed = (hashed + _mix(_mix(members[i] + 1))) & _HASH_BITS
+        hashed = (hashed + _mix(_mix(members[i] + 1))) & _HASH_MASK
     slot = hashed & table.registers[MASK]
     while table.slots[slot]:
         held = table.slots[slot] - 1
@@ -103,7 +103,7 @@ def number_set(table: SequenceTable, members: Ints, length: int, marks: Ints, ma
 @helper
 def _mix(value: int) -> int:
     product = value * _MIXER
-    return (product ^ product >> 29) & _HASH_BITS
+    return (product ^ product >> 29) & _HASH_MASK
 
 
 @helper

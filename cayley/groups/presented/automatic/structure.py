@@ -110,7 +110,8 @@ def build_structure(
 def diagonal_states(multiplier: Transducer) -> Flags:
     """Return by state whether what has been written there is equal to what has been read."""
     is_diagonal = np.zeros(state_count(multiplier), dtype=np.bool_)
-    is_diagonal[sources(multiplier)[multiplier.labels == 1]] = True
+    may_end_unchanged = multiplier.labels == 1  # The tag of a product by 1, and no letters.
+    is_diagonal[sources(multiplier)[may_end_unchanged]] = True
     is_diagonal[0] = True
     return is_diagonal
 
@@ -133,7 +134,8 @@ def _acceptor(reducer: Transducer, subgroup_letter: int, workshop: Workshop) -> 
         start = table[1, subgroup_letter]
         table[:, subgroup_letter] = -1
         table[0, subgroup_letter] = start
-    table[bool(subgroup_letter) :, 0] = 0
+    first_accepting = 1 if subgroup_letter else 0
+    table[first_accepting:, 0] = 0
     return table
 
 

@@ -12,6 +12,7 @@ from solvers.support.errors import LimitError
 from solvers.support.numbers import Ints
 
 NOT_MINIMAL, NEGATIVE = -1, -2
+"""In place of a reflection's number: it is no minimal root, or it is a simple root's negative."""
 
 _MOST_ENTRIES = 30_000_000
 """Roots times generators: the symmetric group on 390 points, and 400 MB."""

@@ -33,6 +33,7 @@ _INTERPRETED_STRETCH = 2_000
 _COLLAPSE_STRETCH = 20_000_000
 """The work between two returns to Python in `collapse`, where Ctrl-C is heard."""
 _GROWTH = 4
+"""A full table is replaced by one this many times as large."""
 _FEWEST_CELLS = 4096
 _NARROW_FROM = 1 << 20
 """From this many cells, half the memory is worth compiling the kernel for 32 bits as well."""

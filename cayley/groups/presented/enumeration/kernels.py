@@ -18,7 +18,9 @@ from solvers.support.jit import Tiered, helper
 from solvers.support.numbers import Ints
 
 ROW = (1 << 30) - 1
+"""The mask of an entry's row, and so the most cells in a table."""
 DEAD = 1 << 30
+"""In a row's last cell, the flag of a coset that has proved equal to another."""
 TWIST = 32
 """How far an entry's twist is shifted."""
 

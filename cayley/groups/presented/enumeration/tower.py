@@ -22,6 +22,7 @@ _GLANCE = 150_000
 _FLOOR_WORK = 1_500_000
 """The work for listing a subgroup that cannot itself be built up."""
 _TABLE_BYTES, _MAPS_BYTES = 100_000_000, 300_000_000
+"""The memory for each small enumeration, and for the permutations on the edges."""
 _TRIES = 3
 """How many generators are tried as the one to leave out."""
 _MOST_GENERATORS, _LONGEST_RELATOR = 64, 128

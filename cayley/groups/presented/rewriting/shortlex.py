@@ -24,6 +24,7 @@ from cayley.groups.presented.rewriting.overlaps import (
 from solvers.support.numbers import Ints
 
 _MOST_RULES = 400_000
+"""A completion that has found so many is not going to end."""
 _MOST_CELLS = 30_000_000
 """The letters of the rules times the size of the alphabet: an index of up to 120 MB."""
 _STRETCH = 20_000_000
@@ -41,6 +42,7 @@ class ShortlexCompletion:
         self.codes = LetterCodes(letters)
         self.is_complete = False
         self.longest_overlap = 3
+        # One for each field of `RuleScratch` after the registers and the inverses.
         buffers = np.zeros((6, 4 * LONGEST_RULE), dtype=np.int32)
         inverse = np.array(self.codes.inverses(), dtype=np.int32)
         self._scratch = RuleScratch(np.zeros(3, dtype=np.int64), inverse, *buffers)

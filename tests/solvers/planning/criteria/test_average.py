@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 import solvers
+from solvers.planning.criteria.average import communicating
 from tests.reference import graph_of, mixed, policies, random_model, solve_linear, totals
 
 
@@ -65,10 +66,13 @@ def assert_close(found, expected, bound):
     assert max(abs(Fraction(a) - b) for a, b in zip(found, expected, strict=True)) <= bound
 
 
+@pytest.mark.parametrize("by_sweeps", [False, True])
 @pytest.mark.parametrize("turns", [("agent",), ("agent", "agent", "chance")])
 @pytest.mark.parametrize("rewards", [(0, 0, 1), (-2, -1, 0, 1, 3)])
-def test_gain_and_bias_are_the_best_of_all_policies(turns, rewards):
-    random, solved = Random(len(turns) + len(rewards)), 0
+def test_gain_and_bias_are_the_best_of_all_policies(turns, rewards, by_sweeps, monkeypatch):
+    if by_sweeps:
+        monkeypatch.setattr(communicating, "is_small", lambda edges: False)
+    random, solved = Random(len(turns) + len(rewards) + 10 * by_sweeps), 0
     for _ in range(40):
         model, epsilon = random_model(random, rewards, turns), random.choice([0, 0, Fraction(1, 4)])
         try:
