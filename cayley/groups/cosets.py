@@ -87,7 +87,7 @@ class RightCosets(Concrete):
         return self.whole.order()
 
     def size(self) -> int | float | None:
-        order = self.order()
+        order = self.whole.size()  # Unlike its order, this never costs more than a search would.
         if order is None or self.subgroup_order is None:
             return None
         return order // self.subgroup_order if isinstance(order, int) else order

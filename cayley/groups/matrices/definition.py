@@ -56,7 +56,7 @@ def matrices(
     >>> graph = cayley.Task(matrices(shears, modulus=5)).expand()
     >>> len(graph), graph.element(graph.vertex("a^-1 b"))
     (120, ((0, 4), (1, 1)))
-    >>> matrices(shears, modulus=5, subgroup=["a"]).size()
+    >>> cayley.Task(matrices(shears, modulus=5, subgroup=["a"])).size()
     24
     """
     given = named(generators, "matrices", '{"a": [[1, 1], [0, 1]]}')

@@ -53,7 +53,9 @@ def test_ways_to_give_a_subgroup(subgroup):
 
 def test_matrices_as_a_subgroup():
     projective = matrices(SHEARS, 7, subgroup=-np.eye(2, dtype=int))
-    assert len(Task(projective).expand()) == projective.size() == 168
+    assert (
+        len(Task(projective).expand()) == Task(projective).size() == projective.order() // 2 == 168
+    )
     assert projective.origin == ((1, 0), (0, 1))
     line = matrices(SHEARS, 13, subgroup=["a", [[2, 0], [0, 7]]])
     assert len(Task(line).expand()) == 14
