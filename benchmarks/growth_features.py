@@ -1,6 +1,7 @@
 """The features that the suite `growth` times. Their files go to the current folder."""
 
 import io
+import json
 import pickle
 import shlex
 from collections.abc import Callable
@@ -136,6 +137,28 @@ def twsearch_file(n: int) -> str:
     return "ring.tws"
 
 
+def kpuzzle_file(n: int) -> str:
+    flat = [0] * n
+    turn = {"BEAD": {"permutation": [1, 2, 0, *range(3, n)], "orientationDelta": flat}}
+    puzzle = {
+        "orbits": [{"orbitName": "BEAD", "numPieces": n, "numOrientations": 2}],
+        "defaultPattern": {"BEAD": {"pieces": list(range(n)), "orientation": flat}},
+        "moves": {"T": turn},
+    }
+    Path("ring.json").write_text(json.dumps(puzzle))
+    return "ring.json"
+
+
+def gap_file(n: int) -> str:
+    Path("ring.gap").write_text(gap_session(n).replace("gap> ", ""))
+    return "ring.gap"
+
+
+def slippery_route(distance: int) -> Any:
+    plane = Task(cayley.abelian({"x": 0, "y": 0}), terminal="e", step_reward=-1, slip=0.2)
+    return plane.search((distance, 0))
+
+
 def gap_session(n: int) -> str:
     cycle = ",".join(map(str, range(1, n + 1)))
     return f"gap> a := ({cycle});;\ngap> b := (1,2);;\ngap> G := Group(a, b);;"
@@ -251,10 +274,14 @@ FEATURES = {
     ),
     "A pasted GAP session": Feature((3000, 30_000), gap_session, cayley.group),
     "A twsearch file": Feature((1000, 10_000), twsearch_file, cayley.load),
+    "A KPuzzle file": Feature((1000, 10_000), kpuzzle_file, cayley.load),
+    "A GAP file": Feature((1000, 10_000), gap_file, cayley.load),
     "Growth without the graph": Feature((9, 10), gallery.lrx, Task.growth),
     "Size without the graph": Feature((20, 200), int, lambda n: gallery.topspin(n).size()),
     "Routes": Feature((5, 50), stacks, gallery.pancake(12).search),
+    "A route with luck": Feature((4, 40), int, slippery_route),
     # The gallery.
+    "A cube": Feature((6, 13), int, gallery.cube),
     "A maze": Feature((100, 1000), maze_text, lambda text: planned(gallery.maze(text, slip=0.1))),
     "Nim": Feature((5, 12), lambda n: gallery.nim((n, n + 1, n + 2)), planned, 18),
     "Hanoi": Feature((7, 9), gallery.hanoi, planned),
