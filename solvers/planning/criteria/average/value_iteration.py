@@ -15,8 +15,9 @@ from math import inf
 
 import numpy as np
 
+from solvers.mdp.model import offsets
 from solvers.numerics.anderson import Anderson
-from solvers.numerics.searches import distances, places_in
+from solvers.numerics.searches import distances, in_order, places_in
 from solvers.planning.criteria.average.bounds import Accuracy, RelativeValues, certify, rounding
 from solvers.planning.criteria.average.components import Components
 from solvers.planning.process import Coefficients, Transitions
@@ -25,7 +26,7 @@ from solvers.planning.process.searches import links
 from solvers.support.jit import adaptive
 from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.progress import report
-from solvers.support.threads import stretches
+from solvers.support.threads import in_blocks, stretches
 
 METHOD = "relative value iteration"
 SWEEPS_PER_ROUND = 6
@@ -56,15 +57,15 @@ def value_iteration(
     values = components.process.zeros() if start is None else start.values
     rounds = _rounds(components, accuracy, gain, values)
     errors: list[float] = []
-    restart_below = inf
+    restart_below = inf  # Only a stall at a smaller error than this is acted on.
     budget = FIRST_BUDGET
     for sweeps in count(SWEEPS_PER_ROUND, SWEEPS_PER_ROUND):
         report("Sweeping", sweeps)
         found, rise = next(rounds)
-        is_open = _can_improve(components, accuracy, found)
-        if sweeps >= budget or not is_open.any():
+        is_unsolved = _can_improve(components, accuracy, found)
+        if sweeps >= budget or not is_unsolved.any():
             break
-        errors.append(found.error[is_open].max())
+        errors.append(found.error[is_unsolved].max())
         if errors[-1] >= restart_below or not _has_stalled(errors):
             continue
         if components.process.most_choices == 1:  # One evaluation is all that it takes.
@@ -78,7 +79,7 @@ def value_iteration(
         if restart_below == inf:  # From now on, a greater error is of values that still rise.
             restart_below = errors[-1]
         too_low = -STEEPNESS * restart_below * distance
-        values = np.where(components.by_state(is_open), too_low, found.values)
+        values = np.where(components.by_state(is_unsolved), too_low, found.values)
         rounds = _rounds(components, accuracy, found.gain, values)
         errors = []
     return found
@@ -89,26 +90,24 @@ def _rounds(
 ) -> Iterator[tuple[RelativeValues, Floats]]:
     """Yield the solution after each round, and how much the last sweep raised each value.
 
-    States are swept from the greatest of `values` down, and the first of each component is home.
+    Each component is swept from the greatest of its `values` down, and that first state is home.
     Once the answer is near, only a few slow modes are left, which Anderson's mixing removes.
     """
-    descending = np.argsort(-values, kind="stable").astype(np.int32)
-    place = places_in(descending)
-    ranked = components.renumbered(descending) if values.any() else components
-    values = values[descending]
+    order = np.lexsort((-values, components.label)).astype(np.int32)
+    place = places_in(order)
+    ranked = components if in_order(order) else components.renumbered(order)
+    values = values[order]
     times = np.zeros(len(values))
     homes = ranked.least(np.arange(len(values)))
-    is_open = np.ones(len(ranked), bool)
+    is_unsolved = np.ones(len(ranked), bool)
     lowest = np.full(len(ranked), -inf)
     highest = np.full(len(ranked), inf)
     mixer = None
     for sweeps in count(SWEEPS_PER_ROUND, SWEEPS_PER_ROUND):
-        states = np.flatnonzero(ranked.by_state(is_open))
-        for _ in range(SWEEPS_PER_ROUND - 1):
-            _sweep(ranked, gain, states, values, times)
+        _sweep(ranked, is_unsolved, gain, values, times, SWEEPS_PER_ROUND - 1)
         values_before = values.copy()
         times_before = times[homes]
-        _sweep(ranked, gain, states, values, times)
+        _sweep(ranked, is_unsolved, gain, values, times, 1)
         rise = values - values_before
 
         elapsed = np.maximum(times[homes] - times_before, 1)
@@ -120,7 +119,7 @@ def _rounds(
 
         found = certify(components, gain, values[place], METHOD)
         yield found, rise[place]
-        is_open = _can_improve(components, accuracy, found)
+        is_unsolved = _can_improve(components, accuracy, found)
         lowest = np.maximum(lowest, gain - found.error)
         highest = np.minimum(highest, gain + found.error)
         if mixer:
@@ -157,23 +156,33 @@ def _extent(components: Components, distance: Ints) -> int:
 
 
 def _sweep(
-    components: Components, gain: Floats, states: Ints, values: Floats, times: Floats
+    components: Components, chosen: Flags, gain: Floats, values: Floats, times: Floats, sweeps: int
 ) -> None:
+    """Sweep the `chosen` components side by side. The states must be in order of component."""
     process = components.process
-    duration = components.clock.duration
-    fixed = process.graph, process.terms, process.scratch(), duration, components.label, gain
-    for low, high in stretches(len(states)):
-        _back_up_in_turn(*fixed, states[low:high], values, times)
+    states = np.flatnonzero(components.by_state(chosen))
+    first = offsets(components.sizes[chosen])
+    fixed = process.graph, process.terms, components.clock.duration, components.label, gain
+
+    def sweep_some(low: int, high: int) -> None:
+        own = states[first[low] : first[high]]
+        worth = process.scratch()
+        for _ in range(sweeps):
+            for start, stop in stretches(len(own)):
+                _back_up_in_turn(*fixed, worth, own[start:stop], values, times)
+
+    cost = sweeps * process.breadth * components.sizes[chosen].mean()
+    in_blocks(sweep_some, 0, len(first) - 1, cost)
 
 
 @adaptive
 def _back_up_in_turn(
     graph: Transitions,
     terms: Coefficients,
-    worth: Floats,
     duration: Floats,
     label: Ints,
     gain: Floats,
+    worth: Floats,
     states: Ints,
     values: Floats,
     times: Floats,
