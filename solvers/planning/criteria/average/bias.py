@@ -142,7 +142,7 @@ def _weigh_pairs(process: Process, clock: Clock, gains: Gains) -> _WeighedPairs:
     keeps_gain = np.asarray(expectations(rows, gains.values) >= gains.values[owner] - gain_slack)
     keeps_gain |= process.pairs(gains.policy)
     is_best = np.asarray(within.gain >= components.greatest(gains.values) - gain_slack)
-    may_stay = components.by_state(gains.settles | is_best)
+    may_stay = components.by_state(gains.settlement.settles | is_best)
 
     potential = np.where(may_stay, within.values, process.zeros())
     charge = gains.values * clock.duration

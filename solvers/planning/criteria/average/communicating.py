@@ -53,9 +53,36 @@ def best_gains(
         if accuracy.is_met(found):
             return found
     if _suits_value_iteration(components):
-        found = value_iteration(components, accuracy, found)
-        if accuracy.is_met(found):
-            return found
+        # A guess is trusted to have its greatest values where the most is earned.
+        return _sweeps_first(components, accuracy, found, may_restart=guess is None)
+    return _by_policies(components, accuracy, found)
+
+
+def _sweeps_first(
+    components: Components, accuracy: Accuracy, start: RelativeValues | None, may_restart: bool
+) -> RelativeValues:
+    """Sweep, and go on with only the components that are left, so that a slow one delays none."""
+    found = value_iteration(components, accuracy, start, may_restart)
+    is_left = ~(found.error <= accuracy.allowed(found.gain))  # An overflow is left too.
+    if not is_left.any():
+        return found
+    if not components.are_few(is_left):
+        return _by_policies(components, accuracy, found)
+
+    left, states = components.only(is_left)
+    start = certify(left, found.gain[is_left], found.values[states], found.method)
+    rest = _sweeps_first(left, accuracy, start, may_restart)
+    found.gain[is_left] = rest.gain
+    found.error[is_left] = rest.error
+    found.values[states] = rest.values
+    found.policy[states] = rest.policy
+    return found._replace(method=rest.method)
+
+
+def _by_policies(
+    components: Components, accuracy: Accuracy, found: RelativeValues | None
+) -> RelativeValues:
+    """Run policy iteration, from the policy `found` if that is any good."""
     if found is not None and found.is_near:
         found = policy_iteration(components, accuracy, found.policy, found.gain)
     else:

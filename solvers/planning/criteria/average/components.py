@@ -9,7 +9,7 @@ import numpy as np
 from solvers.mdp.model import offsets
 from solvers.numerics.vectors import Numbers
 from solvers.planning.process import Process
-from solvers.planning.process.quotient import restricted
+from solvers.planning.process.quotient import quotient, restricted
 from solvers.planning.process.renumbering import renumbered
 from solvers.planning.process.rewrites import PairTable
 from solvers.support.numbers import Flags, Ints
@@ -54,6 +54,20 @@ class Components:
         """Return these components with state `order[i]` as state i, for sweeps to read in order."""
         clock = self.clock._replace(duration=self.clock.duration[order])
         return Components(renumbered(self.process, order), self.label[order], clock)
+
+    def only(self, chosen: Flags) -> tuple["Components", Ints]:
+        """Return the `chosen` components by themselves, and the old numbers of their states."""
+        states = np.flatnonzero(self.by_state(chosen))
+        node = np.full(len(self.process), len(states), np.int32)
+        node[states] = np.arange(len(states))
+        process = without_end(quotient(self.process, states, node, len(states))[0])
+        label = (np.cumsum(chosen) - 1)[self.label[states]]
+        clock = self.clock._replace(duration=self.clock.duration[states])
+        return Components(process, label, clock), states
+
+    def are_few(self, chosen: Flags) -> bool:
+        """Return whether the `chosen` components have at most half of the states."""
+        return bool(2 * self.sizes[chosen].sum() <= self.sizes.sum())
 
     def by_state(self, by_component: Numbers) -> Numbers:
         """Return each state's component's entry, and zero outside them."""

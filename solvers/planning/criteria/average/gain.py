@@ -1,6 +1,8 @@
 """The best gain from each state: that of the end components which it is best to settle in."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,28 +26,40 @@ ZERO_GAIN_ERROR = 1e-13
 """Relative to the smallest reward, an error that is enough even for a gain of zero."""
 
 
-class Settlement(NamedTuple):
+@dataclass(frozen=True)
+class Settlement:
     """The best way to choose among components, for what each is worth."""
 
     values: Numbers
-    policy: Ints
     settles: Flags
     """By component: whether the policy stays in it."""
     error: float
     """How far the values can be from the truth, and from what the policy earns."""
+    find_policy: Callable[[], Ints]
+    """This takes a search of the graph, which a caller who wants only the values is spared."""
+
+    @cached_property
+    def policy(self) -> Ints:
+        return self.find_policy()
 
 
 class Gains(NamedTuple):
     """The best gain of each state, a policy that earns it, and how they were found."""
 
-    values: Numbers
-    policy: Ints
+    settlement: Settlement
     error: float
     components: Components
     inside: Flags
     """By pair: whether it stays in its component."""
     within: RelativeValues
-    settles: Flags
+
+    @property
+    def values(self) -> Numbers:
+        return self.settlement.values
+
+    @property
+    def policy(self) -> Ints:
+        return self.settlement.policy
 
 
 def optimal_gains(
@@ -77,9 +91,7 @@ def optimal_gains(
             settings=Settings(tolerance, settings.label),
         )
     error = float(within.error.max(initial=0)) + settlement.error
-    return Gains(
-        settlement.values, settlement.policy, error, components, inside, within, settlement.settles
-    )
+    return Gains(settlement, error, components, inside, within)
 
 
 def settle(
@@ -125,22 +137,27 @@ def settle(
     policy = staying.copy()
     leavers = rows.owner[exits]
     policy[leavers] = np.flatnonzero(leaving)[exits] - process.graph.first_pair[leavers]
-    if not settles.all():
-        is_leaver = np.zeros(len(process), bool)
-        is_leaver[leavers] = True
-        approach(process, inside, is_leaver, policy)
-    return Settlement(optimum.values[node], policy, settles, max(optimum.error, optimum.loss))
+    is_leaver = np.zeros(len(process), bool)
+    is_leaver[leavers] = True
+    find_policy = partial(_heading_for, process, inside, is_leaver, policy)
+    return Settlement(optimum.values[node], settles, max(optimum.error, optimum.loss), find_policy)
 
 
 def _settle_anywhere(
     process: Process, components: Components, staying: Ints, gain: object
 ) -> Settlement:
     """Return the settlement where every ending has the same gain, and any way there will do."""
-    policy = staying.copy()
     is_ending = process.terminal | (components.label >= 0)
-    if not is_ending.all():
-        approach(process, process.pairs(), is_ending, policy)
-    return Settlement(process.zeros() + gain, policy, np.ones(len(components), bool), 0.0)
+    find_policy = partial(_heading_for, process, process.pairs(), is_ending, staying)
+    return Settlement(process.zeros() + gain, np.ones(len(components), bool), 0.0, find_policy)
+
+
+def _heading_for(process: Process, allowed: Flags, goals: Flags, policy: Ints) -> Ints:
+    """Return `policy`, changed so that the states which can reach `goals` do."""
+    policy = policy.copy()
+    if goals.any() and not goals.all():
+        approach(process, allowed, goals, policy)
+    return policy
 
 
 def _checked(found: RelativeValues, accuracy: Accuracy) -> RelativeValues:

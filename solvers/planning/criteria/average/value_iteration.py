@@ -47,15 +47,12 @@ NEAR_ROUNDING = 4
 
 
 def value_iteration(
-    components: Components, accuracy: Accuracy, start: RelativeValues | None
+    components: Components, accuracy: Accuracy, start: RelativeValues | None, may_restart: bool
 ) -> RelativeValues:
-    """Sweep until `accuracy` is met, or policy iteration is likely to be quicker.
-
-    A `start` is trusted to have its greatest values where the most is earned.
-    """
+    """Sweep until `accuracy` is met in half the states, or policy iteration would be quicker."""
     gain = np.zeros(len(components)) if start is None else start.gain
     values = components.process.zeros() if start is None else start.values
-    rounds = _rounds(components, accuracy, gain, values)
+    rounds = _rounds(components, gain, values)
     errors: list[float] = []
     restart_below = inf  # Only a stall at a smaller error than this is acted on.
     budget = FIRST_BUDGET
@@ -63,7 +60,7 @@ def value_iteration(
         report("Sweeping", sweeps)
         found, rise = next(rounds)
         is_unsolved = _can_improve(components, accuracy, found)
-        if sweeps >= budget or not is_unsolved.any():
+        if sweeps >= budget or components.are_few(is_unsolved):
             break
         errors.append(found.error[is_unsolved].max())
         if errors[-1] >= restart_below or not _has_stalled(errors):
@@ -73,20 +70,20 @@ def value_iteration(
 
         distance = _distance_to_best_earners(components, found.values, rise)
         budget = SWEEPS_BY_EXTENT * _extent(components, distance)
-        if start is not None or sweeps >= budget:
+        if not may_restart or sweeps >= budget:
             restart_below = 0
             continue
         if restart_below == inf:  # From now on, a greater error is of values that still rise.
             restart_below = errors[-1]
         too_low = -STEEPNESS * restart_below * distance
         values = np.where(components.by_state(is_unsolved), too_low, found.values)
-        rounds = _rounds(components, accuracy, found.gain, values)
+        rounds = _rounds(components, found.gain, values)
         errors = []
     return found
 
 
 def _rounds(
-    components: Components, accuracy: Accuracy, gain: Floats, values: Floats
+    components: Components, gain: Floats, values: Floats
 ) -> Iterator[tuple[RelativeValues, Floats]]:
     """Yield the solution after each round, and how much the last sweep raised each value.
 
@@ -99,15 +96,14 @@ def _rounds(
     values = values[order]
     times = np.zeros(len(values))
     homes = ranked.least(np.arange(len(values)))
-    is_unsolved = np.ones(len(ranked), bool)
     lowest = np.full(len(ranked), -inf)
     highest = np.full(len(ranked), inf)
     mixer = None
     for sweeps in count(SWEEPS_PER_ROUND, SWEEPS_PER_ROUND):
-        _sweep(ranked, is_unsolved, gain, values, times, SWEEPS_PER_ROUND - 1)
+        _sweep(ranked, gain, values, times, SWEEPS_PER_ROUND - 1)
         values_before = values.copy()
         times_before = times[homes]
-        _sweep(ranked, is_unsolved, gain, values, times, 1)
+        _sweep(ranked, gain, values, times, 1)
         rise = values - values_before
 
         elapsed = np.maximum(times[homes] - times_before, 1)
@@ -119,7 +115,6 @@ def _rounds(
 
         found = certify(components, gain, values[place], METHOD)
         yield found, rise[place]
-        is_unsolved = _can_improve(components, accuracy, found)
         lowest = np.maximum(lowest, gain - found.error)
         highest = np.minimum(highest, gain + found.error)
         if mixer:
@@ -156,23 +151,22 @@ def _extent(components: Components, distance: Ints) -> int:
 
 
 def _sweep(
-    components: Components, chosen: Flags, gain: Floats, values: Floats, times: Floats, sweeps: int
+    components: Components, gain: Floats, values: Floats, times: Floats, sweeps: int
 ) -> None:
-    """Sweep the `chosen` components side by side. The states must be in order of component."""
+    """Sweep the components side by side. The states must be in order of component."""
     process = components.process
-    states = np.flatnonzero(components.by_state(chosen))
-    first = offsets(components.sizes[chosen])
+    outside = len(process) - components.sizes.sum()
+    first = (outside + offsets(components.sizes)).tolist()
     fixed = process.graph, process.terms, components.clock.duration, components.label, gain
 
     def sweep_some(low: int, high: int) -> None:
-        own = states[first[low] : first[high]]
         worth = process.scratch()
+        base = first[low]
         for _ in range(sweeps):
-            for start, stop in stretches(len(own)):
-                _back_up_in_turn(*fixed, worth, own[start:stop], values, times)
+            for start, stop in stretches(first[high] - base):
+                _back_up_in_turn(*fixed, worth, values, times, base + start, base + stop)
 
-    cost = sweeps * process.breadth * components.sizes[chosen].mean()
-    in_blocks(sweep_some, 0, len(first) - 1, cost)
+    in_blocks(sweep_some, 0, len(components), sweeps * process.breadth * components.sizes.mean())
 
 
 @adaptive
@@ -183,12 +177,13 @@ def _back_up_in_turn(
     label: Ints,
     gain: Floats,
     worth: Floats,
-    states: Ints,
     values: Floats,
     times: Floats,
+    low: int,
+    high: int,
 ) -> None:
-    """Overwrite the value of each of `states` with its backup, and its time with that choice's."""
-    for state in states:
+    """Overwrite each state's value with its backup, and its time with that choice's."""
+    for state in range(low, high):
         best = best_of(worth, write_action_values(graph, terms, worth, values, state), 1)
         values[state] = worth[best] - gain[label[state]] * duration[state]
         choice = graph.first_choice[graph.rule[state]] + best

@@ -244,3 +244,19 @@ def test_sweeps_count_no_time_for_chance():
     found = average(graph_of(model))
     assert found.method == "relative value iteration"
     assert found.values == pytest.approx(3 / 4 * (1 + 2), rel=1e-6)
+
+
+def test_one_slow_component_is_solved_apart_from_many_quick_ones():
+    random, size, blocks = np.random.default_rng(0), 20, 200
+    # Every block keeps the uniform distribution, so its gain is the mean of its rewards.
+    quick = [
+        sum(sparse.eye_array(size, format="csr")[random.permutation(size)] for _ in range(4)) / 5
+        + sparse.csr_array(np.roll(np.eye(size), 1, axis=1)) / 5
+        for _ in range(blocks)
+    ]
+    moves = sparse.block_diag([*quick, birth_and_death(10 * size, 0.5, 0.5)])
+    rewards = random.random(moves.shape[0])
+    parts = np.split(rewards, size * np.arange(1, blocks + 1))
+    found = average(solvers.from_arrays([moves], rewards))
+    expected = np.concatenate([np.full(len(part), part.mean()) for part in parts])
+    assert abs(found.values - expected).max() <= found.error_bound <= 1e-6
