@@ -25,9 +25,7 @@ FEWEST_EPISODES = 16
 LONGEST_EPISODE = 250
 """Episodes are cut here, so that those take a few hundredths of a second."""
 MOST_SEARCHED = 10_000
-"""Every outcome is sought if this many steps will do, which take about a tenth of a second."""
-SPOT_CHECK = 1000
-"""Of a larger table any affordable search sees little, and this many steps go where it pays."""
+"""Every outcome is sought, for up to this many steps, which take about a tenth of a second."""
 LONGEST_RUN = 8
 """The steps that a search takes before it goes back to the most promising state."""
 MOST_SEARCHED_IF_OPAQUE = 400_000
@@ -124,10 +122,7 @@ class _Trial:
 def compare_with_steps(layers: WrapperStack, table: TransitionTable) -> None:
     """Raise if the environment, which this steps, does anything that `table` does not say."""
     wrapper = layers.opaque_wrapper
-    most_steps = MOST_SEARCHED_IF_OPAQUE
-    if wrapper is None:
-        tries = np.minimum(1 / table.model.rules.probability, MOST_TRIES).sum()
-        most_steps = MOST_SEARCHED if tries <= MOST_SEARCHED else SPOT_CHECK
+    most_steps = MOST_SEARCHED if wrapper is None else MOST_SEARCHED_IF_OPAQUE
     with running("The environment"):
         layers.outermost.reset(seed=0)
         _sample_episodes(layers.outermost, table)
