@@ -28,10 +28,13 @@ DEEPEST = 4000
 """A chain this deep is left to direct methods, unless it has drift."""
 THIN = 16
 """So is one whose squared depth is this many times its size: a square grid's is about 1 to 4."""
+NARROW = 30
+"""With this few states at each depth, factorising is quicker even where there is drift."""
 STRONG_DRIFT = 0.5
 """Three moves in four lead towards earlier states."""
 ROUND = 60
-"""The iterations between two looks at the true residual: a fraction of a factorisation's cost."""
+"""The least iterations between two looks at the true residual. A system of n states gets √n, which
+cost about as much as factorising it would if it were a grid."""
 PATIENT_ROUND = 2000
 """The same where nothing else is left to try."""
 PROGRESS = 30
@@ -42,6 +45,8 @@ PATIENT_GAIN = 1e-7
 """The same for the badly conditioned systems that are left to the last resort."""
 KEPT_DIRECTIONS = 30
 """GCROT remembers this many of the slowest modes, at the cost of four vectors each."""
+WELL_WITHIN = 1 / 2
+"""A round leaves alone this share of the goal, and may add as much again."""
 NOISE = 16 * ROUNDING
 """The residual that rounding alone can leave, relative to the terms of a row."""
 NEGLIGIBLE = 1e-35
@@ -66,11 +71,12 @@ def solve_iteratively(system: LinearSystem, values: Floats, goal: Margin, patien
     depth = _depth(system)
     drift = _drift(system)
     is_thin = depth == DEEPEST or depth**2 > THIN * len(values)
-    if is_thin and drift < STRONG_DRIFT and not patient:
+    is_narrow = len(values) <= NARROW * depth
+    if is_thin and (is_narrow or drift < STRONG_DRIFT) and not patient:
         return False
 
     method: Krylov = _gcrot if patient else _bicgstab
-    iterations = PATIENT_ROUND if patient else ROUND
+    iterations = PATIENT_ROUND if patient else max(ROUND, isqrt(len(values)))
     if not patient and abs(drift) < STRONG_DRIFT and _is_symmetric(system):
         method = _conjugate_gradients
         iterations = 2 * ROUND + isqrt(len(values))  # It cannot stall, and a grid takes this many.
@@ -114,15 +120,18 @@ def _iterate(
 
 
 def _unsettled(system: LinearSystem, values: Floats, goal: Margin) -> tuple[Floats, Floats]:
-    """Return the residual, with zeros where it is within `goal`, and what that allows.
+    """Return the residual, or all zeros if it is within `goal`, and what that allows.
 
-    The rounding of large values would otherwise drown the residual of small ones.
+    Entries well within it are zeroed, or the rounding of large values would drown the residual of
+    small ones. Those barely within it are not, since any correction might push them out.
     """
     residual = np.empty(len(values))
     system.multiply(values, residual)
     np.subtract(system.reward, residual, out=residual)
     allowed = goal.at(values)
-    residual[np.abs(residual) <= allowed] = 0
+    sizes = np.abs(residual)
+    share = 1 if (sizes <= allowed).all() else WELL_WITHIN
+    residual[sizes <= share * allowed] = 0
     return residual, allowed
 
 
@@ -246,7 +255,8 @@ def _gcrot(
         as_matrix(system.multiply),
         residual,
         M=as_matrix(precondition),
-        rtol=max(enough, PATIENT_GAIN),
+        rtol=PATIENT_GAIN,
+        atol=enough,
         m=KEPT_DIRECTIONS,
         maxiter=iterations // KEPT_DIRECTIONS,
     )[0]

@@ -1,5 +1,7 @@
 """Solving the linear system of a Markov chain that ends, by the first method that suits it."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,13 +26,25 @@ DENSE = 96
 """The most states for dense elimination. BLAS uses threads from 100, and its rounding may vary."""
 WIDEST_BAND = 2500
 """Sparse factorisation takes time like the cube of the bandwidth, and cannot be interrupted."""
+FLAT = 16
+"""A graph whose squared bandwidth is within this multiple of its size is like a plane (a torus has
+4), and is quick to factorise. In more dimensions, iteration is quicker."""
 
 
 class LinearSolver:
-    """Solves systems that are much alike, and does not return to a method that has given up."""
+    """Solves systems that are much alike, starting each time from the method that last worked.
+
+    A method improves some values in place, and says whether it has finished.
+    """
 
     def __init__(self) -> None:
-        self.methods = [_eliminate, _iterate, _factorise, _iterate_patiently]
+        self.methods: list[Callable[[LinearSystem, Floats, Margin], bool]] = [
+            _eliminate,
+            partial(solve_iteratively, patient=False),
+            partial(_factorise, if_flat=True),
+            partial(solve_iteratively, patient=True),
+            partial(_factorise, if_flat=False),
+        ]
 
     def solve(self, system: LinearSystem, guess: Floats, goal: Margin) -> Floats:
         """Return values whose residual is within `goal`, or as small as rounding allows.
@@ -40,8 +54,10 @@ class LinearSolver:
         if len(guess) <= DENSE:
             return _solve_densely(system)
         values = guess.copy()
-        while not self.methods[0](system, values, goal):
-            del self.methods[0]
+        for method in self.methods.copy():
+            if method(system, values, goal):
+                del self.methods[: self.methods.index(method)]
+                break
         return values
 
 
@@ -64,23 +80,11 @@ def solve_matrix(diagonal: Floats, moves: Any, given: Floats) -> Floats:
         return solve_system(system, np.zeros(len(given)), Margin())
 
 
-# Each method improves `values` in place, and says whether it has finished.
-
-
 def _eliminate(system: LinearSystem, values: Floats, goal: Margin) -> bool:
     found = solve_by_elimination(system) if has_few_moves(system) else None
     if found is not None:
         values[:] = found
     return found is not None
-
-
-def _iterate(system: LinearSystem, values: Floats, goal: Margin) -> bool:
-    return solve_iteratively(system, values, goal, patient=False)
-
-
-def _iterate_patiently(system: LinearSystem, values: Floats, goal: Margin) -> bool:
-    solve_iteratively(system, values, goal, patient=True)
-    return True
 
 
 def _solve_densely(system: LinearSystem) -> Floats:
@@ -98,15 +102,16 @@ def _solve_densely(system: LinearSystem) -> Floats:
     return values
 
 
-def _factorise(system: LinearSystem, values: Floats, goal: Margin) -> bool:
-    """Solve by SuperLU, unless the factors would be too large."""
+def _factorise(system: LinearSystem, values: Floats, goal: Margin, if_flat: bool) -> bool:
+    """Solve by SuperLU, unless the factors would be too large, or the graph has to be flat."""
     from scipy.sparse import csr_array, diags_array, linalg
 
     count = len(system.reward)
     rows = system.weight, system.target.astype(np.int32), system.first
     moves = csr_array(rows, (count, count), copy=True)
     moves.eliminate_zeros()
-    if count > WIDEST_BAND and _bandwidth(moves) > WIDEST_BAND:
+    widest = min(WIDEST_BAND, (FLAT * count) ** 0.5) if if_flat else WIDEST_BAND
+    if count > WIDEST_BAND and _bandwidth(moves) > widest:
         return False
     matrix = (diags_array(system.diagonal) - moves).tocsc()
     try:

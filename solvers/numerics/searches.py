@@ -154,6 +154,8 @@ def _relax(links: NeighbourTable, distance: Ints, low: int, high: int) -> int:
     """Lower each distance to one more than the nearest neighbour's, and count the changes."""
     changes = 0
     for state in range(low, high):
+        if distance[state] <= 1:
+            continue
         nearest = UNREACHABLE
         for signed in range(links.first_slot[state], links.first_slot[state + 1]):
             slot = np.uint64(signed)  # Unsigned indices skip the test for wrapping round.

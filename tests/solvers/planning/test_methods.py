@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.sparse import linalg
 
 import solvers
 from tests.solvers.planning.models import ended, improved, policy_values, random_arrays, torus
@@ -76,3 +77,17 @@ def test_a_random_model_with_one_state_that_is_best_never_left():
     R[7, 0] = 3
     model, P, R = ended([each.tocsr() for each in P], R, [], 0.999)
     assert_optimal(model, P, R, 0.999, "modified policy iteration")
+
+
+def test_a_grid_in_three_dimensions_is_never_factorised(monkeypatch):
+    """Its factors fill in, so that one would take longer than all the iterations together."""
+    monkeypatch.setattr(linalg, "splu", None)
+    cells = np.arange(24**3).reshape(24, 24, 24)
+    steps = [np.roll(cells, shift, axis).ravel() for shift in (1, -1) for axis in range(3)]
+    moves = [sparse.eye_array(cells.size, format="csr")[step] for step in steps]
+    P = [(move + sum(moves) / 6) / 2 for move in moves]
+    R = np.random.default_rng(0).normal(size=(cells.size, 6))
+    solution = solvers.solve(solvers.from_arrays(P, R, discount=0.999))
+    assert solution.method.endswith("then policy iteration")
+    backed_up = (R.T + 0.999 * np.array([each @ solution.values for each in P])).max(axis=0)
+    assert abs(backed_up - solution.values).max() / 0.001 <= 1e-6 * solution.values.max()
