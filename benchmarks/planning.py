@@ -2,12 +2,14 @@
 
 Our time includes the checks, the certificate and the policy. A peer's leaves out loading.
 PLANNING_SEED draws other models, and PLANNING_MODELS names a folder of saved ones (see
-`planning_models.from_file`). The rows marked "long" run only when `--only` names them.
+`planning_models.from_file`), where Storm is timed on their JANI sources too.
+The rows marked "long" run only when `--only` names them.
 """
 
 import os
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
+from math import isclose
 from multiprocessing import get_context
 from pathlib import Path
 from random import Random
@@ -36,6 +38,7 @@ class Case(NamedTuple):
     target: float
     planner: str = "solve"
     long: bool = False
+    saved: Path | None = None
 
     @property
     def work(self):
@@ -74,7 +77,7 @@ def other_models():
     for group, discount in ("torus", 0.999), ("Heisenberg", 0.995), ("pancake", 0.99):
         for kind in "sideways", "veering", "sticky", "lopsided":
             build = seeded(models.astray, kind, group)
-            yield Case(f"{kind} {group}", build, discount, "QuantEcon", 5, long=group != "torus")
+            yield Case(f"{kind} {group}", build, discount, "QuantEcon", 5)
     for actions, lengths, discount in (4, range(1, 10), 0.99), (8, [3], 0.95):
         build = seeded(models.irregular, 200_000, actions, lengths)
         yield Case(f"irregular, {actions} actions", build, discount, "QuantEcon", 2)
@@ -108,9 +111,8 @@ def generated_protocols():
 def saved_protocols():
     if folder := os.environ.get("PLANNING_MODELS"):
         for path in sorted(Path(folder).glob("*.npz")):
-            yield Case(
-                f"protocol, saved, {path.stem}", partial(models.from_file, path), 1, "Storm", 0.5
-            )
+            build = partial(models.from_file, path)
+            yield Case(f"protocol, saved, {path.stem}", build, 1, "Storm", 0.5, saved=path)
 
 
 @lru_cache(1)
@@ -127,6 +129,9 @@ def contest(case):
     ours()
     seconds, solution = best_time(ours, repeats=5, budget=0.5)
     accuracy = 1e-6 * abs(solution.values).max()
+    if case.saved:
+        start, value = models.published(case.saved)
+        assert isclose(solution.values[start], value, rel_tol=1e-6), f"We are wrong on {case.work}"
     timings = []
     for name, peer_seconds, values in peer_timings(case, table, accuracy):
         error = 0 if values is None else abs(values - solution.values).max()
@@ -156,17 +161,24 @@ def peer_timings(case, table, accuracy):
         yield method.replace("_", " "), *best_time(work, budget=0.5)
     else:
         for name, optimistic in ("optimistic value iteration", True), ("sound default", False):
-            seconds, values = storm_apart(table, optimistic)
+            seconds, values = storm_apart(partial(peers.storm, table, optimistic))
             yield name if values is not None else "stopped", seconds, values
+            if case.saved and peers.jani_source(case.saved):
+                seconds, at_start = storm_apart(
+                    partial(peers.storm_from_source, case.saved, optimistic)
+                )
+                if at_start is not None:
+                    assert isclose(at_start, abs(models.published(case.saved)[1]), rel_tol=3e-6)
+                    yield f"{name}, from JANI", seconds, None
 
 
-def storm_apart(table, optimistic):
+def storm_apart(load):
     """Time Storm in a process of its own, since it cannot be stopped in any other way."""
     context = get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
 
     def run():
-        work = peers.storm(table, optimistic)
+        work = load()
         sender.send("loaded")
         seconds, read = best_time(work, repeats=1)
         sender.send((seconds, read()))

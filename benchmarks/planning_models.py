@@ -134,6 +134,12 @@ def from_file(path: Path):
         return from_choices(state, moves, saved["reward"], saved["terminal"])
 
 
+def published(path: Path):
+    """Return a saved model's start, and its published value."""
+    with np.load(path) as saved:
+        return int(saved["start"]), float(saved["value"])
+
+
 def protocol(kind, question, random):
     """Return a model like a verified protocol: a counter beside a local state, and a scheduler.
 

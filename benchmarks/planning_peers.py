@@ -1,6 +1,8 @@
 """A model in each peer's own form. Each function loads it, and returns the work to be timed."""
 
+import json
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -84,7 +86,7 @@ def storm(given: Table, optimistic=True):
     probability, which lets it use its own graph searches.
     """
     import stormpy
-    from stormpy import datastructures, environments, models
+    from stormpy import datastructures, models
 
     count = len(given.terminal)
     sign = 1 if given.reward.max() > 0 else -1
@@ -110,15 +112,55 @@ def storm(given: Table, optimistic=True):
     problem = models.SparseMdp(models.SparseModelComponents(builder.build(), labels, rewards))
     asked = "Pmax" if is_chance else "Rmax" if sign > 0 else "Rmin"
     question = stormpy.parse_properties(f'{asked}=? [F "goal"]')[0]
-    settings = environments.sound()
-    if optimistic:
-        settings.solver().min_max().method = environments.MinMaxMethod.OPTIMISTIC_VALUE_ITERATION
+    settings = _sound(optimistic)
 
     def work():
         result = stormpy.model_checking(problem, question, environment=settings)
         return lambda: sign * np.array(result.get_value_vector())[:count]
 
     return work
+
+
+def jani_source(saved: Path):
+    """Return the source of MODEL-CONSTANTS-PROPERTY.npz, if MODEL.jani stands beside it."""
+    sources = saved.parent.glob("*.jani")
+    return next((each for each in sources if saved.stem.startswith(f"{each.stem}-")), None)
+
+
+def storm_from_source(saved: Path, optimistic=True):
+    """Storm on its own ground: the model as it builds it, and the property as published."""
+    import stormpy
+
+    source = jani_source(saved)
+    text = source.read_text(encoding="utf-8-sig")
+    *given, name = saved.stem.removeprefix(f"{source.stem}-").split("-")
+    program, questions = stormpy.io.parse_jani_model_from_string(text, property_filter=[name])
+    unset = [each["name"] for each in json.loads(text).get("constants", []) if "value" not in each]
+    constants = [
+        f"{constant}={part.removeprefix(constant)}"
+        for constant in unset
+        for part in given
+        if part.startswith(constant)
+    ]
+    if constants:
+        program, questions = stormpy.instantiate_constants(program, ",".join(constants), questions)
+    problem = stormpy.build_model(program, questions)
+    settings = _sound(optimistic)
+
+    def work():
+        result = stormpy.model_checking(problem, questions[0], environment=settings)
+        return lambda: result.get_value_vector()[problem.initial_states[0]]
+
+    return work
+
+
+def _sound(optimistic):
+    from stormpy import environments
+
+    settings = environments.sound()
+    if optimistic:
+        settings.solver().min_max().method = environments.MinMaxMethod.OPTIMISTIC_VALUE_ITERATION
+    return settings
 
 
 def _with_goal_and_sink(given: Table, ending) -> Table:
