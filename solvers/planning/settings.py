@@ -18,11 +18,13 @@ class Settings(NamedTuple):
     """Gives a state's text, for messages."""
     start: Numbers | None = None
     """Values that are thought to be nearly optimal, to go on from."""
+    searches_ties: bool = False
+    """Whether to search for the tied choices that lead nearest a finish, whatever the size."""
 
     def renumbered(self, order: Ints) -> "Settings":
         """Return the settings for the process that has state `order[i]` as state i."""
         start = None if self.start is None else self.start[order]
-        return Settings(self.tolerance, lambda state: self.label(int(order[state])), start)
+        return self._replace(label=lambda state: self.label(int(order[state])), start=start)
 
 
 class NotCertified(Exception):

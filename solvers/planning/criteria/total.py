@@ -19,9 +19,9 @@ from solvers.planning.process.collapse import Collapse, collapse, refuse_cancell
 from solvers.planning.process.payoffs import EQUAL_PRIZES, surely_best
 from solvers.planning.process.quotient import restricted
 from solvers.planning.process.renumbering import restored
-from solvers.planning.process.rewrites import finishing_where_idle, mirrored, with_fixed_values
+from solvers.planning.process.rewrites import mirrored, with_fixed_values, without_dead_ends
 from solvers.planning.process.searches import approach, end_components, nearest_policy
-from solvers.planning.process.ties import LARGE, break_ties, values_show_the_way
+from solvers.planning.process.ties import LARGE, break_ties, misses_a_finish, values_show_the_way
 from solvers.planning.settings import NotCertified, Settings
 from solvers.support.errors import InputError
 from solvers.support.numbers import Floats, Ints
@@ -49,6 +49,8 @@ class Optimum(NamedTuple):
     """The most that the policy can earn less than the values."""
     errors: Margin | None = None
     """The error of each value, where more is known than `error`."""
+    may_rest: bool = False
+    """Whether the policy might loop for free, with no search made for a tie that finishes."""
 
     def errors_by_state(self) -> Floats:
         """Return the most that each value can be from the truth."""
@@ -65,8 +67,21 @@ def optimise(process: Process, settings: Settings) -> Optimum:
     if process.terminal.all():
         nothing = np.zeros(len(process), np.int8)
         return Optimum(process.zeros(), nothing, process.no_policy(), "one pass", 0, 0)
-    if len(process) >= LARGE:  # On fewer, a search tells a real finish from idling that ties.
-        process = finishing_where_idle(process)
+    if len(process) < LARGE or process.stop_probability:
+        return _optimise_either_side(process, settings)
+    # Resting for ever is first taken to be as good as finishing, which it seldom ties with.
+    finishing = without_dead_ends(process)
+    found = _optimise_either_side(finishing, settings)
+    if finishing is process and not found.may_rest:
+        return found
+    slack = 0 if process.exact else 2 * found.errors_by_state()
+    if not misses_a_finish(process, found.values, found.policy, slack, found.infinite):
+        return found
+    start = None if process.exact else found.values
+    return _optimise_either_side(process, settings._replace(start=start, searches_ties=True))
+
+
+def _optimise_either_side(process: Process, settings: Settings) -> Optimum:
     shape = Shape(process, always_finishes=bool(process.stop_probability))
     if shape.is_acyclic:
         shape.always_finishes = True
@@ -243,8 +258,8 @@ def _with_policy(
         raise NotCertified(error / max(largest(values), TINY))
     policy = certified.policy
     optimum = Optimum(values, infinite, policy, certified.method, error, error, certified.errors)
-    if not _ties_are_searched(shape, certified):
-        return optimum
+    if not (settings.searches_ties or _ties_are_searched(shape, certified)):
+        return optimum._replace(may_rest=collapsed is not None)
     nearest = optimum._replace(policy=_nearest_among_ties(process, certified, collapsed))
     if certified.covers_ties:
         return nearest._replace(loss=TIES * error)

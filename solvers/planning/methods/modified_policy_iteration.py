@@ -23,8 +23,6 @@ from solvers.support.threads import in_blocks
 
 MOST_STEPS = 40
 """The longest evaluation between two improvements."""
-BUDGET = 500
-"""About the steps that policy iteration spends in a Krylov method."""
 STEPS_PER_SWEEP = 4
 """A step under one policy is about this much cheaper than a backup of all the choices."""
 ROUGHEST = 0.15
@@ -50,9 +48,10 @@ def modified_policy_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
     rows = _empty_rows(process)
     breadth = len(rows.target) / len(process)
     ahead = np.empty(len(process))
-    budget = BUDGET
-    while budget > 0:
-        report("Improving the policy", BUDGET - budget)
+    budget = shape.patience * STEPS_PER_SWEEP  # What policy iteration would cost instead.
+    steps = 0
+    while steps < 2 * budget:
+        report("Improving the policy", steps)
         residual = residual_of(process, values, goal, ahead)
         if residual.excess <= 1:
             return residual
@@ -61,7 +60,7 @@ def modified_policy_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
         enough = residual.largest / residual.excess
         share = min(ROUGHNESS_PER_SWITCH * switched, ROUGHEST)
         changes = _evaluate(process, rows, values, ahead, max(residual.largest * share, enough / 2))
-        budget -= len(changes) + STEPS_PER_SWEEP
+        steps += len(changes) + STEPS_PER_SWEEP
         half = MOST_STEPS // 2
         if (
             len(changes) == MOST_STEPS

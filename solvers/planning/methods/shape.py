@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import isqrt
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from solvers.planning.process import Process
 from solvers.planning.process.payoffs import Payoffs, payoffs_of
 from solvers.planning.process.renumbering import renumbered
 from solvers.planning.process.searches import links
-from solvers.support.numbers import Flags, Ints
+from solvers.support.numbers import Flags, Floats, Ints
 
 SAMPLE = 501
 """How many states are looked at to estimate a share, to within a few per cent."""
@@ -36,11 +35,15 @@ under a fifth. Past this, a sweep in depth-first order reads too many stale valu
 SMALL = 200
 """Up to this many states, a linear solve costs no more than a few interpreted sweeps."""
 SWEEPS_WHEN_SMALL = 8
-SWEEPS_BEFORE_ELIMINATION = 150
-SWEEPS_BEFORE_FACTORISATION = 600
-"""Policy iteration's cost in sweeps: on few states, with few outcomes to a choice, with many."""
-FACTORISATION_GROWTH = 8
-"""Factorising a grid of n states takes n^1.5 steps, so the last grows as this times √n."""
+"""What policy iteration costs on so few states."""
+STATE_COST = 3
+"""The cost of a backup beside its outcomes. Like those below, it is counted in outcomes read."""
+ELIMINATION_COST = 1200
+"""Policy iteration's cost for each state, over all its rounds, where states have few moves."""
+FACTORISATION_COST = 720
+"""The same with more moves, to be multiplied by the fourth root of the number of states."""
+UNDISCOUNTED = 3
+"""With no discount, it takes about this many times as long, since no round can be rough."""
 
 
 @dataclass(eq=False)
@@ -75,12 +78,13 @@ class Shape:
     @cached_property
     def decomposes(self) -> bool:
         """Whether the strong components are small, or have few links that close a cycle."""
-        process = self.process
+        sources, targets = self._links_from(self._sample())
+        if self._can_be_undone(sources, targets):
+            return False
         components = self.components
-        if np.diff(components.first).max() < GIANT * len(process):
+        if np.diff(components.first).max() < GIANT * len(self.process):
             return True
         rank = places_in(components.order)
-        sources, targets = self._sampled_links()
         return bool(np.count_nonzero(rank[targets] > rank[sources]) < TANGLED * len(targets))
 
     @property
@@ -138,25 +142,31 @@ class Shape:
     @property
     def drift(self) -> float:
         """About how much the first choices lessen `distance` in a step."""
-        graph = self.process.graph
         sample = self._sample()
         sample = sample[self.distance[sample] < UNREACHABLE]
-        choices = graph.first_choice[graph.rule[sample]]
-        lengths = graph.first_outcome[choices + 1] - graph.first_outcome[choices]
-        outcomes = spans(graph.first_outcome[choices], lengths)
-        sources = np.repeat(sample, lengths)
-        targets = graph.neighbours[graph.first_slot[sources] + graph.slot[outcomes]]
+        sources, targets, chances = self._first_moves(sample)
         progress = np.sign(self.distance[sources] - self.distance[targets])
-        return float(progress @ self.process.probability[outcomes]) / max(len(sample), 1)
+        return float(progress @ chances) / max(len(sample), 1)
 
-    @property
+    @cached_property
     def patience(self) -> int:
-        """How many sweeps cost as much as policy iteration would."""
+        """How many plain sweeps cost as much as policy iteration would."""
         if self.is_small:
             return SWEEPS_WHEN_SMALL
-        if self.process.outcomes_per_choice <= FEW_MOVES:
-            return SWEEPS_BEFORE_ELIMINATION
-        return max(SWEEPS_BEFORE_FACTORISATION, FACTORISATION_GROWTH * isqrt(len(self.process)))
+        process = self.process
+        sample = self._sample()
+        sources, targets, _ = self._first_moves(sample)
+        cost = FACTORISATION_COST * len(process) ** (1 / 4)
+        if np.count_nonzero(sources != targets) <= FEW_MOVES * len(sample):
+            cost = ELIMINATION_COST
+        elif not process.stop_probability:
+            cost *= UNDISCOUNTED
+        return max(int(cost / self.backup_cost), SWEEPS_WHEN_SMALL)
+
+    @property
+    def backup_cost(self) -> float:
+        """What the plain backup of a state costs, in outcomes read."""
+        return STATE_COST + self.process.outcome_count / len(self.process)
 
     def nearest_first(self) -> tuple["Shape", Ints]:
         """Return the shape of the process renumbered by `distance`, and the old numbers."""
@@ -191,10 +201,30 @@ class Shape:
         sample = sample[~terminal[sample]]
         return sample if len(sample) else np.flatnonzero(~terminal)
 
-    def _sampled_links(self) -> tuple[Ints, Ints]:
+    def _first_moves(self, states: Ints) -> tuple[Ints, Ints, Floats]:
+        """Return the source, target and chance of each outcome of these states' first choices."""
         graph = self.process.graph
-        sample = self._sample()
-        lengths = graph.first_slot[sample + 1] - graph.first_slot[sample]
-        sources = np.repeat(sample, lengths)
-        targets = graph.neighbours[spans(graph.first_slot[sample], lengths)]
+        choices = graph.first_choice[graph.rule[states]]
+        lengths = graph.first_outcome[choices + 1] - graph.first_outcome[choices]
+        outcomes = spans(graph.first_outcome[choices], lengths)
+        sources = np.repeat(states, lengths)
+        targets = graph.neighbours[graph.first_slot[sources] + graph.slot[outcomes]]
+        return sources, targets, self.process.probability[outcomes]
+
+    def _links_from(self, states: Ints) -> tuple[Ints, Ints]:
+        """Return the sources and targets of the links from `states` to others."""
+        graph = self.process.graph
+        lengths = graph.first_slot[states + 1] - graph.first_slot[states]
+        sources = np.repeat(states, lengths)
+        targets = graph.neighbours[spans(graph.first_slot[states], lengths)]
         return sources[sources != targets], targets[sources != targets]
+
+    def _can_be_undone(self, sources: Ints, targets: Ints) -> bool:
+        """Return whether a sample of these links all have a link back, unless they finish."""
+        onward = np.flatnonzero(~self.process.terminal[targets])
+        onward = onward[:: 1 + len(onward) // SAMPLE]
+        ends, starts = self._links_from(targets[onward].astype(np.int64))
+        count = len(self.process)
+        wanted = targets[onward].astype(np.int64) * count + sources[onward]
+        back = np.append(np.sort(ends * count + starts), -1)
+        return len(onward) > 0 and bool((back[np.searchsorted(back[:-1], wanted)] == wanted).all())

@@ -7,6 +7,8 @@ towards the goal, a layer settles after a number of sweeps that does not grow wi
 Every step is an ordinary backup, so the iteration cannot diverge.
 """
 
+from bisect import bisect
+
 import numpy as np
 
 from solvers.numerics.convergence import work_left
@@ -15,26 +17,29 @@ from solvers.planning.methods.components import solve_block, steps_in_a_call
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Coefficients, Transitions
 from solvers.planning.process.backups import Residual, residual_of, update
+from solvers.planning.process.payoffs import next_to_terminal
 from solvers.planning.process.renumbering import renumbered
-from solvers.planning.process.weights import Weights, weights_of
+from solvers.planning.process.weights import Weights, can_unroll, weights_of
 from solvers.support.jit import Tiered, sealed
 from solvers.support.numbers import Floats, Ints
 from solvers.support.progress import report
 from solvers.support.threads import STRETCH
 
 CORE_LAYERS = 40
-"""If the layers round a prize have not settled by this depth, they feed on themselves."""
+"""If the layers round a prize that recurs have not settled by this depth, they feed themselves."""
 LARGEST_CORE = 1 / 8
 """The largest share of the states that is worth solving apart."""
 SWEEPS_PER_PASS = 30
 """A first pass that takes more than this many sweeps' work may have its states in the wrong order.
 A later one gets as much as all before it."""
-PASSES_PER_LOOK = 4
-"""The rate of progress is taken over this many passes, once as many again have gone by."""
+FAIR_TRIAL = 8
+"""After this many passes, the method is judged by its progress in the latter half of its work."""
 LAYERS_PER_REPEAT = 16
 MOST_REPEATS = 7
 """A window grows deep because a few of its states are slow. Between two sweeps of it all, those
 that still move get a sweep of their own for every so many layers, up to this many."""
+WEIGHED_SPEED_UP = 6
+"""A sweep with tables of weights is about this much quicker than a plain one."""
 SETTLED = 1 / 4
 """A layer settles at this share of the goal, since the layers beyond will still move a little."""
 
@@ -49,23 +54,28 @@ def wavefront_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
     ranked = shape
     # Where time counts, a best action leads to greater values on the whole.
     values_give_order = process.stop_probability or shape.payoffs.cost > 0
+    prize_recurs = shape.prizes is not None and not next_to_terminal(process)[shape.prizes].all()
     spent = [0.0]
     residuals = [np.inf]
-    while spent[-1] < shape.patience:
-        budget = max(SWEEPS_PER_PASS, spent[-1]) * len(process)
+    patience = shape.patience
+    if values_give_order and can_unroll(process):  # Else plateaus creep, however cheap a sweep is.
+        patience *= WEIGHED_SPEED_UP
+    while spent[-1] < patience:
+        budget = max(SWEEPS_PER_PASS, min(spent[-1], patience - spent[-1])) * len(process)
         ranked_values = values[order]
-        backups = _pass(ranked, ranked_values, goal, layers, budget, shape.prizes is not None)
+        backups = _pass(ranked, ranked_values, goal, layers, budget, prize_recurs)
         values[order] = ranked_values
         spent.append(spent[-1] + 1 + backups / len(process))
         residual = residual_of(process, values, goal)
         if residual.excess <= 1:
             return residual
         residuals.append(residual.largest)
-        if len(spent) > 2 * PASSES_PER_LOOK:
+        if len(spent) > FAIR_TRIAL:
             target = residual.largest / residual.excess
-            work = spent[-1] - spent[-1 - PASSES_PER_LOOK]
-            left = work_left(residuals[-1 - PASSES_PER_LOOK], residual.largest, target, work)
-            if spent[-1] + left > 2 * shape.patience:
+            halfway = bisect(spent, spent[-1] / 2) - 1
+            work = spent[-1] - spent[halfway]
+            left = work_left(residuals[halfway], residual.largest, target, work)
+            if spent[-1] + left > 2 * patience:
                 break
         if values_give_order:
             # Renumbering keeps the window together in memory, which makes it several times faster.
@@ -76,7 +86,7 @@ def wavefront_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
 
 
 def _pass(
-    shape: Shape, values: Floats, goal: Margin, layers: Ints, budget: float, has_prizes: bool
+    shape: Shape, values: Floats, goal: Margin, layers: Ints, budget: float, prize_recurs: bool
 ) -> int:
     """Move the window from the first of `layers` towards the last; return the backups made."""
     process = shape.process
@@ -87,7 +97,7 @@ def _pass(
     limits = goal.times(SETTLED)
     core = layers[: CORE_LAYERS + 1]
     low, high, backups = slide(*given, 0, 0, *limits, int(core.sum()))
-    if has_prizes and low <= 1 and core[-1] < LARGEST_CORE * len(process):
+    if prize_recurs and low <= 1 and core[-1] < LARGEST_CORE * len(process):
         solve_block(shape, np.arange(core[-1]), values, limits)
     while low < len(layers) - 1 and backups < budget:
         report("Sweeping", layers[low], len(process))

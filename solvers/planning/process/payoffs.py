@@ -77,7 +77,7 @@ def surely_best(process: Process, payoffs: Payoffs) -> tuple[Flags, Flags]:
 def _endings(process: Process) -> tuple[Ints, Numbers, Flags]:
     """Return the choice and the chance of each pair that can end; and the choices that may not."""
     graph = process.graph
-    near = _next_to_terminal(process)
+    near = np.flatnonzero(next_to_terminal(process))
     counts = graph.first_pair[near + 1] - graph.first_pair[near]
     choices = spans(graph.first_choice[graph.rule[near]], counts)
     ending = process.zeros(len(choices))
@@ -95,11 +95,11 @@ def _endings(process: Process) -> tuple[Ints, Numbers, Flags]:
     return choices[ends], ending[ends], goes_on
 
 
-def _next_to_terminal(process: Process) -> Ints:
-    """Return the states that have a terminal one among their neighbours."""
+def next_to_terminal(process: Process) -> Flags:
+    """Flag the states that have a terminal one among their neighbours."""
     near = np.zeros(len(process), bool)
     _flag_next_to(process.graph, process.terms.terminal, near)
-    return np.flatnonzero(near)
+    return near
 
 
 @adaptive

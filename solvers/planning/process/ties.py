@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from solvers.numerics.searches import UNREACHABLE, distances
 from solvers.numerics.vectors import Margin, Numbers, largest
 from solvers.planning.process import Process
 from solvers.planning.process.backups import bellman_residual
+from solvers.planning.process.payoffs import payoffs_of
 from solvers.planning.process.rewrites import in_floats
-from solvers.planning.process.searches import approach
+from solvers.planning.process.searches import approach, links
 from solvers.support.numbers import Flags, Floats, Ints
 
 CLEAR = 4
@@ -90,6 +92,22 @@ def values_show_the_way(process: Process, values: Floats, greedy: Ints, slack: M
     ties = process.by_pair(flat)
     bellman_residual(process, values, ties=ties, slack=slacks)
     return bool(np.count_nonzero(ties) == np.count_nonzero(flat))
+
+
+def misses_a_finish(
+    process: Process, values: Numbers, policy: Ints, slack: Any, infinite: Ints
+) -> bool:
+    """Return whether `policy` never finishes from some state where a tied choice could."""
+    if not process.terminal.any():
+        return False
+    payoffs = payoffs_of(process)
+    if payoffs.even and payoffs.ceiling:  # Then resting earns 0, and any chance of a finish not.
+        return False
+    stuck = distances(links(process, process.pairs(policy)), process.terminal) == UNREACHABLE
+    ties = process.by_pair(stuck & (infinite == 0))
+    bellman_residual(process, values, ties=ties, slack=slack)
+    tied = links(process, ties)
+    return not stuck[tied.neighbours[tied.usable]].all()
 
 
 def _keep_best_infinities(process: Process, infinite: Ints, ties: Flags) -> Flags:

@@ -80,6 +80,22 @@ def test_values_and_policy(seed, numbering, question, loops, dead_ends):
     assert abs(earned - solution.values).max() <= solution.error_bound + rounding
 
 
+@pytest.mark.parametrize(
+    ("idling", "cost"), [("stay put", 0), ("swap", 0), ("dead end", 0), ("dead end", 1)]
+)
+def test_a_finish_is_preferred_to_idling_that_ties(idling, cost):
+    """Action 1 walks down to the end, and action 0 earns just as much without ever finishing."""
+    states = np.arange(COUNT)
+    idle = {"stay put": states, "swap": states ^ 1, "dead end": np.ones(COUNT, int)}[idling].copy()
+    onward = np.where(states > 2, states - 1, 0)
+    idle[1] = onward[1] = 1
+    R = np.zeros((COUNT, 2))
+    R[2:, 0] = R[2, 1] = -cost
+    P = [sparse.eye_array(COUNT, format="csr")[targets] for targets in (idle, onward)]
+    solution = solvers.solve(solvers.from_arrays(P, R, terminal=[0]))
+    assert (np.where(solution.policy == 0, idle, onward)[2:] == onward[2:]).all()
+
+
 def test_an_error_names_a_state_by_its_own_number():
     generator = np.random.default_rng(0)
     P, _ = protocol(generator, loops=0, dead_ends=0)
