@@ -104,8 +104,7 @@ def generated_protocols():
     for kind in "timed", "staged", "shared":
         for question in "chance", "most", "least":
             build = seeded(models.protocol, kind, question)
-            name = f"protocol, {kind}, {question}"
-            yield Case(name, build, 1, "Storm", 0.5, long=kind != "shared" and question != "chance")
+            yield Case(f"protocol, {kind}, {question}", build, 1, "Storm", 0.5)
 
 
 def saved_protocols():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,9 @@ WIDEST_BAND = 2500
 FLAT = 16
 """A graph whose squared bandwidth is within this multiple of its size is like a plane (a torus has
 4), and is quick to factorise. In more dimensions, iteration is quicker."""
+SIDE_PER_COLUMN = 150
+"""A plane's factors have few columns alike, so SuperLU takes one more at a time for so many states
+along a side."""
 
 
 class LinearSolver:
@@ -40,6 +44,7 @@ class LinearSolver:
     def __init__(self) -> None:
         self.methods: list[Callable[[LinearSystem, Floats, Margin], bool]] = [
             _eliminate,
+            _factorise_few_moves,
             partial(solve_iteratively, patient=False),
             partial(_factorise, if_flat=True),
             partial(solve_iteratively, patient=True),
@@ -87,6 +92,11 @@ def _eliminate(system: LinearSystem, values: Floats, goal: Margin) -> bool:
     return found is not None
 
 
+def _factorise_few_moves(system: LinearSystem, values: Floats, goal: Margin) -> bool:
+    """With few moves, paths are long: iteration is slow, and a good ordering fills in little."""
+    return has_few_moves(system) and _factorise(system, values, goal, if_flat=True)
+
+
 def _solve_densely(system: LinearSystem) -> Floats:
     matrix = np.diag(system.diagonal)
     sources = np.repeat(np.arange(len(matrix)), np.diff(system.first))
@@ -114,9 +124,15 @@ def _factorise(system: LinearSystem, values: Floats, goal: Margin, if_flat: bool
     if count > WIDEST_BAND and _bandwidth(moves) > widest:
         return False
     matrix = (diags_array(system.diagonal) - moves).tocsc()
+    panel = 1 + isqrt(count) // SIDE_PER_COLUMN if if_flat else None
     try:
         factors = linalg.splu(
-            matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
+            matrix,
+            "MMD_AT_PLUS_A",
+            diag_pivot_thresh=0,
+            relax=panel,
+            panel_size=panel,
+            options={"SymmetricMode": True},
         )
     except RuntimeError:  # Singular, as far as floats can tell.
         values[:] = np.nan

@@ -19,7 +19,7 @@ from solvers.planning.process.collapse import Collapse, collapse, refuse_cancell
 from solvers.planning.process.payoffs import EQUAL_PRIZES, surely_best
 from solvers.planning.process.quotient import restricted
 from solvers.planning.process.renumbering import restored
-from solvers.planning.process.rewrites import mirrored, with_fixed_values, without_dead_ends
+from solvers.planning.process.rewrites import mirrored, with_fixed_values, without_idling
 from solvers.planning.process.searches import approach, end_components, nearest_policy
 from solvers.planning.process.ties import LARGE, break_ties, misses_a_finish, values_show_the_way
 from solvers.planning.settings import NotCertified, Settings
@@ -70,7 +70,7 @@ def optimise(process: Process, settings: Settings) -> Optimum:
     if len(process) < LARGE or process.stop_probability:
         return _optimise_either_side(process, settings)
     # Resting for ever is first taken to be as good as finishing, which it seldom ties with.
-    finishing = without_dead_ends(process)
+    finishing = without_idling(process)
     found = _optimise_either_side(finishing, settings)
     if finishing is process and not found.may_rest:
         return found

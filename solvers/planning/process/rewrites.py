@@ -118,11 +118,11 @@ def shifted(process: Process, potential: Numbers) -> tuple[Process, Floats]:
     return from_pair_table(process, rows), errors
 
 
-def without_dead_ends(process: Process) -> Process:
-    """Return `process` with the states that can only stay put, for free, sent to a terminal one.
+def without_idling(process: Process) -> Process:
+    """Return `process` with each free move that surely stays put sent to a terminal state instead.
 
-    Both earn nothing more. Without such dead ends, most models from model checkers have no end
-    components, and many have no cycles.
+    Both earn nothing more. Model checkers mark dead ends with such moves, and without them most
+    of their models have no end components, and many have no cycles.
     """
     is_plain = process.direct and not (process.stop_probability or process.has_opponent)
     if not (is_plain and process.terminal.any()):
@@ -130,7 +130,7 @@ def without_dead_ends(process: Process) -> Process:
     graph = process.graph
     neighbours = graph.neighbours.copy()
     end = int(process.terminal.argmax())
-    redirect = partial(_redirect_dead_ends, graph, sealed(process.reward_free), end, neighbours)
+    redirect = partial(_redirect_idle, graph, sealed(process.reward_free), end, neighbours)
     if not any(in_blocks(redirect, 0, len(process), process.breadth)):
         return process
     return replace(process, graph=graph._replace(neighbours=sealed(neighbours)))
@@ -155,22 +155,16 @@ def mirrored(process: Process) -> Process:
 
 
 @adaptive
-def _redirect_dead_ends(
+def _redirect_idle(
     graph: Transitions, reward_free: Flags, end: int, neighbours: Ints, low: int, high: int
 ) -> bool:
-    """Send the dead ends of a direct process to `end`, and say if there were any."""
+    """Send the idle moves of a direct process to `end`, and say if there were any."""
     found = False
-    for state in range(low, high):
-        slots = range(graph.first_slot[state], graph.first_slot[state + 1])
-        if not len(slots) or neighbours[np.uint64(slots.start)] != state:
-            continue
-        is_dead = True
-        for slot in slots:
-            is_dead &= neighbours[slot] == state
-        for pair in range(graph.first_pair[state], graph.first_pair[state + 1]):
-            is_dead &= reward_free[pair]
-        if is_dead:
+    for pair in range(graph.first_pair[low], graph.first_pair[high]):
+        outcome = graph.first_outcome[np.uint64(pair)]
+        target = np.uint32(neighbours[np.uint64(outcome)])
+        stays = (graph.first_pair[target] <= pair) & (pair < graph.first_pair[target + 1])
+        if stays and reward_free[pair] and graph.first_outcome[pair + 1] == outcome + 1:
+            neighbours[outcome] = end
             found = True
-            for slot in slots:
-                neighbours[slot] = end
     return found
