@@ -5,11 +5,8 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
-from solvers.support import jit
-
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-jit.LARGEST_FIRST_CALL = 0  # Which form of a kernel is tested must not depend on earlier runs.
 
 
 class Run(NamedTuple):

@@ -13,7 +13,7 @@ from cayley.groups.base import State
 from cayley.limits import LIMITS
 from cayley.orbits.packing import Packable
 from cayley.orbits.query import OUTSIDE, WALL, Orbit, Query, TooManyStates
-from cayley.orbits.search import is_on_disk, is_tiny, search, tiny
+from cayley.orbits.search import is_tiny, search, tiny
 from cayley.tasks.dynamics import Dynamics
 from cayley.tasks.memo import Memo
 from cayley.tasks.menus import Menu
@@ -61,10 +61,10 @@ def _plain_trials(dynamics: Dynamics, query: Query) -> Iterator[Query]:
         return
     if (query.terminal or query.blocked) and not query.expected:
         yield tiny(query)  # Walls may keep a task tiny on a huge group.
-    most_states = min(jit.LARGEST_FIRST_CALL // len(query.moves), query.max_states)
+    most_states = min(jit.LARGEST_CALL // len(query.moves), query.max_states)
     # Where a reward's function is given every state, the kernels save only a part of the work.
     may_fit = max(query.expected, 1) <= most_states
-    if may_fit and (dynamics.task.runs_python_by_state or not is_on_disk()):
+    if may_fit and dynamics.task.runs_python_by_state:
         yield replace(query, max_states=most_states)
 
 

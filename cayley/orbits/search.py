@@ -14,7 +14,7 @@ from solvers.support import jit
 if TYPE_CHECKING:
     from cayley.orbits.compiled import Catalogue
 
-__all__ = ["compiled", "fold", "is_on_disk", "is_tiny", "search", "tiny"]
+__all__ = ["compiled", "fold", "is_tiny", "search", "tiny"]
 
 SMALL_CLASS_MARGIN = 1.1
 """Classes with fewer members than there are symmetries are rare, and add at most about a tenth."""
@@ -38,13 +38,6 @@ def is_tiny(space: Packable, query: Query) -> bool:
         ball = (moves + 1) ** min(query.radius, jit.SMALL_JOB.bit_length())
     states = min(space.bound() or math.inf, ball) * len(query.roots)
     return not moves or jit.is_small(states * moves)
-
-
-def is_on_disk() -> bool:
-    """Return whether an earlier run has compiled the search. This imports numba."""
-    from cayley.orbits import kernels
-
-    return jit.is_on_disk(kernels.advance)
 
 
 def search(space: object, query: Query) -> Orbit | None:

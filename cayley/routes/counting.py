@@ -198,10 +198,8 @@ class Census:
         edges = self._most_states * len(self.words)
         if not isinstance(space, Packable) or jit.is_small(edges):
             return None
-        from cayley.orbits.frontier import advance, count_layers
+        from cayley.orbits.frontier import count_layers
 
-        if edges <= jit.LARGEST_FIRST_CALL and not jit.is_on_disk(advance):
-            return None  # Python lists the graph sooner than the count would compile.
         ends = self.radius is not None or self._most_states < math.inf
         limit = self._check_limit(LIMITS.frontier_states if ends else LIMITS.states)
         effects = set(map(space.effect, self.words))

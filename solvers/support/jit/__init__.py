@@ -7,23 +7,13 @@ both ways give the same answers. The same source then serves exact fractions too
 
 import sys
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import wraps
 from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-__all__ = [
-    "Tiered",
-    "adaptive",
-    "helper",
-    "inline",
-    "is_on_disk",
-    "is_small",
-    "kernel",
-    "sealed",
-    "specialise",
-]
+__all__ = ["Tiered", "adaptive", "helper", "inline", "is_small", "kernel", "sealed", "specialise"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -35,10 +25,6 @@ LARGEST_CALL = 40_000
 """A call of more steps is compiled at once, since it is seldom the only one."""
 LARGEST_CALL_ONCE_LOADED = 3_000
 """The same once numba has been imported, when only the kernel itself is left to load."""
-FIRST_ALLOWANCE = 1_000_000
-"""The allowance of a kernel that is not on disk: about as long as it takes to compile."""
-LARGEST_FIRST_CALL = 150_000
-"""The largest call of such a kernel. A job with larger ones would outlast that allowance."""
 
 _helpers: list[Callable[..., Any]] = []
 _compiling = Lock()
@@ -80,14 +66,6 @@ def is_small(edges: float) -> bool:
     return edges <= SMALL_JOB
 
 
-@cache
-def is_on_disk(function: Callable[..., Any]) -> bool:
-    """Return whether an earlier run has compiled a kernel or its function. This imports numba."""
-    from solvers.support.jit import compiler
-
-    return compiler.is_on_disk(getattr(function, "py_func", function))
-
-
 class Tiered:
     """A kernel that may not allocate, and the count of steps that it has been interpreted for."""
 
@@ -105,15 +83,11 @@ class Tiered:
 
     def interprets(self, steps: float) -> bool:
         """Return whether to interpret a call of about this many steps, and if so count them."""
-        if self._compiled is not None:
-            return False
         largest = LARGEST_CALL_ONCE_LOADED if "numba" in sys.modules else LARGEST_CALL
-        beats_loading = steps <= largest and self.steps < ALLOWANCE
-        beats_compiling = steps <= LARGEST_FIRST_CALL and self.steps < FIRST_ALLOWANCE
-        if beats_loading or (beats_compiling and not is_on_disk(self.interpreted)):
-            self.steps += steps
-            return True
-        return False
+        if self._compiled is not None or steps > largest or self.steps >= ALLOWANCE:
+            return False
+        self.steps += steps
+        return True
 
     def for_steps(self, steps: float) -> Callable[..., Any]:
         """Return the form of the kernel that suits a call of about this many steps."""

@@ -4,7 +4,6 @@ Numba's own cache notices changes to a kernel's file alone, so after an upgrade 
 helpers inlined in a new kernel. It also fails the job when a file is damaged or cannot be written.
 """
 
-import glob
 import hashlib
 import pickle
 import sys
@@ -35,10 +34,6 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
         with suppress(OSError, InputError):  # The next run compiles again.
             super().save_overload(signature, compiled)
 
-    def holds_any(self) -> bool:
-        """Return whether there is a sound file for some signature."""
-        return self._cache_file.holds_any()
-
 
 class _CheckedFiles:
     """A file for each signature. It opens with a checksum of its contents and of their source."""
@@ -48,24 +43,18 @@ class _CheckedFiles:
         self.source = source
 
     def load(self, key: object) -> Any:
-        payload = self._payload(self._path(key))
-        return payload and pickle.loads(payload)
-
-    def holds_any(self) -> bool:
-        files = self.stem.parent.glob(f"{glob.escape(self.stem.name)}.*.nbc")
-        return any(map(self._payload, files))
+        try:
+            checksum, _, payload = self._path(key).read_bytes().partition(b"\n")
+        except OSError:
+            return None
+        if checksum != self._checksum(payload):
+            return None
+        return pickle.loads(payload)
 
     def save(self, key: object, compiled: Any) -> None:
         payload = serialize.dumps(compiled)
         with replacing(self._path(key)) as draft:
             draft.write_bytes(self._checksum(payload) + b"\n" + payload)
-
-    def _payload(self, path: Path) -> bytes | None:
-        try:
-            checksum, _, payload = path.read_bytes().partition(b"\n")
-        except OSError:
-            return None
-        return payload if checksum == self._checksum(payload) else None
 
     def _path(self, key: object) -> Path:
         name = hashlib.blake2b(repr(key).encode(), digest_size=8).hexdigest()

@@ -13,7 +13,7 @@ from solvers.support.errors import InputError
 from solvers.support.jit import vectors  # noqa: F401  It tells numba how to compile `rows`.
 from solvers.support.jit.cache import KernelCache
 
-__all__ = ["allow_in_kernels", "compile_lazily", "entry_point", "is_on_disk", "overload"]
+__all__ = ["allow_in_kernels", "compile_lazily", "entry_point", "overload"]
 
 _kernels: set[Callable[..., Any]] = set()
 
@@ -28,13 +28,6 @@ def compile_lazily(function: Callable[..., Any], **options: Any) -> Any:
         dispatcher._cache = KernelCache(function)
     _kernels.add(function)
     return dispatcher
-
-
-def is_on_disk(function: Callable[..., Any]) -> bool:
-    """Return whether the cache holds `function`, compiled from today's source for any types."""
-    with suppress(RuntimeError):
-        return KernelCache(function).holds_any()
-    return False
 
 
 def allow_in_kernels(function: Callable[..., Any]) -> None:

@@ -101,19 +101,3 @@ def test_a_kernel_may_call_a_helper_that_is_defined_after_it(toy):
         source.replace("import kernel", "import helper, kernel") + later
     )
     assert run(toy) == ("42", True)
-
-
-def test_a_middling_call_is_interpreted_until_its_kernel_is_on_disk(toy):
-    (toy / "kernels.py").write_text(
-        "import os\n"
-        "from solvers.support import jit\n"
-        "def doubled(number):\n"
-        "    return 2 * number\n"
-        "def scaled(number):\n"
-        "    form = jit.Tiered(doubled).for_steps(int(os.environ['STEPS']))\n"
-        "    return 'interpreted' if form is doubled else form(number)\n"
-    )
-    middling = str(jit.LARGEST_CALL + 1)
-    assert run(toy, STEPS=middling) == ("interpreted", False)
-    assert run(toy, STEPS="1000000") == ("42", True)
-    assert run(toy, STEPS=middling) == ("42", False)
