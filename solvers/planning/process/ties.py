@@ -104,8 +104,8 @@ def misses_a_finish(
     if payoffs.even and payoffs.ceiling:  # Then resting earns 0, and any chance of a finish not.
         return False
     stuck = distances(links(process, process.pairs(policy)), process.terminal) == UNREACHABLE
-    ties = process.by_pair(stuck & (infinite == 0))
-    bellman_residual(process, values, ties=ties, slack=slack)
+    ties, _ = tied_pairs(process, values, slack, infinite)
+    ties &= process.by_pair(stuck & (infinite == 0))
     tied = links(process, ties)
     return not stuck[tied.neighbours[tied.usable]].all()
 

@@ -20,6 +20,8 @@ WEIGHTS_PER_OUTCOME = 12
 """A vector register weighs this many zeros in the time that one outcome is read by itself."""
 MOST_WEIGHTS = 1 << 17
 """A larger table would fall out of the cache."""
+MOST_LANES = 64
+"""Longer vectors take seconds to compile."""
 SAMPLE = 101
 """Enough states to see which slots mostly stay put."""
 
@@ -52,6 +54,7 @@ def weights_of(process: Process) -> Weights:
     lanes = 1 << (process.most_choices - 1).bit_length()
     size = len(process.sense) * width * lanes
     is_compact = size <= min(MOST_WEIGHTS, WEIGHTS_PER_OUTCOME * _padded_outcomes(process))
+    is_compact &= lanes <= MOST_LANES
     if process.direct or process.has_opponent or not (can_unroll(process) and is_compact):
         return NO_WEIGHTS
 

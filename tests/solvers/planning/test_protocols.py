@@ -96,6 +96,20 @@ def test_a_finish_is_preferred_to_idling_that_ties(idling, cost):
     assert (np.where(solution.policy == 0, idle, onward)[2:] == onward[2:]).all()
 
 
+def test_a_pit_does_not_hide_the_finish_that_ties():
+    """From the last state, resting and finishing both cost 5, and the pit is free to enter."""
+    rest, pit, start = COUNT - 3, COUNT - 2, COUNT - 1
+    onward = np.maximum(np.arange(COUNT) - 1, 0)
+    onward[[rest, pit]] = rest, pit
+    moves = sparse.eye_array(COUNT, format="csr")
+    P = [moves[np.append(onward[:-1], first)] for first in (rest, pit, rest - 1)]
+    R = np.zeros((COUNT, 3))
+    R[pit] = -1
+    R[start] = -5, 0, -5
+    solution = solvers.solve(solvers.from_arrays(P, R, terminal=[0]))
+    assert (solution.value(start), solution.action(start)) == (-5, 2)
+
+
 def test_an_error_names_a_state_by_its_own_number():
     generator = np.random.default_rng(0)
     P, _ = protocol(generator, loops=0, dead_ends=0)
