@@ -1,8 +1,9 @@
 """How many steps `solvers.learn` needs, beside Q-learning tuned for each task.
 
 A run is good once its value and its regret are within 2% of the optimum, or of the largest reward
-if that is more. Each learner is given more and more episodes until two runs in a row are good, and
-is charged the steps of the first. Q-learning gets the best of a grid of settings on each task.
+if that is more. Q-learning is given more and more episodes until two runs in a row are good, and is
+charged the steps of the first. It gets the best of a grid of settings on each task. `learn` is left
+to stop by itself, and is charged every step. The last row stops it as Q-learning is stopped.
 
 The figures in the columns for seconds are thousands of steps.
 """
@@ -30,6 +31,7 @@ TASKS = {
     "blackjack": gallery.blackjack,
     "tic-tac-toe": gallery.tic_tac_toe,
 }
+PEER = "tuned Q-learning"
 EPSILONS = (0.3, 0.1, 0.0)
 STEP_SIZES = (None, 0.2, 1.0)
 INITIAL_VALUES = (0, 1)
@@ -41,23 +43,24 @@ SEEDS = range(3)
 
 def run(only: str) -> Iterator[Row]:
     rows = []
-    left_alone = []
+    stopped_early = []
     for name, make in TASKS.items():
         work = f"Thousands of steps to within 2%, {name}"
         if only.casefold() in work.casefold():
-            graph = make().expand()
-            left_alone.append(solvers.learn(graph).steps / 1000)
-            rows.append(_compare(graph, f"{work} (left to stop by itself, {left_alone[-1]:,.0f})"))
+            ours, early, theirs = _compare(make().expand())
+            stopped_early.append(early)
+            rows.append(Row(f"{work} (stopped once good, {early:.1f})", ours, PEER, theirs))
             yield rows[-1]
     if len(rows) == len(TASKS):
         ours = geometric_mean(row.seconds for row in rows)
         theirs = geometric_mean(row.peer_seconds for row in rows)
-        yield Row("Thousands of steps, geometric mean", ours, "tuned Q-learning", theirs, 2)
-        work = "The same, where only learn has to find out for itself when it is good"
-        yield Row(work, geometric_mean(left_alone), "tuned Q-learning", theirs)
+        yield Row("Thousands of steps, geometric mean", ours, PEER, theirs, 2)
+        work = "The same, where learn too is stopped once it is good"
+        yield Row(work, geometric_mean(stopped_early), PEER, theirs, 2)
 
 
-def _compare(graph: Any, work: str) -> Row:
+def _compare(graph: Any) -> tuple[float, float, float]:
+    """Return the thousands of steps of `learn` left alone, of `learn` stopped, and of the peer."""
     best = solvers.solve(graph).start_value
     allowed = 0.02 * max(abs(best), abs(graph.model.rules.reward).max())
 
@@ -78,8 +81,9 @@ def _compare(graph: Any, work: str) -> Row:
     for epsilon, step_size, initial in product(EPSILONS, STEP_SIZES, INITIAL_VALUES):
         settings = {"epsilon": epsilon, "step_size": step_size, "initial_value": initial}
         theirs = min(theirs, needed(partial(solvers.q_learning, **settings), theirs))
-    ours = needed(solvers.learn, MOST_STEPS)
-    return Row(work, ours / 1000, "tuned Q-learning", theirs / 1000)
+    runs = [solvers.learn(graph, seed=seed) for seed in SEEDS]
+    ours = median(each.steps if is_good(each) else math.inf for each in runs)
+    return ours / 1000, needed(solvers.learn, MOST_STEPS) / 1000, theirs / 1000
 
 
 def _steps_needed(

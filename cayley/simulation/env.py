@@ -88,8 +88,12 @@ class TaskEnv(gymnasium.Env[Any, Any]):
         self.render_mode = options.get("render_mode")
         if self.render_mode not in (None, *METADATA["render_modes"]):
             raise unknown("render_mode", self.render_mode, METADATA["render_modes"])
-        self.max_steps = _count(options.get("max_steps", TIME_LIMIT), "max_steps")
-        scramble = _count(options.get("scramble"), "scramble")
+        self.max_steps = options.get("max_steps", TIME_LIMIT)
+        if self.max_steps is not None:
+            self.max_steps = whole(self.max_steps, "max_steps", 1)
+        scramble = options.get("scramble")
+        if scramble is not None:
+            scramble = whole(scramble, "scramble", 1)
         is_one_hot = options.get("observation") == "one-hot"
 
         self.simulator: GraphSimulator | TaskSimulator
@@ -362,10 +366,6 @@ def _graph_for(task: Specification, options: EnvOptions) -> CayleyGraph | None:
 def _is_by_number(result: Result) -> bool:
     """Return whether `result` is for a model such as `TaskEnv.model`, which knows no elements."""
     return isinstance(result.states, Listed) and isinstance(result.states.states, range)
-
-
-def _count(given: int | None, what: str) -> int | None:
-    return None if given is None else whole(given, what, 1)
 
 
 def _agents_actions(model: Model) -> list[Hashable]:

@@ -105,6 +105,7 @@ class TaskSimulator(Simulator, CloudPickled):
     def _connect(self) -> None:
         """Set `start` and `menu`, which are closures for the sake of speed."""
         self.draws_starts = self.starts.drawn
+        self.start_count = self.starts.count
         self.start = opening_menu(self.starts, self)
         dynamics = self.dynamics
         is_terminal = dynamics.terminal.contains

@@ -21,6 +21,8 @@ class Starts(ABC):
     """By slot."""
     drawn = True
     """Whether a slot leads somewhere else each time."""
+    count = 0
+    """How many states there are to draw from, or 0 if they are listed or that is not known."""
 
     @abstractmethod
     def state(self, slot: int, random: np.random.Generator) -> State:
@@ -45,6 +47,7 @@ class UniformVertices(Starts):
 
     def __init__(self, vertices: Ints, state_of: Callable[[int], State]) -> None:
         self.vertices = vertices
+        self.count = len(vertices)
         self.state_of = state_of
 
     def state(self, slot: int, random: np.random.Generator) -> State:
@@ -56,6 +59,7 @@ class UniformElements(Starts):
 
     def __init__(self, dynamics: Dynamics) -> None:
         self.dynamics = dynamics
+        self.count = dynamics.space.size() or 0
 
     @staticmethod
     def suits(dynamics: Dynamics) -> bool:

@@ -238,7 +238,7 @@ class Estimate(Result):
     def _verdict(self) -> ConvergenceCheck:
         doubt = self._learned.doubt
         if self.model is not None:
-            verdict = judge(self, self._readings, self.model, self._target)
+            verdict = judge(self, self._learned, self.model, self._target)
             if verdict.converged is False and doubt:
                 return ConvergenceCheck(False, f"{verdict.reason}; {doubt}")
             if verdict.converged is not None:

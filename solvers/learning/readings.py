@@ -23,7 +23,9 @@ class Aim(Enum):
     """The best that explores with the learner's ε."""
 
 
-class _StartSamples(NamedTuple):
+class StartSamples(NamedTuple):
+    """Where the agent's first turn comes, and how often."""
+
     nodes: Ints
     shares: Floats
     sampled: bool
@@ -106,14 +108,14 @@ class Readings:
             return float(self.cells["value"][NO_CELL])
         if self.run["episodes"] == 0:
             return math.nan
-        starts = self._starts
+        starts = self.starts
         with np.errstate(invalid="ignore"):
             return float(starts.shares @ self.values[starts.nodes] + self._opening_mean)
 
     @property
     def start_sampling_error(self) -> float:
         """The part of the error in `start_value` that comes from sampling where episodes begin."""
-        starts = self._starts
+        starts = self.starts
         if not starts.sampled:
             return 0.0
         values = self.values[starts.nodes]
@@ -146,7 +148,7 @@ class Readings:
         """The standard error of `start_value`."""
         if self._has_start_tally or not self.averages_returns:
             return float(self.cell_errors[NO_CELL])
-        parts = self._starts.shares * self.errors[self._starts.nodes]
+        parts = self.starts.shares * self.errors[self.starts.nodes]
         return math.hypot(np.linalg.norm(parts), self.start_sampling_error)
 
     def by_state(self, combine: np.ufunc, by_cell: Floats) -> Floats:
@@ -180,16 +182,16 @@ class Readings:
         return self.world.outcomes[choice["first"] : choice["first"] + choice["count"]]
 
     @cached_property
-    def _starts(self) -> _StartSamples:
+    def starts(self) -> StartSamples:
         """The task's own starts if all have values, and else those of the episodes played."""
         nodes = self.world.nodes
         listed = self.listed_starts()
         is_direct = not self.starts_are_chances and CHANCE not in nodes["turn"][listed]
         if is_direct and not np.isnan(self.values[listed]).any():
-            return _StartSamples(listed, self._start_outcomes["chance"], sampled=False)
+            return StartSamples(listed, self._start_outcomes["chance"], sampled=False)
         drawn = np.flatnonzero(nodes["starts"])
         counts = nodes["starts"][drawn]
-        return _StartSamples(drawn, counts / counts.sum(), sampled=True)
+        return StartSamples(drawn, counts / counts.sum(), sampled=True)
 
     def _largest_known_reward(self) -> float:
         tables = (

@@ -206,13 +206,13 @@ def _train(job: LearningJob, session: Session) -> tuple[Learned, str | None]:
     try:
         doubt = trainer.train()
     except TooManyStatesMet as error:
-        advice = "Raise max_states."
+        advice = error.advice or "Raise max_states."
         if job.trainer is BookTrainer:
             advice = (
                 "Lower max_steps, raise max_states, or use solvers.learn, which keeps near the "
                 "start."
             )
-        return trainer.learned("it met too many states"), f"{error} {advice}"
+        return trainer.learned("there were too many states"), f"{error} {advice}"
     return trainer.learned(doubt), None
 
 

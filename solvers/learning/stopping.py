@@ -123,9 +123,8 @@ class BookTrainer(Trainer):
         return self._fault_of_cuts(earlier, latest) or _moving(earlier, latest, TOLERANCE)
 
     def _has_settled(self, quarter: Snapshot, half: Snapshot, whole: Snapshot) -> bool:
-        work = self.session.steps + self.session.episodes
         return (
-            work >= FEWEST_STEPS
+            self.session.work >= FEWEST_STEPS
             and whole.episodes >= FEWEST_EPISODES
             and self._has_met_a_reward(whole)
             and not self._fault_of_cuts(half, whole)

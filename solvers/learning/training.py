@@ -50,6 +50,8 @@ class Learned(NamedTuple):
     """By node, the place of the action to take, where the learner has chosen for itself."""
     doubt: str | None
     """How the samples show that the answer has not settled, if they do."""
+    is_for_the_start: bool = False
+    """Whether the learner spent its samples on the start's value and regret alone."""
 
 
 class Trainer:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.learning.engine.records import FIRST_STATE
-from solvers.learning.readings import Aim, Readings
+from solvers.learning.readings import Aim
 from solvers.learning.stopping import TOLERANCE, Snapshot, share
+from solvers.learning.training import Learned
 from solvers.mdp.mixtures import Policy
 from solvers.mdp.model import Model
 from solvers.mdp.result import Result
@@ -24,9 +25,10 @@ class ConvergenceCheck(NamedTuple):
 
 
 def judge(
-    estimate: Result, readings: Readings, model: Model, target: Policy | None
+    estimate: Result, outcome: Learned, model: Model, target: Policy | None
 ) -> ConvergenceCheck:
     """Compare an estimate with the planner's answer: that for `target`, or else the best."""
+    readings = outcome.readings
     try:
         if readings.aim is Aim.GIVEN_POLICY:
             exact = policy_evaluation(model, target or "uniform")
@@ -40,6 +42,8 @@ def judge(
 
     learned = Snapshot.of(readings)
     true_values = np.append(np.full(FIRST_STATE, np.nan), exact.values)
+    if outcome.is_for_the_start:
+        true_values[:] = np.nan
     scale = learned.scale(true_start)
     if learned.distance_from(true_values, true_start) > TOLERANCE:
         if share(abs(learned.start_value - true_start), scale) <= TOLERANCE:

@@ -11,6 +11,8 @@ ARRIVED = 2**30
 MISLED_STEP_COST = 50
 """Nearness is measured afresh once misled steps times this outnumber the edges. A step is a
 sample, so it is worth a good deal of computing."""
+LATEST_EDGES = 32
+"""A new transition looks no further back for its edge. A second edge is only a little slower."""
 
 
 @helper
@@ -20,7 +22,9 @@ def add_to_edge(agent: Agent, link: int) -> None:
     seen = at(agent.memory, link - 1)
     source = at(agent.cells, seen.source)
     seen.edge = source.link
-    while seen.edge != NO_LINK:
+    for _ in range(LATEST_EDGES):
+        if seen.edge == NO_LINK:
+            break
         edge = at(agent.memory, seen.edge - 1)
         if edge.target == seen.target:
             return
@@ -54,8 +58,8 @@ def chance(agent: Agent, seen: Record) -> float:
 
 
 @helper
-def toward_missing_tries(agent: Agent, state: Record) -> int:
-    """Return the action likeliest to lead nearer to a missing try, or `STOP` if none is known.
+def toward_short_state(agent: Agent, state: Record) -> int:
+    """Return the action likeliest to lead nearer to a try that is due, or `STOP` if none is known.
 
     Each call corrects the state's nearness from its neighbours', as real-time A* does.
     """
@@ -85,14 +89,14 @@ def toward_missing_tries(agent: Agent, state: Record) -> int:
 
 @helper
 def measure_nearness(agent: Agent) -> None:
-    """Overwrite every `nearness`, by a breadth-first search backwards from the missing tries."""
+    """Overwrite every `nearness`, by a breadth-first search backwards from the short states."""
     own = agent.own[0]
     cells = agent.cells
     last = NO_CELL  # Whose cell is the head of the queue.
     here = own.first_reached
     while here != NO_CELL:
         at(cells, here).nearness = 0
-        if at(cells, here).missing:
+        if at(cells, here).short:
             at(cells, here).nearness = ARRIVED
             at(cells, last).queued = here
             last = here

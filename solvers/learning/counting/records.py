@@ -1,5 +1,8 @@
 """What the counting learner keeps. Its memory lists the distinct transitions that it has seen.
 
+An action that pays different rewards on the way to one state has a transition for each of the first
+few, and the last of them averages the rest.
+
 The first transition from one state to another also stands for the *edge* between them. Where
 actions slip into one another there are far fewer edges than transitions, so ways are found on them.
 """
@@ -8,7 +11,7 @@ import numpy as np
 
 from solvers.learning.engine.records import record
 
-EXPLORE, REFINE, TEST = range(3)
+EXPLORE, FOLLOW = range(2)
 NO_LINK = 0
 """Ends a linked list. A link to a transition is its place in the memory plus 1."""
 
@@ -18,13 +21,14 @@ class _CountingCell:
     visits: int
     link: np.int32  # The first transition out of a pair, or edge out of a state.
     # For a pair:
-    quota: np.float32  # Refining tries it until it has had this many visits.
+    quota: np.int32  # Exploring tries it until it has had this many visits.
     # For a state:
     actions: np.int32  # How many are open, or 0 if it has not been met.
-    best: np.int32  # The place of the plan's action.
-    doubt: np.float32  # The expected gain, if the truth were known, from another action.
-    missing: np.int32  # How many more tries its actions are due.
-    nearness: np.int32  # Falls by 1 with each move to a state that is due some, and 0 is no way.
+    best: np.int32  # The place of the action to follow.
+    short: np.int32  # How many of its actions are short of their quotas.
+    cursor: np.int32  # The place of the action that exploring last tried.
+    depth: np.int32  # The moves from a start, along the transitions that first met each state.
+    nearness: np.int32  # Falls by 1 with each move to a state that is short, and 0 is no way.
     link_in: np.int32  # The first edge into it.
     next_reached: np.int32  # The next in the list of states that have such an edge.
     queued: np.int32  # The next state in a breadth-first search.
@@ -50,26 +54,29 @@ class _Counting:
     # Set for each phase.
     mode: int
     deadline: int  # In steps and episodes together.
-    longest: int  # Where a refining or testing episode is cut.
-    tries: int  # How many each action in scope is due.
+    longest: int  # Where an episode that follows a policy is cut.
+    tries: int  # The quota of an action that comes into scope.
     room: int  # How many more states may come into scope.
     jumps: int  # Whether exploring episodes begin anywhere.
     # What exploring has found.
-    missing: int  # The total of the states'.
+    short: int  # The total of the states'.
     met: int
     pairs_tried: int
+    deepest: int
+    deepened: int  # The steps and episodes by then.
+    longest_wait: int  # The most tries that an action took to lead deeper than any before.
     new_starts: int  # Starts that had not been in scope.
+    fruitful_starts: float  # The share of recent starts that were short.
     quiet_until: int  # The episode by which any other start would probably have been drawn.
     lucky: int  # Whether any action has had two different results.
     edges: int
     first_reached: int
     stale: int  # Steps that were misled by `nearness`, since it was measured.
-    # The test in progress.
+    # The episodes that have followed the plan.
     promised: float  # The return that the plan expects of the episode in play.
     tested: int
     surplus: float  # The total of returns less promises,
     surplus_squares: float
-    doubt: float  # of the discounted doubts along the way,
     unfinished: float  # of the discounts at cuts,
     lost: float  # and of the discounts at states for which there is no plan.
 

@@ -35,7 +35,11 @@ from solvers.support.errors import LimitError
 
 
 class TooManyStatesMet(LimitError):
-    """A learner without a model has met `max_states` states."""
+    """A learner without a model has met `max_states` states, or would have to."""
+
+    def __init__(self, message: str, advice: str = "") -> None:
+        super().__init__(message)
+        self.advice = advice
 
 
 @dataclass

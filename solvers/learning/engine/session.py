@@ -93,6 +93,11 @@ class Session:
         return int(self.run["steps"])
 
     @property
+    def work(self) -> int:
+        """The steps and the episodes together, since an episode may have no step."""
+        return self.steps + self.episodes
+
+    @property
     def effort(self) -> int:
         """The work done so far, in compiled steps."""
         return self.steps + QUESTION_EFFORT * int(self.run["questions"])

@@ -44,11 +44,15 @@ def scores(estimate, exact):
         ("torus", {"n": 12, "slip": 0.2}),
         ("maze", {"slip": 0.2}),
         ("windy_gridworld", {"gusty": True}),
+        ("windy_gridworld", {"gusty": True, "kings_moves": True}),
+        ("gambler", {"goal": 30, "heads": 0.25}),
         ("nim", {"heaps": (5, 7, 9)}),
         ("nim", {"opponent": "perfect", "misere": True}),
         ("topspin", {"n": 6}),
         ("sliding_puzzle", {"n": 2, "columns": 3}),
         pytest.param("gambler", {}, marks=slow),
+        pytest.param("gambler", {"goal": 50, "heads": 0.55}, marks=slow),
+        pytest.param("dihedral", {"n": 2_000, "slip": 0.2}, marks=slow),
         pytest.param("tic_tac_toe", {"first": False}, marks=slow),
         pytest.param("dihedral", {"n": 25_000}, marks=slow),
         pytest.param("lrx", {"n": 8}, marks=slow),
@@ -76,6 +80,18 @@ def test_learn_solves_short_scrambles_without_the_graph(scramble, growth):
     assert np.bincount(lengths)[1:].tolist() == growth
     assert estimate.start_value == pytest.approx(-np.mean(lengths))
     assert math.isnan(estimate.value("R U F D L B R U F"))
+
+
+def test_learn_pools_what_slip_shows_of_itself():
+    # Alone, each of the 10,000 actions would need hundreds of tries to tell its value to 2%.
+    assert learn(gallery.torus(50, slip=0.2).expand()).steps < 40 * 10_000
+
+
+def test_learn_refuses_at_once_where_it_could_never_meet_every_start():
+    with pytest.raises(LimitError, match="any of 479,001,600 states") as caught:
+        learn(gallery.pancake(12))
+    assert caught.value.estimate.steps < 1000
+    assert learn(gallery.pancake(12), episodes=5).episodes == 5
 
 
 @slow
@@ -274,5 +290,5 @@ def test_a_dask_cluster_changes_nothing():
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_learn_does_not_stop_while_only_the_start_is_known(seed):
+def test_learn_converges_in_blackjack(seed):
     assert learn(gallery.blackjack().expand(), seed=seed).converged

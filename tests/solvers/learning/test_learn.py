@@ -23,7 +23,64 @@ def test_a_far_prize_behind_a_near_one(forward):
 def test_without_luck_it_tries_each_action_only_a_few_times():
     estimate = learn(corridor(3000, discount=1))
     assert estimate.start_value == pytest.approx(100)
-    assert estimate.steps < 10 * 6000
+    trips_to_see_that_the_prize_is_sure = 17
+    assert estimate.steps < 10 * 6000 + trips_to_see_that_the_prize_is_sure * 3000
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_far_prize_that_is_a_lottery(seed):
+    world = corridor(100, discount=1)
+    world.remove_edge(99, "end")
+    world.add_edge(99, "end", action="on", probability=0.3, reward=100)
+    world.add_edge(99, "end", action="on", probability=0.7, reward=0)
+    estimate = learn(world, seed=seed)
+    assert estimate.action(0) == "on"
+    assert estimate.start_value == pytest.approx(30, abs=2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_far_prize_behind_a_door_that_seldom_opens(seed):
+    world = corridor(100, discount=1)
+    world.remove_edge(70, 71)
+    world.add_edge(70, 71, action="on", probability=0.2, reward=0)
+    world.add_edge(70, 70, action="on", probability=0.8, reward=0)
+    assert learn(world, seed=seed).start_value == pytest.approx(100, abs=2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_far_prize_where_each_step_seldom_works(seed):
+    estimate = learn(corridor(40, forward=0.05, discount=1), seed=seed)
+    assert estimate.start_value == pytest.approx(100, abs=2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_far_prize_where_each_mistake_leads_back_to_the_start(seed):
+    edges = [(0, "back", "end", 1, 1), (59, "on", "end", 1, 100)]
+    edges += [(cell, "on", cell + 1, 1, 0) for cell in range(59)]
+    edges += [(cell, "back", 0, 1, 0) for cell in range(1, 60)]
+    estimate = learn(graph(*edges, discount=0.99), seed=seed)
+    assert estimate.start_value == pytest.approx(100 * 0.99**59)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_better_coin_among_many_that_are_alike(seed):
+    heads = [0.5] * 60 + [0.6]
+    edges = [("s", coin, "end", chance, 1) for coin, chance in enumerate(heads)]
+    edges += [("s", coin, "end", 1 - chance, 0) for coin, chance in enumerate(heads)]
+    assert learn(graph(*edges), seed=seed).action("s") == 60
+
+
+def test_a_free_wait_does_not_keep_it_in_doubt():
+    edges = [("s", "wait", "s", 1, 0), ("s", "bet", "end", 0.5, 1), ("s", "bet", "end", 0.5, 0)]
+    estimate = learn(graph(*edges))
+    assert estimate.start_value == pytest.approx(0.5, abs=0.02)
+    assert estimate.steps < 1_000_000
+
+
+def test_luck_does_not_make_a_trap_seem_unavoidable():
+    edges = [("s", "in", "trap", 1, 5), ("trap", "stay", "trap", 1, -1)]
+    edges += [("s", "out", "end", 0.5, 1), ("s", "out", "end", 0.5, 3)]
+    assert learn(graph(*edges)).start_value == pytest.approx(2, abs=0.06)
 
 
 @pytest.mark.parametrize("seed", range(5))
