@@ -83,9 +83,10 @@ def other_models():
         yield Case(f"irregular, {actions} actions", build, discount, "QuantEcon", 2)
     yield Case("ring of 10,000", seeded(models.ring, 10_000), 0.999, "QuantEcon", 2)
     yield Case("ring of 100,000", seeded(models.ring, 100_000), 0.999, "QuantEcon", 2, long=True)
-    for generator, side in (models.holes, 50), (models.holes, 100), (models.lake, 100):
-        name = f"{generator.__name__} {side} × {side}"
-        yield Case(name, seeded(generator, side), 1, "Storm", 2)
+    for generator, sides in (models.holes, [50, 100, 200]), (models.lake, [100, 200]):
+        for side in sides:
+            name = f"{generator.__name__} {side} × {side}"
+            yield Case(name, seeded(generator, side), 1, "Storm", 2, long=side > 100)
 
 
 def namesakes():

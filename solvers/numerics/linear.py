@@ -130,7 +130,7 @@ def _factorise(system: LinearSystem, values: Floats, goal: Margin, if_flat: bool
             matrix,
             "MMD_AT_PLUS_A",
             diag_pivot_thresh=0,
-            relax=panel,
+            relax=1,  # Merging unlike columns can multiply the fill, by how states are numbered.
             panel_size=panel,
             options={"SymmetricMode": True},
         )

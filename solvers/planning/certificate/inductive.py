@@ -31,8 +31,10 @@ from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.progress import report
 from solvers.support.threads import BLOCK, threaded
 
-MOST_SWEEPS = 3000
-"""Enough to flatten the plateaus of a large frozen lake, several times over."""
+LEAST_SWEEPS = 3000
+WORTH_OF_PROOF = 8
+"""Wide plateaus take long to flatten. A proof gets this many sweeps, or as much work as this many
+runs of policy iteration if that is more: what is tried after it costs no less."""
 BONUS = 2
 """The bonus as a multiple of the residual."""
 LEAST_EXCESS = 1 / 20
@@ -145,7 +147,7 @@ def _widen(shape: Shape, components: StrongComponents, proofs: list[_Proof], pol
         list(each(advance, proofs))
         proofs = [proof for proof in proofs if proof.component < len(components.first) - 1]
         for proof in proofs:
-            if proof.sweeps > MOST_SWEEPS:
+            if proof.sweeps > max(LEAST_SWEEPS, WORTH_OF_PROOF * shape.patience):
                 return False
             was_slow = proof.component in shape.slow_components
             patience = shape.patience * (SECOND_CHANCE if was_slow else 1)

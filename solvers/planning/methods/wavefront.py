@@ -7,11 +7,8 @@ towards the goal, a layer settles after a number of sweeps that does not grow wi
 Every step is an ordinary backup, so the iteration cannot diverge.
 """
 
-from bisect import bisect
-
 import numpy as np
 
-from solvers.numerics.convergence import work_left
 from solvers.numerics.vectors import Margin
 from solvers.planning.methods.components import solve_block, steps_in_a_call
 from solvers.planning.methods.shape import Shape
@@ -32,8 +29,6 @@ LARGEST_CORE = 1 / 8
 SWEEPS_PER_PASS = 30
 """A first pass that takes more than this many sweeps' work may have its states in the wrong order.
 A later one gets as much as all before it."""
-FAIR_TRIAL = 8
-"""After this many passes, the method is judged by its progress in the latter half of its work."""
 LAYERS_PER_REPEAT = 16
 MOST_REPEATS = 7
 """A window grows deep because a few of its states are slow. Between two sweeps of it all, those
@@ -45,7 +40,10 @@ SETTLED = 1 / 4
 
 
 def wavefront_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Residual | None:
-    """Move the window out, again and again, for as long as that is cheaper than other methods."""
+    """Move the window out, again and again, until that has cost as much as policy iteration would.
+
+    The rate of progress is no guide: a few slow states can hold up the residual for many passes.
+    """
     process = shape.process
     distance = shape.distance
     cuts = np.flatnonzero(distance[1:] != distance[:-1]) + 1
@@ -55,28 +53,19 @@ def wavefront_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
     # Where time counts, a best action leads to greater values on the whole.
     values_give_order = process.stop_probability or shape.payoffs.cost > 0
     prize_recurs = shape.prizes is not None and not next_to_terminal(process)[shape.prizes].all()
-    spent = [0.0]
-    residuals = [np.inf]
+    spent = 0.0
     patience = shape.patience
     if values_give_order and can_unroll(process):  # Else plateaus creep, however cheap a sweep is.
         patience *= WEIGHED_SPEED_UP
-    while spent[-1] < patience:
-        budget = max(SWEEPS_PER_PASS, min(spent[-1], patience - spent[-1])) * len(process)
+    while spent < patience:
+        budget = max(SWEEPS_PER_PASS, min(spent, patience - spent)) * len(process)
         ranked_values = values[order]
         backups = _pass(ranked, ranked_values, goal, layers, budget, prize_recurs)
         values[order] = ranked_values
-        spent.append(spent[-1] + 1 + backups / len(process))
+        spent += 1 + backups / len(process)
         residual = residual_of(process, values, goal)
         if residual.excess <= 1:
             return residual
-        residuals.append(residual.largest)
-        if len(spent) > FAIR_TRIAL:
-            target = residual.largest / residual.excess
-            halfway = bisect(spent, spent[-1] / 2) - 1
-            work = spent[-1] - spent[halfway]
-            left = work_left(residuals[halfway], residual.largest, target, work)
-            if spent[-1] + left > 2 * patience:
-                break
         if values_give_order:
             # Renumbering keeps the window together in memory, which makes it several times faster.
             best_first = np.argsort(-ranked_values, kind="stable").astype(np.int32)
