@@ -38,7 +38,7 @@ INITIAL_VALUES = (0, 1)
 GROWTH = 1.4
 """Each run has this many times the episodes of the last."""
 MOST_STEPS = 1_000_000
-SEEDS = range(3)
+SEEDS = range(7)
 
 
 def run(only: str) -> Iterator[Row]:

@@ -21,7 +21,7 @@ class Starts(ABC):
     """By slot."""
     drawn = True
     """Whether a slot leads somewhere else each time."""
-    count = 0
+    count: float = 0
     """How many states there are to draw from, or 0 if they are listed or that is not known."""
 
     @abstractmethod

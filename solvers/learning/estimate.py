@@ -223,7 +223,7 @@ class Estimate(Result):
         if not steps:
             raise InputError(
                 f"The learner has not found its way from {self.states.label(index)} to a finish. "
-                "Give it more episodes, or start some there."
+                "Start some episodes there, or use solvers.learn, which tries every action."
             )
         return [step.action for step in steps if turns[step.source] == AGENT]
 

@@ -62,7 +62,7 @@ class Simulator(ABC):
     """Whether a slot may lead somewhere else each time, so that `step` must always be asked."""
     draws_starts = False
     """Whether the same goes for the slot of `start`."""
-    start_count = 0
+    start_count: float = 0
     """How many states an episode may begin in, or 0 if that is not known."""
     time_limit: int | None = None
     halted = False

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from solvers.mdp.rewards import RandomRewards, RewardDistribution
 from solvers.mdp.states import States
-from solvers.support.numbers import Floats, Ints, Number, fraction
+from solvers.support.numbers import Flags, Floats, Ints, Number, fraction
 
 __all__ = ["AGENT", "CHANCE", "OPPONENT", "TERMINAL", "TURNS", "Model", "Rules"]
 
@@ -156,7 +156,7 @@ class Model:
         return weights / math.fsum(weights)
 
 
-def offsets(lengths: Ints | Sequence[int]) -> Ints:
+def offsets(lengths: Ints | Flags | Sequence[int]) -> Ints:
     """Return where rows of these lengths begin when laid end to end, and where the last ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])

@@ -69,7 +69,8 @@ class _Evidence(NamedTuple):
     """What some pairs have shown."""
 
     of_pair: Groups
-    count: Floats
+    times: Floats
+    """By transition, how often it was seen."""
     slip_share: Floats
     """By transition, the chance that a slip has its outcome."""
     fixed_logs: Floats
@@ -81,11 +82,11 @@ class _Evidence(NamedTuple):
         kept = spans(self.of_pair.firsts[::stride], sizes)
         of_pair = Groups(np.repeat(np.arange(len(sizes)), sizes))
         logs = self.fixed_logs[:, ::stride].copy()
-        return _Evidence(of_pair, self.count[kept], self.slip_share[kept], logs)
+        return _Evidence(of_pair, self.times[kept], self.slip_share[kept], logs)
 
     def by_noise(self, kind: int) -> Floats:
         """Return by transition the chance that noise gives it."""
-        return self.slip_share if kind == SLIP else np.full(len(self.count), 1 / 2)
+        return self.slip_share if kind == SLIP else np.full(len(self.times), 1 / 2)
 
 
 def slip_shares(counts: Counts) -> Floats:
@@ -169,8 +170,8 @@ def _likelihood(evidence: _Evidence, kind: int, noise: float) -> tuple[Floats, F
     """Return by pair the log-likelihood of its counts, and `Noisy.is_usual`."""
     of_pair = evidence.of_pair
     by_noise = evidence.by_noise(kind)
-    if_none_is_usual = of_pair.sum(evidence.count * np.log(noise * by_noise))
-    gains = evidence.count * np.log1p((1 - noise) / (noise * by_noise))
+    if_none_is_usual = of_pair.sum(evidence.times * np.log(noise * by_noise))
+    gains = evidence.times * np.log1p((1 - noise) / (noise * by_noise))
     largest = of_pair.max(gains)
     odds = by_noise * np.exp(gains - of_pair.spread(largest))
     total = of_pair.sum(odds) + np.maximum(1 - of_pair.sum(by_noise), 0) * np.exp(-largest)
@@ -179,8 +180,8 @@ def _likelihood(evidence: _Evidence, kind: int, noise: float) -> tuple[Floats, F
 
 def _tally(evidence: _Evidence, kind: int, is_of_kind: Floats, is_usual: Floats) -> Noisy:
     of_pair = evidence.of_pair
-    tries = is_of_kind * of_pair.sum(evidence.count)
-    usual_tries = np.sum(is_of_kind * of_pair.sum(is_usual * evidence.count))
+    tries = is_of_kind * of_pair.sum(evidence.times)
+    usual_tries = np.sum(is_of_kind * of_pair.sum(is_usual * evidence.times))
     other_tries = max(tries.sum() - usual_tries, 0)
     weights = of_pair.spread(tries) * is_usual
     usual_by_noise = np.sum(weights * evidence.by_noise(kind)) / (weights.sum() or 1)

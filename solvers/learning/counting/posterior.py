@@ -139,4 +139,4 @@ def _draw_members(groups: Groups, chances: Floats, random: np.random.Generator) 
     """Return 1 for one member of each group, or for none with what is left of its chances."""
     running = np.append(0, np.cumsum(chances))
     points = groups.spread(running[groups.firsts] + random.random(len(groups)))
-    return ((running[:-1] <= points) & (points < running[1:])).astype(float)  # type: ignore[no-any-return]
+    return ((running[:-1] <= points) & (points < running[1:])).astype(float)

@@ -10,7 +10,8 @@ from solvers.learning.counting.exploring import Exploration
 from solvers.learning.counting.plan import Plan
 from solvers.learning.counting.records import EXPLORE, FOLLOW
 from solvers.learning.counting.scope import Scope
-from solvers.learning.counting.settling import doubt_about, has_kept_its_promise, knows_its_opening
+from solvers.learning.counting.settling import doubt_about, knows_its_opening
+from solvers.learning.counting.trials import Stakes, Trial
 from solvers.learning.engine.explorer import TooManyStatesMet
 from solvers.learning.engine.loop import QUESTION_EFFORT
 from solvers.learning.engine.records import CELL, NEVER, Records
@@ -50,6 +51,7 @@ class CountingTrainer(Trainer):
         self._random = np.random.default_rng(job.setup.seed)
         self._exploration = Exploration(session, self._scope, partial(self._play_phase, EXPLORE))
         self._final_plan: Plan | None = None
+        self._earlier_trials = Trial()
         source = job.setup.source
         if isinstance(source, TabulatedModel) and source.has_opponent:
             # Best replies never lead to the states that follow a mistake.
@@ -116,11 +118,14 @@ class CountingTrainer(Trainer):
         if not math.isfinite(start_value):
             self._look_further(plan, start_value)
             return
+        stakes = Stakes(start_value, plan.counts.largest_reward, bool(self._own["lucky"]))
+        if self._earlier_trials.refutes(stakes):
+            self._earlier_trials = Trial()
         doubt = doubt_about(plan, readings, self._random)
         if doubt.excess > 1:
             growth = GROWTH_PER_DOUBLING * math.log2(doubt.excess)
             self._refine(plan, doubt.rivals, min(max(growth, LEAST_GROWTH), MOST_GROWTH))
-        elif self._passes_test(plan, start_value) and self.job.episodes is None:
+        elif self._passes_test(plan, stakes) and self.job.episodes is None:
             self._final_plan = plan
         elif self._own["lost"] and not self._scope.is_closed:
             self._scope.widen()
@@ -139,27 +144,37 @@ class CountingTrainer(Trainer):
                 return
         self._refine(plan, [], GROWTH_AFTER_FAILURE)
 
-    def _passes_test(self, plan: Plan, start_value: float) -> bool:
-        """Follow the plan, and return whether it earned its promise with no surprise on the way."""
+    def _passes_test(self, plan: Plan, stakes: Stakes) -> bool:
+        """Follow the plan, and return whether it earned its promise with no surprise on the way.
+
+        Earlier plans that kept their promises, on fewer counts, help to prove this one's.
+        """
         own = self._own
         deadline = self.session.work * (1 + TEST_GROWTH)
         surprises = ["lucky", "new_starts", "longest_wait"]
         before = [own[name] for name in surprises]
-        for total in "tested", "surplus", "surplus_squares", "unfinished", "lost":
-            own[total] = 0
         until = self.session.episodes + TESTS
         self._follow(plan, plan.policy.pairs, MOST_GROWTH if own["lucky"] else TEST_GROWTH, until)
         if own["lucky"] and self.session.work < deadline:
             self._play_phase(FOLLOW, deadline / self.session.work - 1)
-        if before != [own[name] for name in surprises]:
-            return False
-        return has_kept_its_promise(own, plan, start_value)
+        while before == [own[name] for name in surprises]:
+            trial = Trial.of(own)
+            if trial.refutes(stakes):
+                self._earlier_trials = Trial()
+                return False
+            if trial.proves(stakes) or trial.plus(self._earlier_trials).proves(stakes):
+                return True
+            if not self.may_go_on:
+                return False
+            self._play_phase(FOLLOW, TEST_GROWTH)
+        return False
 
     def _refine(self, plan: Plan, rivals: list[Ints], growth: float) -> None:
         """Lengthen the run by this share. What exploring leaves goes to the plan and its rivals."""
         goal = self.session.work * (1 + growth)
         self._exploration.take_share(growth, plan.posterior)
         self._follow(plan, plan.policy.pairs, (goal / self.session.work - 1) / (2 if rivals else 1))
+        self._earlier_trials = self._earlier_trials.plus(Trial.of(self._own))
         for number, pairs in enumerate(rivals):
             self._follow(plan, pairs, (goal / self.session.work - 1) / (len(rivals) - number))
 
@@ -167,6 +182,8 @@ class CountingTrainer(Trainer):
         cells = self._scope.cells
         cells["value"][plan.counts.state_cells] = plan.policy.values[:-1]
         cells["best"][plan.counts.state_cells] = plan.counts.places[pairs]
+        for total in Trial._fields:
+            self._own[total] = 0
         self._play_phase(FOLLOW, growth, until)
 
     def _play_phase(self, mode: int, growth: float, until: int = NEVER) -> None:

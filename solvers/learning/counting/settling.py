@@ -1,4 +1,4 @@
-"""The two checks that a plan must pass: in worlds that fit the counts, and in the real one."""
+"""The first check of a plan: how it fares in worlds that fit the counts."""
 
 import math
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.learning.counting.plan import Plan
-from solvers.learning.engine.records import Record
 from solvers.learning.readings import Readings
 from solvers.learning.stopping import TOLERANCE, share
 from solvers.support.numbers import Floats, Ints
@@ -22,12 +21,6 @@ MOST_DRAWS = 32
 FEWEST_DRAWS = 2
 DRAWN_TRANSITIONS = 1_000_000
 """The worlds drawn for one plan have about this many in all. Large worlds differ less."""
-SURPLUS = TOLERANCE / 2
-"""How far what a plan earns may be from its promise, or two standard errors if that is more."""
-LOST_ALLOWED = 0.001
-"""The share of episodes in which the plan may run out of advice."""
-LEAST_TESTED = 0.03
-"""Cut episodes test only a share of the promise. The error is scaled up by no less than this."""
 
 
 class Doubt(NamedTuple):
@@ -82,17 +75,3 @@ def knows_its_opening(readings: Readings) -> bool:
     """Return whether the start's value is known, in a world where the agent has had no turn."""
     typical_reward = math.sqrt(readings.run["opening_squares"] / readings.run["episodes"])
     return readings.start_sampling_error <= SPREAD * typical_reward
-
-
-def has_kept_its_promise(own: Record, plan: Plan, start_value: float) -> bool:
-    """Return whether the episodes that followed the plan earned about what it said."""
-    count = int(own["tested"])
-    if count == 0 or own["lost"] > LOST_ALLOWED * count:
-        return False
-    mean = own["surplus"] / count
-    noise = math.sqrt(max(own["surplus_squares"] / count - mean**2, 0) / count)
-    if mean > 0 and own["lucky"]:  # Rare failures may just not have come. So allow for one more.
-        noise = math.hypot(noise, plan.counts.largest_reward / count)
-    tested = max(1 - own["unfinished"] / count, LEAST_TESTED)
-    scale = max(abs(start_value), plan.counts.largest_reward)
-    return bool(abs(mean) <= max(SURPLUS * scale * tested, 2 * noise))

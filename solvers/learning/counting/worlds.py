@@ -31,7 +31,8 @@ class Outcomes(NamedTuple):
 
     def keep(self, is_kept: Flags) -> "Outcomes":
         """Return only the flagged outcomes."""
-        sizes = np.diff(offsets(is_kept)[offsets(self.sizes)])
+        kept_before = offsets(is_kept)[offsets(self.sizes)]
+        sizes = kept_before[1:] - kept_before[:-1]
         return Outcomes(sizes, self.target[is_kept], self.chance[is_kept], self.reward[is_kept])
 
     def means(self, ahead: Floats) -> Floats:
@@ -113,7 +114,7 @@ class PossibleWorld:
         twins = 0
         if self.slips is not None:
             twins = counts.finish
-            outcomes = Outcomes(*map(np.concatenate, zip(outcomes, self.slips, strict=True)))
+            outcomes = Outcomes._make(map(np.concatenate, zip(outcomes, self.slips, strict=True)))
         turn = np.repeat([AGENT, TERMINAL, CHANCE], [counts.finish, 1, twins])
         first_choice = offsets(np.concatenate([counts.of_state.sizes, [0], np.ones(twins, int)]))
         first_outcome = offsets(outcomes.sizes)

@@ -87,6 +87,26 @@ def test_learn_pools_what_slip_shows_of_itself():
     assert learn(gallery.torus(50, slip=0.2).expand()).steps < 40 * 10_000
 
 
+@slow
+@pytest.mark.parametrize("seed", range(2))
+def test_learn_is_not_misled_by_odds_that_are_nearly_slip(seed):
+    moves = ["x", "y", "x^-1", "y^-1"]
+    actions = {
+        move: {move: 0.8, moves[place - 1]: 0.05, moves[place - 3]: 0.05, moves[place - 2]: 0.1}
+        for place, move in enumerate(moves)
+    }
+    graph = gallery.torus(20).replace(actions=actions).expand()
+    best = solvers.solve(graph).start_value
+    assert learn(graph, seed=seed).start_value == pytest.approx(best, rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_learn_is_not_misled_by_rain_on_the_taxi(seed):
+    model = solvers.from_gymnasium(gymnasium.make("Taxi-v4", is_rainy=True))
+    best = solvers.solve(model).start_value
+    assert learn(model, seed=seed).start_value == pytest.approx(best, abs=0.02 * 20)
+
+
 def test_learn_refuses_at_once_where_it_could_never_meet_every_start():
     with pytest.raises(LimitError, match="any of 479,001,600 states") as caught:
         learn(gallery.pancake(12))
