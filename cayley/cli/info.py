@@ -79,7 +79,7 @@ def _report_states(job: Job, count_all: bool) -> None:
         growth = job.task.growth(**job.bounds)
         job.say(states=sum(growth))
         _report_growth(job, growth, complete=sum(growth) == size or len(growth) - 1 != radius)
-    elif (size or math.inf) <= most_counted(census.space):
+    elif (size or math.inf) <= most_counted(census.reach):
         job.say("Growth:   not counted. Add --growth, or radius=4 for the first layers.")
     else:
         job.say("Growth:   too many states to count. Add radius=4 for the first layers.")

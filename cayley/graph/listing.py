@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cayley.expansion.expansion import Expansion
 from cayley.expansion.explore import explore
-from cayley.groups.base import Space
+from cayley.graph.reach import Reach
 from cayley.groups.permutation.group import Permutations
 from cayley.limits import LIMITS
 from cayley.orbits.packing import Packable
@@ -55,7 +55,19 @@ def list_states(
             return reduce(dynamics, query)
         return explore(dynamics, query, checked)
     except TooManyStates as passed:
-        raise _too_large(dynamics, bounds, query.expected, passed.limit) from None
+        size = query.expected or _known_size(dynamics, bounds)
+        raise _too_large(dynamics, bounds, size, passed.limit) from None
+    except LimitError:  # Words or memory ran out first, and more of them may be no help.
+        if _known_size(dynamics, bounds) == math.inf:
+            raise _too_large(dynamics, bounds, math.inf, query.max_states) from None
+        raise
+
+
+def _known_size(dynamics: Dynamics, bounds: Bounds) -> float:
+    """Return how many states a search would have found, or 0 if no theorem tells."""
+    if bounds.radius is not None:
+        return 0
+    return Reach(dynamics).size or 0
 
 
 def is_finite(dynamics: Dynamics) -> bool:
@@ -99,7 +111,6 @@ def _too_large(dynamics: Dynamics, bounds: Bounds, size: float, limit: int) -> L
 
 def _advice(dynamics: Dynamics, bounds: Bounds, size: float | None) -> str:
     """Return what will work for a task that is too large to expand, and nothing that will not."""
-    task = dynamics.task
     radius = "Set radius" if bounds.radius is None else "Lower radius"
     if size == math.inf:
         sentence = f"{radius} to draw a part, or bound the task with terminal or blocked states."
@@ -108,21 +119,37 @@ def _advice(dynamics: Dynamics, bounds: Bounds, size: float | None) -> str:
     else:
         sentence = f"{radius} to draw a part, or raise max_states."
 
-    ways = []
-    if task.terminal is not None and task.turn is None:
-        ways.append("task.search(state) finds a route")
-    if (task.step_reward or task.rewards) and task.turn is None:
-        ways.append("solvers.learn(task) learns, if start is set a few moves from the goal")
-    if size is not None and not task.searches_in_python:
-        radius_argument = "" if size <= most_counted(dynamics.space) else "radius=…"
-        ways.append(f"task.growth({radius_argument}) counts states by distance")
+    ways = _ways_without_a_graph(dynamics, size)
     if not ways:
         return sentence
     return f"{sentence} With no graph, {'; '.join(ways)}."
 
 
-def most_counted(space: Space) -> int:
-    """Return how many states `Task.growth` is sure to count with no radius."""
-    if isinstance(space, Permutations) and space.all_differ:
+def _ways_without_a_graph(dynamics: Dynamics, size: float | None) -> list[str]:
+    task = dynamics.task
+    has_goal = task.terminal is not None
+    has_rewards = bool(task.step_reward or task.rewards)
+    if task.discount < 1:
+        totals_are_finite = has_goal or has_rewards
+    else:
+        totals_are_finite = has_goal and task.step_reward <= 0
+
+    ways = []
+    if totals_are_finite and task.turn is None:
+        ways.append("task.search(state) finds a route")
+        if has_rewards:
+            ways.append("solvers.learn(task) learns, if start is set a few moves from the goal")
+    if size is not None and not task.searches_in_python:
+        radius_argument = "" if size <= most_counted(Reach(dynamics)) else "radius=…"
+        ways.append(f"task.growth({radius_argument}) counts states by distance")
+    return ways
+
+
+def most_counted(reach: Reach) -> int:
+    """Return how many states `Task.growth` is sure to count with no radius and no graph."""
+    if not reach.is_open:
+        return 0
+    space = reach.space
+    if isinstance(space, Permutations) and space.all_differ and len(reach.roots) == 1:
         return LIMITS.counted_states
     return LIMITS.frontier_states if isinstance(space, Packable) else 0

@@ -1,25 +1,20 @@
 """How many states a task has, in all and at each distance, without its graph."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
-from cayley.groups.abelian import Lattice
-from cayley.groups.base import State
+from cayley.graph.reach import Reach
 from cayley.groups.permutation.chain import stabiliser_chain
 from cayley.groups.permutation.group import Permutations
-from cayley.groups.spans import span_size
 from cayley.limits import LIMITS
 from cayley.orbits.packing import Packable
 from cayley.orbits.query import TooManyStates
 from cayley.tasks.dynamics import Dynamics
 from cayley.tasks.specification import Specification
-from cayley.words import Alphabet, Word
 from cayley.words.syllables import inverse
 from solvers.support import jit
 from solvers.support.errors import LimitError, large_count, shorten
-from solvers.support.numbers import Ints
 
 __all__ = ["Census"]
 
@@ -38,8 +33,9 @@ class Census:
         self.max_states = max_states
         self.dynamics = Dynamics.of(task, max_states)
         self.space = self.dynamics.space
-        self.roots: list[State] = list(self.dynamics.starts or [self.space.origin])
-        self.words: list[Word] = [move.word for move in self.dynamics.moves]
+        self.reach = Reach(self.dynamics)
+        self.roots = self.reach.roots
+        self.words = self.reach.words
 
     def size(self) -> int | float:
         """Return how many states there are, counting them only if no theorem tells."""
@@ -49,7 +45,7 @@ class Census:
         """Return how many states lie at each distance from the start."""
         if self.radius is None and self.known_size == math.inf:
             raise LimitError(f"{self._subject} has infinitely many states. Set radius.")
-        if self._is_open:
+        if self.reach.is_open:
             sizes = self._by_formula() or self._by_rank() or self._by_frontier()
             if sizes:
                 return sizes
@@ -57,90 +53,14 @@ class Census:
 
         return expand(self.task, self.radius, self.max_states, checked=False).growth()
 
-    @cached_property
+    @property
     def known_size(self) -> int | float | None:
         """The number of states, where it follows from the group without a search."""
-        if self.task.covers_the_group:
-            return self.space.size()
-        if not (self._is_open or self._goal_cuts_nothing_off):
-            return None
-        space = self.space
-        if isinstance(space, Permutations):
-            moved = self._under_the_moves(space)
-            # Each root beyond the first must be shown to add nothing.
-            joining = (moved.carrying(moved.origin, root) for root in self.roots[1:])
-            connected = all(found is not None and len(found) for found in joining)
-            return moved.size() if connected else None
-        if isinstance(space, Lattice):
-            size = span_size(list(map(space.vector, self.words)), space.orders)
-            is_one_coset = len(self.roots) == 1 or size == space.size()
-            return size if is_one_coset or size == math.inf else None
-        return math.inf if self._moves_cover_an_infinite_group else None
-
-    @property
-    def _moves_cover_an_infinite_group(self) -> bool:
-        space = self.space
-        return (
-            space.alphabet.invertible and self._moves_are_the_letters and space.size() == math.inf
-        )
+        return self.reach.size
 
     @property
     def _subject(self) -> str:
         return f"The task on {shorten(self.task.group)}"
-
-    @property
-    def _is_open(self) -> bool:
-        """Whether every move is made from every state."""
-        dynamics = self.dynamics
-        if self.task.searches_in_python or dynamics.blocked.states:
-            return False
-        left_anyway = {self.space.origin} if dynamics.starts is None else set()
-        return dynamics.terminal.states <= left_anyway
-
-    @property
-    def _goal_cuts_nothing_off(self) -> bool:
-        """Whether the only obstacle is one terminal state, which no other state lies behind.
-
-        In a finite group, a Cayley graph on two or more moves stays strongly connected without
-        any one vertex, by a theorem of Hamidoune. In an infinite lattice, a ray can go round it.
-        In any infinite group whose moves can be undone, each part that is left is infinite.
-        """
-        dynamics = self.dynamics
-        if self.task.searches_in_python or dynamics.blocked.states:
-            return False
-        effects = {self.space.effect(word) for word in self.words} - {self.space.effect(())}
-        if len(dynamics.terminal.states) != 1 or len(effects) <= 1:
-            return False
-        if all(map(dynamics.terminal, self.roots)):
-            return False
-        if isinstance(self.space, Lattice) or self._arrangements_are_elements:
-            return True
-        return self._moves_cover_an_infinite_group and not self.task.group.has_cosets
-
-    @cached_property
-    def _arrangements_are_elements(self) -> bool:
-        """Whether the states are arrangements, and no permutation in the group fixes the start."""
-        space = self.space
-        if not isinstance(space, Permutations):
-            return False
-        if space.all_differ:
-            return True
-        fixing = space.carrying(self.roots[0], self.roots[0])
-        return fixing is not None and len(fixing) == 1
-
-    @property
-    def _moves_are_the_letters(self) -> bool:
-        """Whether the moves do just what the generators and their inverses do."""
-        effect = self.space.effect
-        return set(map(effect, self.words)) == set(map(effect, self.space.alphabet.letters()))
-
-    def _move_images(self, space: Permutations) -> Ints:
-        return np.array([space.images(word) for word in self.words])
-
-    def _under_the_moves(self, space: Permutations) -> Permutations:
-        """Return the first root's arrangements, with the task's moves as the generators."""
-        names = tuple(f"m{number}" for number in range(len(self.words)))
-        return Permutations(Alphabet(names), self._move_images(space), self.roots[0])
 
     @property
     def _most_states(self) -> float:
@@ -171,7 +91,7 @@ class Census:
         return limit
 
     def _by_formula(self) -> list[int] | None:
-        if self.roots == [self.space.origin] and self._moves_are_the_letters:
+        if self.roots == [self.space.origin] and self.reach.moves_are_the_letters:
             return self.space.sphere_sizes(self.radius)
         return None
 
@@ -179,9 +99,9 @@ class Census:
         space = self.space
         if not isinstance(space, Permutations) or self._most_states < FEWEST_RANKED:
             return None
-        if len(self.roots) > 1 or not self._arrangements_are_elements:
+        if len(self.roots) > 1 or not self.reach.arrangements_are_elements:
             return None
-        moves = self._move_images(space)
+        moves = self.reach.move_images(space)
         limit = self._check_limit(LIMITS.counted_states)
         chain = stabiliser_chain(moves)
         if chain is None or not FEWEST_RANKED <= chain.order <= limit:

@@ -1,5 +1,7 @@
 """Refusals for size, and the walk that nothing stops."""
 
+import math
+
 import pytest
 
 import cayley
@@ -52,3 +54,38 @@ def test_without_terminals():
 def test_a_whole_count_is_advised_only_where_it_works(task):
     with pytest.raises(solvers.LimitError, match=r"task.growth\(radius="):
         task.expand()
+
+
+@pytest.mark.parametrize("group", ["Z^2", "F2", "p6m", "<a, b | a^2, b^3>"])
+def test_one_goal_in_an_infinite_group_is_not_sent_to_raise_the_limit(group):
+    task = Task(group, terminal="ab", step_reward=-1)
+    message = refusal(task, max_states=1000)
+    assert "infinitely many states" in message and "max_states" not in message
+    assert "task.search" in message and "task.growth(radius=" in message
+    assert task.search().value == -2
+    assert len(task.growth(radius=3)) == 4
+
+
+def test_a_start_away_from_the_origin_does_not_hide_the_size():
+    message = refusal(gallery.pancake(14).replace(start="F3"), max_states=1000)
+    assert f"has {math.factorial(14):,} states" in message and "max_states" not in message
+
+
+def test_a_count_that_would_need_the_graph_is_not_advised():
+    task = gallery.pancake(11).replace(start="F3")
+    assert "task.growth(radius=" in refusal(task, max_states=1000)
+
+
+@pytest.mark.parametrize(
+    "keywords", [{"step_reward": -1}, {"terminal": "e", "step_reward": 1}], ids=["no goal", "pays"]
+)
+def test_an_infinite_total_is_not_sent_to_search_or_learn(keywords):
+    message = refusal(Task(PLANE, **keywords))
+    assert "search" not in message and "learn" not in message
+
+
+def test_a_discounted_task_with_no_goal_is_sent_to_search():
+    task = Task(PLANE, rewards=cayley.Reward(1, entering="x"), discount=0.5)
+    assert "task.search" in refusal(task)
+    # It enters x on every second step.
+    assert task.search().value == pytest.approx(1 / (1 - 0.5**2), rel=1e-4)
