@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import sys
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
@@ -109,7 +110,12 @@ def load(
 
 
 def _run(file: Path) -> Task:
-    task = runpy.run_path(str(file)).get("task")
+    folder = str(file.resolve().parent)
+    sys.path.insert(0, folder)  # As under `python FILE`, it may import the modules beside it.
+    try:
+        task = runpy.run_path(str(file)).get("task")
+    finally:
+        sys.path.remove(folder)
     if not isinstance(task, Task):
         raise InputError(f"{file} must define `task`, as in task = cayley.Task(…).")
     return task
@@ -162,6 +168,8 @@ def _check_headers(text: str, keys: dict[str, Any]) -> None:
     for header in dict.fromkeys(HEADER.findall(text)):
         for table in _tables_under(header, keys):
             misplaced = sorted(table.keys() & unset)
+            if misplaced and header.partition(".")[0] not in KEYWORDS:
+                raise InputError(f"A task's keys stand under no header. Delete [{header}].")
             if misplaced:
                 raise InputError(
                     f"{misplaced[0]} stands below the header [{header}], so TOML makes it part of "

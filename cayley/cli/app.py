@@ -1,9 +1,11 @@
 """The commands, gathered into one program."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
+from cayley.cli.choosing import check_not_a_key
 from cayley.cli.draw import draw
 from cayley.cli.evaluate import evaluate
 from cayley.cli.export import export
@@ -45,5 +47,16 @@ def shared(version: Version = False) -> None:
     pass
 
 
+class Command(TyperCommand):
+    """A command that tells how to write a setting, if one is typed as an option."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except Exception as error:  # Typer does not export its class for an unknown option.
+            check_not_a_key(getattr(error, "option_name", ""))
+            raise
+
+
 for command in solve, evaluate, learn, draw, info, walk, play, export, gallery:
-    app.command()(command)
+    app.command(cls=Command)(command)

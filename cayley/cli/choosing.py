@@ -72,6 +72,16 @@ def _check_keys(given: Iterable[str], known: list[str]) -> None:
         raise unknown("key", key, dict.fromkeys(known), "the command")
 
 
+def check_not_a_key(option: str) -> None:
+    """Raise if an option that a command does not have is a key of some task."""
+    key = option.removeprefix("--").replace("-", "_")
+    keys = {*KEYWORDS, *BOUNDS, "subgroup", "moves"}
+    for make in cayley.gallery.TASKS.values():
+        keys.update(inspect.signature(make).parameters)
+    if key in keys:
+        raise InputError(f"{key} is a key, not an option: write {key}=… with no dashes.")
+
+
 def _maker(source: str) -> Callable[..., Task]:
     """Return the function that makes the task from its own parameters."""
     from cayley.puzzle_files import SUFFIXES
@@ -96,7 +106,7 @@ def _check_name(source: str) -> None:
     if is_name(source):
         return
     if Path(source).suffix or os.path.isfile(source):
-        suffixes = ", ".join([".toml", ".py", *SUFFIXES])
+        suffixes = ", ".join([".toml", ".py", *SUFFIXES, ".umb"])
         raise InputError(f"{source}: a task file's name ends in one of {suffixes}.")
     if get_close_matches(source.lower(), cayley.gallery.TASKS, cutoff=NEAR_A_TASK):
         raise unknown("task", source, cayley.gallery.TASKS)

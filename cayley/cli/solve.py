@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 import cayley
 import solvers
@@ -32,6 +32,8 @@ from cayley.orbits.packing import Packable
 from cayley.pictures.files import FILM_FORMATS
 from solvers.support.errors import InputError, LimitError
 
+Found: TypeAlias = "tuple[solvers.ModelLike, cayley.CayleyGraph | None]"
+"""What to solve and, if that is a graph, the graph."""
 Planner = Literal["auto", "policy-iteration", "value-iteration"]
 Effort = Annotated[float | None, option("--effort", "Search, with this much work (1).", "N")]
 Optimal = Annotated[bool, option("--optimal", "Search until the route is proved best.")]
@@ -82,7 +84,11 @@ def solve(
                 raise InputError(f"{needs_graph[0]} does not go with --effort or --optimal.")
             _search(job, start, picture, 1 if effort is None else effort, optimal)
             return
-        found = job.model(symmetry) if needs_graph else _model_unless_searched(job, start)
+        found: Found | None
+        if needs_graph:
+            found = _model_for(needs_graph, job, start, symmetry)
+        else:
+            found = _model_unless_searched(job, start)
         if found is None:
             _search(job, start, picture, 1, False)
             return
@@ -112,9 +118,19 @@ def solve(
         results.deliver(job, graph, solution, start, picture, sheet)
 
 
-def _model_unless_searched(
-    job: Job, start: str | None
-) -> "tuple[solvers.ModelLike, cayley.CayleyGraph | None] | None":
+def _model_for(options: list[str], job: Job, start: str | None, symmetry: bool) -> Found:
+    """Return what to solve, where these options rule out a search."""
+    try:
+        return job.model(symmetry)
+    except LimitError as error:
+        if start is None or job.task.turn is not None:
+            raise
+        raise LimitError(
+            f"{error}\nTo search from {start}, leave out {' and '.join(options)}."
+        ) from None
+
+
+def _model_unless_searched(job: Job, start: str | None) -> "Found | None":
     """Return what to solve, or None if it is over the limit and there is a state to search from."""
     if job.given_model is not None or (job.task.terminal is None and job.task.discount == 1):
         return job.model(symmetry=False)

@@ -19,6 +19,8 @@ SPELLINGS = {
     "task.search(state)": "`cayley solve TASK --from STATE`",
     "task.growth()": "`cayley info TASK --growth`",
     "task.growth(radius=…)": "`cayley info TASK radius=…`",
+    "Give it to expand, as in task.expand(symmetry=True)": "Add --symmetry to the command",
+    "Give it to expand, as in task.expand(": "Add it to the command (as in ",
     "solvers.learn(task)": "`cayley learn TASK`",
     "solvers.learn": "`cayley learn`",
     "exact=True": "--exact",
@@ -39,6 +41,8 @@ SPELLINGS = {
     "Expand without symmetry": "Leave out --symmetry",
     "expand without symmetry": "leave out --symmetry",
     "Expand it with no radius": "Leave out radius",
+    "Expand the task, or": "Leave out --no-graph, or",
+    "Give its text to cayley.Task": "Give its text as TASK, in quotes",
 }
 """The advice in a message is in Python's terms. These are the command line's."""
 WIDEST_COLUMN = 120

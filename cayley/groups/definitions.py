@@ -91,5 +91,6 @@ def as_group(definition: GroupLike | None) -> Group:
         raise InputError('The task needs a group, such as "S4" or "<a, b | a^2, b^3, (ab)^5>".')
     raise InputError(
         "group must be a name, a presentation, a SymPy group or named permutations, "
-        f"not {shorten(repr(definition))}."
+        f"not {shorten(repr(definition))}. A list of generators goes to cayley.permutations or"
+        " cayley.matrices."
     )

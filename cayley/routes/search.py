@@ -88,6 +88,11 @@ class Router:
                 "executor must be one from concurrent.futures, or a Dask client, not"
                 f" {shorten(repr(executor))}."
             )
+        if self.task.terminal is None and not (self.task.step_reward or self.task.rewards):
+            raise InputError(
+                "The task has no terminal state and no rewards, so there is nothing to search for."
+                ' To reach the identity in the fewest moves, give it terminal="e", step_reward=-1.'
+            )
         if written is None:
             start = self._only_start()
             return self._replay(start, self.answer(start, options))

@@ -248,7 +248,10 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     @property
     def _on_graph(self) -> GraphSimulator:
         if not isinstance(self.simulator, GraphSimulator):
-            raise AttributeError("This environment has no graph. Make it with expand=True.")
+            raise AttributeError(
+                "This environment has no graph. If the task is small enough to expand, make it"
+                " with expand=True."
+            )
         return self.simulator
 
     @property

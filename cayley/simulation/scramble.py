@@ -66,7 +66,8 @@ class Scrambles(Starts):
         if not self.goals:
             raise InputError(
                 "Without the graph, scramble needs a terminal state that is listed or is the"
-                " origin, and a move that leads there and can be undone. Use expand=True."
+                " origin, and a move that leads there and can be undone. List the goals or, if"
+                " the task is small enough to expand, use expand=True."
             )
 
     def state(self, slot: int, random: np.random.Generator) -> State:

@@ -98,8 +98,9 @@ class TaskSimulator(Simulator, CloudPickled):
             expansion = list_states(dynamics.task, Bounds())
         except LimitError as error:
             raise LimitError(
-                f'The start "any" needs the states to be listed, so name the starts. {error}'
-            ) from None
+                'The start "any" needs the states to be listed, and they are too many. Set the'
+                " task's start, or give its environment a scramble."
+            ) from error
         return uniform_starts(expansion.starts, expansion.orbit.state)
 
     def _connect(self) -> None:

@@ -67,11 +67,12 @@ def check_arguments(function: Any, what: str, *arguments: str) -> None:
 
 
 def suggesting_keywords(
-    where: str,
+    where: str, misplaced: Mapping[str, str] | None = None
 ) -> Callable[[Callable[Arguments, Returned]], Callable[Arguments, Returned]]:
     """Make a function answer an unknown keyword with an `InputError` that names the nearest.
 
-    Catching them with `**others` would hide such slips from type checkers.
+    `misplaced` has the message for each keyword that belongs to another function. Catching them
+    with `**others` would hide such slips from type checkers.
     """
 
     def decorate(function: Callable[Arguments, Returned]) -> Callable[Arguments, Returned]:
@@ -80,6 +81,8 @@ def suggesting_keywords(
         @wraps(function)
         def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Returned:
             for key in keywords:
+                if misplaced and key in misplaced:
+                    raise InputError(misplaced[key])
                 if key not in known:
                     raise unknown("key", key, known, where)
             return function(*arguments, **keywords)

@@ -28,6 +28,12 @@ from solvers.support.numbers import Number, number, proportion
 
 __all__ = ["KEYWORDS", "Specification"]
 
+FOR_EXPAND = {
+    key: f"{key} is no part of a task. Give it to expand, as in task.expand({key}={example})."
+    for key, example in {"radius": "4", "max_states": "20_000_000", "symmetry": "True"}.items()
+}
+"""A refusal for size advises these keywords, so they are often tried on the task itself."""
+
 
 class Changes(TypedDict, total=False):
     """The keywords of `Specification.replace`."""
@@ -69,7 +75,7 @@ class Specification(CloudPickled):
     picture: Callable[[Any, Any], object] | None
     render: Callable[[Any], str] | None
 
-    @suggesting_keywords("the task")
+    @suggesting_keywords("the task", misplaced=FOR_EXPAND)
     def __init__(
         self,
         group: GroupLike | None = None,
@@ -224,10 +230,13 @@ def _read_rewards(rewards: Any, group: Group) -> list[Reward]:
 
 
 def _read_reward(given: object, group: Group) -> Reward:
+    if is_function(given):
+        raise InputError("A function in rewards goes inside a Reward: cayley.Reward(function).")
     if not isinstance(given, Reward | Mapping):
         raise InputError(
             "Each of rewards is a Reward, or in a file a table such as "
             f'{{ value = 1, entering = "e" }}, not {shorten(repr(given))}.'
+            " A number that every step pays is step_reward."
         )
     reward = given if isinstance(given, Reward) else Reward(**given)
     if reward.action is None and reward.move is None:

@@ -117,7 +117,10 @@ def _check(
     is_stuck = (edges.choice_counts == 0) & (edges.turn != TERMINAL)
     if is_stuck.any():
         label = states.label(int(is_stuck.argmax()))
-        raise InputError(f"State {label} is not terminal, but has no actions.")
+        raise InputError(
+            f"State {label} is not terminal, but has no actions. If episodes end there, mark it as"
+            " terminal: in a graph, give its node terminal=True."
+        )
     is_finite = np.isfinite(edges.reward)
     if not is_finite.all():
         bad = is_finite.argmin()

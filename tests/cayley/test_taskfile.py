@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -134,6 +135,7 @@ def test_a_file_is_never_run(load, tmp_path):
         ('group = "<a | a^2>"\n[names]\nA = "e"\nterminal = "a"', "terminal stands below"),
         ('[group]\nmonoid = "<a | a^2>"\nslip = 0.1', "slip stands below"),
         (WITH_HEADERS + "discount = 0.5", r"discount stands below the header \[rewards\]"),
+        ("[task]\n" + WALK, r"Delete \[task\]"),
         ('[group]\npermutation = { a = "(0 1)" }', "Did you mean 'permutations'"),
         ("[group]\nabelian = { a = 2 }\nmodulus = 3", "modulus does not go with abelian"),
         ("[group]\nmodulus = 3", "exactly one of"),
@@ -144,3 +146,12 @@ def test_a_file_is_never_run(load, tmp_path):
 def test_faults_are_named(load, content, message):
     with pytest.raises(ValueError, match=message):
         load(content)
+
+
+def test_a_python_file_imports_the_modules_beside_it(tmp_path):
+    (tmp_path / "beside_the_task.py").write_text("GROUP = 'C5'")
+    script = "import cayley, beside_the_task\ntask = cayley.Task(beside_the_task.GROUP)"
+    (tmp_path / "task.py").write_text(script)
+    before = list(sys.path)
+    assert cayley.load(tmp_path / "task.py").size() == 5
+    assert sys.path == before

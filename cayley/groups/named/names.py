@@ -147,8 +147,9 @@ def unknown_name(text: str) -> InputError:
     elif nearest and nearest != text:
         message += f" Did you mean {nearest!r}?"
     return InputError(
-        f"{message} A group is a name, such as S4, D6, Q8, SL(2,3), Coxeter H3, p6m or C2 x A4, or"
-        " a presentation, such as <a, b | a^2, b^3, (ab)^5>."
+        f"{message} A group is a name, such as S4, D6, Q8, SL(2,3), Coxeter H3, p6m or C2 x A4; a"
+        " presentation, such as <a, b | a^2, b^3, (ab)^5>; or permutations, such as"
+        " Group((1,2), (1,2,3))."
     )
 
 

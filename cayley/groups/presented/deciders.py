@@ -198,8 +198,9 @@ def _undecided(problem: WordProblem, budget: Budget, name: str, whole: bool) -> 
     allowed = f"within the work allowed for {budget.max_states:,} states"
     if whole:
         return LimitError(
-            f"{name} did not close {allowed}, and may be infinite. Check the relations, or set"
-            " radius or max_states."
+            f"{name} did not close {allowed}, and may be infinite. Check the relations, or raise"
+            " max_states to try for longer. With a radius, more of the work goes to methods for"
+            " infinite groups, which may succeed."
         )
     known = "did not close and may be infinite"
     if is_group and (problem.known_size or abelian_quotient_size(problem)) == math.inf:

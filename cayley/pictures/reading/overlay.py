@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable
 from enum import IntEnum
 from functools import cached_property
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -182,6 +183,11 @@ def states_of(solution: Result | Round) -> States:
 
 def check_result(solution: object) -> None:
     """Raise unless `solution` came from a planner or a learner."""
+    if isinstance(solution, str | PathLike):
+        raise InputError(
+            "A solution comes from a planner or a learner. To write a file, give"
+            f" path={str(solution)!r}."
+        )
     if not isinstance(solution, Result):
         raise InputError(
             f"A solution comes from a planner or a learner; this is {shorten(repr(solution))}."

@@ -187,6 +187,13 @@ def test_a_users_python_cannot_spoil_the_output(command, answer):
         (f"solve {A5} step_reward=-1 terminal=[a,b]", "two readings"),
         ("learn pancake episodes=10", "--episodes"),
         ("solve pancake symmetry=true", "write --symmetry"),
+        ("solve pancake --slip 0.2", "write slip="),
+        ("solve pancake --n=5", "write n="),
+        ("solve pancake --step-reward -1", "write step_reward="),
+        ("draw F2 --radius 3", "write radius="),
+        ("solve pancake --exatc", "--exact"),
+        ("solve pancake n=12 --from F3 --exact", "To search from F3, leave out --exact."),
+        ("learn tic-tac-toe opponent=perfect --no-graph", "Leave out --no-graph"),
         ("walk pancake --distance 2", "--distance must be"),
         ("walk pancake --steps -1", "--steps must be"),
         ("walk C6 --gap --symmetry", "Leave out --symmetry"),
@@ -200,6 +207,22 @@ def test_errors(command, line, message):
     assert run.failed
     assert not run.out
     assert message in run.err
+
+
+def test_a_bound_in_a_task_file_is_sent_to_the_command(command):
+    Path("free.toml").write_text('group = "F2"\nradius = 3')
+    assert "Add it to the command (as in radius=4)." in command("cayley info free.toml").err
+    Path("free.toml").write_text('group = "F2"\nsymmetry = true')
+    assert "Add --symmetry to the command." in command("cayley info free.toml").err
+
+
+def test_the_forms_of_group_that_an_error_suggests_are_read(command, answer):
+    assert "Group((1,2), (1,2,3))" in command("cayley info '(1 2), (1 2 3)'").err
+    assert answer("info 'Group((1,2), (1,2,3))'")["order"] == 6
+    program = 'F := FreeGroup("a");;\nG := F / [F.1^5];'
+    Path("ring.g").write_text(program)
+    assert "as TASK, in quotes" in command("cayley info ring.g").err
+    assert answer(f"info '{program}'")["order"] == 5
 
 
 def test_as_a_program_it_starts_light_and_fails_without_a_traceback():

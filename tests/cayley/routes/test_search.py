@@ -230,3 +230,9 @@ def test_goals_can_keep_a_task_small():
     line = cayley.abelian({"x": 0})
     route = Task(line, terminal=["x^-2", "x^4"], step_reward=-1, slip=1).search("e")
     assert route.value == pytest.approx(-2 * 4)  # The gambler's ruin.
+
+
+def test_a_task_with_nothing_to_search_for_is_refused():
+    with pytest.raises(InputError, match='terminal="e", step_reward=-1'):
+        Task("S4").search("ab")
+    assert Task("S4", terminal="e", step_reward=-1).search("ab").actions == ["b^-1", "a"]

@@ -180,6 +180,11 @@ def test_text_that_is_both_a_word_and_a_state_is_refused():
     ("keywords", "message"),
     [
         ({"terminl": "a"}, "key 'terminl' in the task. Did you mean 'terminal'"),
+        ({"radius": 3}, r"task.expand\(radius="),
+        ({"max_states": 100}, r"task.expand\(max_states="),
+        ({"symmetry": True}, r"task.expand\(symmetry=True"),
+        ({"rewards": lambda state, action, after: 1}, r"Reward\(function\)"),
+        ({"rewards": -1}, "step_reward"),
         ({"names": {"Home": "a"}, "start": "Hom"}, "'Hom' in start. Did you mean 'Home'"),
         ({"actions": {"go": "b"}}, "generator 'b' in action 'go'"),
         ({"actions": {"go": {"a": 0.333, "e": 0.666}}}, "add to 0.999"),
