@@ -41,6 +41,7 @@ SPELLINGS = {
     "Expand without symmetry": "Leave out --symmetry",
     "expand without symmetry": "leave out --symmetry",
     "Expand it with no radius": "Leave out radius",
+    "Set the task's start, or give its environment a scramble": "Add start=STATE",
     "Expand the task, or": "Leave out --no-graph, or",
     "Give its text to cayley.Task": "Give its text as TASK, in quotes",
 }

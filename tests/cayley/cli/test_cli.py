@@ -194,6 +194,7 @@ def test_a_users_python_cannot_spoil_the_output(command, answer):
         ("solve pancake --exatc", "--exact"),
         ("solve pancake n=12 --from F3 --exact", "To search from F3, leave out --exact."),
         ("learn tic-tac-toe opponent=perfect --no-graph", "Leave out --no-graph"),
+        ("learn F2 terminal=e step_reward=-1", "Add start=STATE"),
         ("walk pancake --distance 2", "--distance must be"),
         ("walk pancake --steps -1", "--steps must be"),
         ("walk C6 --gap --symmetry", "Leave out --symmetry"),

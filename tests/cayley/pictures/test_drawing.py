@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import matplotlib as mpl
 import networkx as nx
@@ -316,6 +317,7 @@ def test_bad_arguments_are_named(walk, tmp_path):
         r"expand\(\) first": lambda: cayley.draw(gallery.random_walk()),
         "no vertices": lambda: cayley.draw(nx.DiGraph()),
         "planner or a learner": lambda: cayley.draw(walk, "walk.png"),
+        "give path='walk.png'": lambda: cayley.draw(walk, Path("walk.png")),
         "not of this graph": lambda: cayley.draw(walk, other),
         "needs a solution": lambda: cayley.draw(walk, route="C"),
         r"vertex 1 \(B\) it has none": lambda: cayley.draw(walk, layout={"C": (0, 0)}),

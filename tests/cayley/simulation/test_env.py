@@ -197,3 +197,11 @@ def test_text_is_not_taken_for_a_list_or_a_flag(options):
     [(key, _)] = options.items()
     with pytest.raises(solvers.InputError, match=key):
         gallery.pancake(3).env(**options)
+
+
+def test_the_advice_for_starts_that_cannot_be_listed_works():
+    task = cayley.Task("F2", terminal="e", step_reward=-1)
+    with pytest.raises(solvers.LimitError, match="start, or give its environment a scramble"):
+        task.env()
+    assert len(task.env(scramble=3).reset(seed=0)[0]) in (1, 2, 3)
+    assert len(task.replace(start="ab").env(expand=False).reset(seed=0)[0]) == 2

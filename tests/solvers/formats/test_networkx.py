@@ -116,3 +116,12 @@ def test_a_sure_move_of_a_chain_is_a_step_too():
 def test_meanings_that_would_be_lost_are_refused(attributes, cause):
     with pytest.raises(solvers.InputError, match=cause):
         solvers.from_networkx(path({"km": 2, "toll": 3}), attributes)
+
+
+def test_the_advice_for_a_road_map_leads_to_its_shortest_way():
+    roads = nx.DiGraph()
+    roads.add_weighted_edges_from([(0, 1, 2), (1, 2, 3), (0, 2, 9)])
+    with pytest.raises(solvers.InputError, match="give its node terminal=True"):
+        solvers.from_networkx(roads, {"weight": "cost"})
+    roads.nodes[2]["terminal"] = True
+    assert solvers.solve(solvers.from_networkx(roads, {"weight": "cost"})).value(0) == -5

@@ -68,8 +68,11 @@ def test_huge_exponents_in_states_and_moves():
     assert [far.label(vertex) for vertex in far] == ["a^-1", "e", "a^-2"]
 
 
-@pytest.mark.parametrize("terminal", ["ab", lambda word: False], ids=["compiled", "in Python"])
+@pytest.mark.parametrize(
+    "terminal", [["ab", "abab"], lambda word: False], ids=["compiled", "in Python"]
+)
 def test_a_search_whose_words_grow_is_stopped(terminal, monkeypatch):
+    # With one goal the task is known to be infinite, and the error says that instead.
     monkeypatch.setattr(WordSpace, "max_states", 1)
     with pytest.raises(LimitError, match="too long"):
         Task("<a, b | a^2, b^2>", terminal=terminal).expand(max_states=100_000)
