@@ -59,7 +59,8 @@ class UniformElements(Starts):
 
     def __init__(self, dynamics: Dynamics) -> None:
         self.dynamics = dynamics
-        self.count = dynamics.space.size() or 0
+        size = dynamics.space.size()
+        self.count = size if isinstance(size, int) else 0  # An infinite group refuses each draw.
 
     @staticmethod
     def suits(dynamics: Dynamics) -> bool:
