@@ -26,7 +26,7 @@ LARGEST_LABEL = 1_000
 _E8_COXETER_NUMBER = 30
 
 
-class _Edge(NamedTuple):
+class _Bond(NamedTuple):
     """The relation sts… = tst…, with `label` letters on each side."""
 
     s: int
@@ -174,7 +174,7 @@ def _involutions(problem: WordProblem) -> frozenset[int]:
     return involutions
 
 
-def _edge(relator: Word, involutions: frozenset[int]) -> _Edge | None:
+def _edge(relator: Word, involutions: frozenset[int]) -> _Bond | None:
     """Read a cyclically reduced relator as an edge of a diagram, if it is one."""
     pair = {generator for generator, _ in relator}
     if len(pair) != 2 or length(relator) != len(relator):
@@ -182,13 +182,13 @@ def _edge(relator: Word, involutions: frozenset[int]) -> _Edge | None:
     s, t = pair
     label = len(relator) // 2
     if pair <= involutions:
-        return _Edge(s, t, label)
+        return _Bond(s, t, label)
     if pair & involutions:
         commutes = label == 2 and sum(n for g, n in relator if g not in involutions) == 0
-        return _Edge(s, t, label) if commutes else None
+        return _Bond(s, t, label) if commutes else None
     for is_opposed in (False, True):
         # Read round the relator, one side is all positive and the other all negative.
         signs = "".join("+-"[(n < 0) ^ (is_opposed and g == t)] for g, n in relator)
         if "+" * label + "-" * label in signs * 2:
-            return _Edge(s, t, label, is_opposed)
+            return _Bond(s, t, label, is_opposed)
     return None

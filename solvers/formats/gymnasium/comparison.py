@@ -44,7 +44,7 @@ LOG_ODDS = 25
 """The evidence that refutes a table. A true table meets it with probability under e⁻²⁵ a test."""
 
 
-class _Tally:
+class _Frequencies:
     """The distinct outcomes of one action in one state, and how often each has come up."""
 
     def __init__(self, probabilities: Mapping[tuple[int, float], float]) -> None:
@@ -75,15 +75,15 @@ class _Tally:
         return True
 
 
-class _Trial:
+class _Probe:
     """Steps an environment, and checks and counts what comes of each step."""
 
     def __init__(self, table: TransitionTable) -> None:
         self.table = table
-        self.tallies: dict[int, dict[Hashable, _Tally]] = {DONE: {}}
+        self.tallies: dict[int, dict[Hashable, _Frequencies]] = {DONE: {}}
         self.steps = 0
 
-    def tallies_at(self, state: int) -> dict[Hashable, _Tally]:
+    def tallies_at(self, state: int) -> dict[Hashable, _Frequencies]:
         if state not in self.tallies:
             self.tallies[state] = dict(self._new_tallies(state))
         return self.tallies[state]
@@ -105,7 +105,7 @@ class _Trial:
             )
         return DONE if truncated else target
 
-    def _new_tallies(self, state: int) -> Iterator[tuple[Hashable, _Tally]]:
+    def _new_tallies(self, state: int) -> Iterator[tuple[Hashable, _Frequencies]]:
         model = self.table.model
         rules = model.rules
         row = slice(*model.first_slot[state : state + 2].tolist())
@@ -116,7 +116,7 @@ class _Trial:
             merged = defaultdict[tuple[int, float], float](float)
             for outcome in model.outcomes(choice):
                 merged[outcomes[outcome - row.start]] += probabilities[outcome - row.start]
-            yield model.action(choice), _Tally(merged)
+            yield model.action(choice), _Frequencies(merged)
 
 
 def compare_with_steps(layers: WrapperStack, table: TransitionTable) -> None:
@@ -136,18 +136,18 @@ def compare_with_steps(layers: WrapperStack, table: TransitionTable) -> None:
 
 def _sample_episodes(env: Any, table: TransitionTable) -> None:
     """Play at random, which shows how often outcomes come, and whether the past matters."""
-    trial = _Trial(table)
+    probe = _Probe(table)
     random = Random(0)
     episodes = 0
     for steps in SAMPLED_STEPS:
-        while episodes < FEWEST_EPISODES or max(trial.steps, episodes) < steps:
+        while episodes < FEWEST_EPISODES or max(probe.steps, episodes) < steps:
             state = _reset(env, table)
             episodes += 1
             for _ in range(LONGEST_EPISODE):
-                if not (actions := list(trial.tallies_at(state))):
+                if not (actions := list(probe.tallies_at(state))):
                     break
-                state = trial.step(env, state, random.choice(actions))
-        if not _check_frequencies(trial):
+                state = probe.step(env, state, random.choice(actions))
+        if not _check_frequencies(probe):
             return
 
 
@@ -156,31 +156,31 @@ def _seek_every_outcome(layers: WrapperStack, table: TransitionTable, most_steps
 
     It makes first for the rarest reward, such as a goal's, which random play seldom earns.
     """
-    trial = _Trial(table)
+    probe = _Probe(table)
     distance = _distances_to_rarest_reward(table.model).tolist()
 
     def most_promising(state: int, actions: list[Hashable]) -> Hashable:
-        tallies = trial.tallies[state]
+        tallies = probe.tallies[state]
         return min(actions, key=lambda action: tallies[action].mean(distance))
 
     for _ in range(_resets(table)):
         start = _reset(layers.outermost, table)
-        if start in trial.tallies:
+        if start in probe.tallies:
             continue
         nearest_first = [(distance[start], start, layers.snapshot())]
         while nearest_first:
             _, state, snapshot = nearest_first[0]
-            if not (actions := trial.unsettled(state)):
+            if not (actions := probe.unsettled(state)):
                 heapq.heappop(nearest_first)
                 continue
-            if trial.steps >= most_steps:
+            if probe.steps >= most_steps:
                 return False
             playing = snapshot.snapshot()
             for _ in range(LONGEST_RUN):
-                state = trial.step(playing.outermost, state, most_promising(state, actions))
-                if state not in trial.tallies:
+                state = probe.step(playing.outermost, state, most_promising(state, actions))
+                if state not in probe.tallies:
                     heapq.heappush(nearest_first, (distance[state], state, playing.snapshot()))
-                if not (actions := trial.unsettled(state)):
+                if not (actions := probe.unsettled(state)):
                     break
     return True
 
@@ -222,9 +222,9 @@ def sampled_start(env: Any, table: TransitionTable) -> dict[int, Any]:
     )
 
 
-def _check_frequencies(trial: _Trial) -> bool:
+def _check_frequencies(probe: _Probe) -> bool:
     """Raise if the counts refute the table. Otherwise return whether they cast doubt on it."""
-    samples = list(_samples(trial))
+    samples = list(_samples(probe))
     is_in_doubt = False
     for where, counts, probabilities in samples:
         # By luck alone a surprise is about half the number of outcomes, and the greatest among
@@ -241,13 +241,13 @@ def _check_frequencies(trial: _Trial) -> bool:
     return is_in_doubt
 
 
-def _samples(trial: _Trial) -> Iterator[tuple[str, list[int], tuple[float, ...]]]:
+def _samples(probe: _Probe) -> Iterator[tuple[str, list[int], tuple[float, ...]]]:
     """Yield the counts of each action in each state, then of all with the same probabilities."""
     pooled = defaultdict[tuple[float, ...], list[tuple[str, list[int]]]](list)
-    for state, tallies in trial.tallies.items():
+    for state, tallies in probe.tallies.items():
         for action, tally in tallies.items():
             if tally.tries and len(tally.counts) > 1:
-                where = f"state {trial.table.states[state]}, action {action}"
+                where = f"state {probe.table.states[state]}, action {action}"
                 counts = list(tally.counts.values())
                 probabilities = tuple(tally.probabilities.values())
                 pooled[probabilities].append((where, counts))
