@@ -1,6 +1,6 @@
 """Searches along the pairs that are allowed. They read no rewards, so exact work shares them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,11 @@ from solvers.support.threads import stretches
 
 STATES_PER_PASS = 2000
 """Starting a pass costs as much as looking at this many states."""
+USUAL_ROUNDS = 8
+"""A search that takes more rounds is peeling off one small trap after another, as on a strip."""
+TRAP_GROWTH = 4
+"""Each further round looks for traps of this many more states. That costs at most a few times
+what the rounds so far did, and it leaves about √n rounds in the worst case, in place of n."""
 
 
 def links(
@@ -50,11 +55,13 @@ def end_components(
     """
     inside = allowed.copy()
     nowhere = np.zeros(len(process), bool)
+    rounds = 0
     while inside.any():
         components = components or decompose(links(process, inside))
-        if not _confine(process, inside, components.label.copy(), nowhere):
+        if not _confine(process, inside, components.label.copy(), nowhere, rounds):
             return np.where(process.first_of(inside) >= 0, components.label, -1), inside
         components = None
+        rounds += 1
     return process.no_policy(), inside
 
 
@@ -63,12 +70,14 @@ def almost_surely_reaching(
 ) -> tuple[Flags, Flags]:
     """Return the states that can be sure to reach `goals`, and the pairs that keep them so."""
     safe = process.pairs() if allowed is None else allowed.copy()
+    rounds = 0
     while True:
         reaches = distances(links(process, safe), goals) < UNREACHABLE
         if reaches.all():
             return reaches, safe
-        if not _confine(process, safe, reaches.astype(np.int32) - 1, goals):
+        if not _confine(process, safe, reaches.astype(np.int32) - 1, goals, rounds):
             return reaches, safe & process.by_pair(reaches)
+        rounds += 1
 
 
 def approach(process: Process, allowed: Flags, goals: Flags, policy: Ints) -> Flags:
@@ -112,17 +121,27 @@ def made_proper(process: Process, policy: Ints, spare: Ints | None = None) -> In
     return np.where(stuck, nearest_policy(process) if spare is None else spare, policy)
 
 
-def _confine(process: Process, allowed: Flags, label: Ints, goals: Flags) -> bool:
+class _Trap(NamedTuple):
+    """Room to search for a *trap*: a few states with no goal, which no allowed pair leaves."""
+
+    states: Ints
+    """As long as the largest trap that is looked for."""
+    is_member: Flags
+
+
+def _confine(process: Process, allowed: Flags, label: Ints, goals: Flags, rounds: int) -> bool:
     """Forbid the pairs that can change `label`, and return whether there were any.
 
-    A state that is then unable to move loses its label, unless it is one of `goals`.
+    A state that is then unable to move loses its label, unless it is one of `goals`. After many
+    `rounds`, a trap gets a label of its own too (Chatterjee and Henzinger, 2011).
     """
     given = process.graph, allowed, label, sealed(goals)
     before = np.count_nonzero(allowed)
-    waiting = np.arange(len(process), dtype=np.int32)
+    largest_trap = TRAP_GROWTH * max(rounds - USUAL_ROUNDS, 0)
+    waiting = np.arange(len(process) + 1, dtype=np.int32)
     kept = len(process)
     # States mostly come after those they lead to, and then a few passes will do.
-    budget = FORWARD_PASSES * len(process)
+    budget = 0 if largest_trap else FORWARD_PASSES * len(process)
     while budget > 0:
         looked_at = kept
         kept = _prune_in_turn(*given, waiting[:kept])
@@ -131,7 +150,10 @@ def _confine(process: Process, allowed: Flags, label: Ints, goals: Flags) -> boo
         budget -= looked_at + STATES_PER_PASS
     else:
         sources = predecessors(links(process, allowed))
-        _prune_from_queue(*given, *sources, waiting, kept, label >= 0)
+        trap = _Trap(np.empty(largest_trap, np.int32), np.zeros(len(process), bool))
+        is_waiting = np.zeros(len(process), bool)
+        is_waiting[waiting[:kept]] = True
+        _prune_from_queue(*given, *sources, waiting, kept, is_waiting, trap)
     return bool(np.count_nonzero(allowed) < before)
 
 
@@ -202,6 +224,57 @@ def _prune_in_turn(
     return kept
 
 
+@helper
+def _count_allowed(graph: Transitions, allowed: Flags, state: Any) -> int:
+    count = 0
+    for pair in range(graph.first_pair[state], graph.first_pair[state + 1]):
+        count += int(allowed[pair])
+    return count
+
+
+@helper
+def _find_trap(graph: Transitions, allowed: Flags, goals: Flags, trap: _Trap, start: Any) -> int:
+    """List the states that `start` can reach. Return how many, or 0 if they are not a trap."""
+    trap.states[0] = start
+    trap.is_member[start] = True
+    head = 0
+    size = 1
+    while head < size < len(trap.states) and not goals[trap.states[head]]:
+        state = trap.states[head]
+        head += 1
+        to_choice = graph.first_choice[graph.rule[state]] - graph.first_pair[state]
+        for pair in range(graph.first_pair[state], graph.first_pair[state + 1]):
+            choice = pair + to_choice
+            for outcome in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
+                target = graph.neighbours[graph.first_slot[state] + graph.slot[outcome]]
+                if allowed[pair] and not trap.is_member[target] and size < len(trap.states):
+                    trap.is_member[target] = True
+                    trap.states[size] = target
+                    size += 1
+    for member in trap.states[:size]:
+        trap.is_member[member] = False
+    return size if head == size else 0
+
+
+@helper
+def _wake_sources(
+    first_source: Ints,
+    sources: Ints,
+    label: Ints,
+    is_waiting: Flags,
+    queue: Ints,
+    tail: int,
+    state: Any,
+) -> int:
+    """Queue the states that lead to `state` and have another label; return the new tail."""
+    for source in sources[first_source[state] : first_source[state + 1]]:
+        if 0 <= label[source] != label[state] and not is_waiting[source]:
+            is_waiting[source] = True
+            queue[tail] = source
+            tail = tail + 1 if tail + 1 < len(queue) else 0
+    return tail
+
+
 @adaptive
 def _prune_from_queue(
     graph: Transitions,
@@ -213,23 +286,28 @@ def _prune_from_queue(
     queue: Ints,
     tail: int,
     is_waiting: Flags,
+    trap: _Trap,
 ) -> None:
-    """Prune the states in `queue`, and again those that lead to one which loses its label.
+    """Prune the states in `queue`, and again those that lead to one whose label changes.
 
-    The queue is a ring with room for every state, and it starts with fewer.
+    The queue is a ring with room for every state and one more.
     """
     head = 0
+    unused_label = len(label)
     while head != tail:
         state = queue[head]
         head = head + 1 if head + 1 < len(queue) else 0
         is_waiting[state] = False
-        if _prune(graph, allowed, label, goals, state):
-            continue
-        for source in sources[first_source[state] : first_source[state + 1]]:
-            if label[source] >= 0 and not is_waiting[source]:
-                is_waiting[source] = True
-                queue[tail] = source
-                tail = tail + 1 if tail + 1 < len(queue) else 0
+        before = _count_allowed(graph, allowed, state) if len(trap.states) else 0
+        if not _prune(graph, allowed, label, goals, state):
+            tail = _wake_sources(first_source, sources, label, is_waiting, queue, tail, state)
+        elif before and _count_allowed(graph, allowed, state) < before:
+            members = trap.states[: _find_trap(graph, allowed, goals, trap, state)]
+            for member in members:
+                label[member] = unused_label
+            unused_label += len(members) > 0
+            for member in members:
+                tail = _wake_sources(first_source, sources, label, is_waiting, queue, tail, member)
 
 
 @adaptive
