@@ -9,6 +9,9 @@ is found alike, and the choices that hold it up are a policy that earns it.
 The little more is a bonus on every step, and on a plateau of equal values the agent could dawdle
 almost for ever to collect it. But a free move is worth no more than the best of its outcomes,
 with no rounding at all. Capping it there makes the plateau flat, and the bonus stops.
+
+Where sweeps are slow, policy iteration guesses the bound. If that runs away on a plateau, sweeps go
+on, and the plateaus are levelled between them. Neither is trusted: only the last sweep is a proof.
 """
 
 from dataclasses import dataclass
@@ -66,6 +69,19 @@ class _Widening(NamedTuple):
     """What is known beforehand: no value lies further out than this."""
 
 
+class _Plateaus(NamedTuple):
+    """Runs of states whose values are all but equal."""
+
+    states: Ints
+    first: Ints
+    """Where each run begins."""
+
+    def level(self, bound: Floats) -> None:
+        """Raise each run to its top, which a sweep may carry only one state further."""
+        tops = np.maximum.reduceat(bound[self.states], self.first)
+        bound[self.states] = np.repeat(tops, np.diff(self.first, append=len(self.states)))
+
+
 @dataclass
 class _Proof:
     """One of the two bounds, and how far it has been proved."""
@@ -79,6 +95,8 @@ class _Proof:
     """Those spent on it."""
     guessed: int = 0
     """The components before this have had their guess."""
+    plateaus: _Plateaus | None = None
+    """Those of the last block whose guess ran away."""
 
 
 def inductive_bounds(
@@ -101,7 +119,7 @@ def inductive_bounds(
     upper = _Proof(values + first_width, _Widening(1, *bonus, *rounding, shape.payoffs.most))
     lower = _Proof(first_width - values, _Widening(-1, *bonus, *rounding, inf))
     policy = process.no_policy()
-    if not _widen(shape, components, [upper, lower], policy):
+    if not _widen(shape, components, values, [upper, lower], policy):
         return None
     errors = np.maximum(np.abs(upper.bound - values), np.abs(lower.bound + values))
     if not np.isfinite(errors).all():
@@ -126,7 +144,9 @@ def _first_width(process: Process, values: Floats, bonus: Margin, aim: float) ->
     return width
 
 
-def _widen(shape: Shape, components: StrongComponents, proofs: list[_Proof], policy: Ints) -> bool:
+def _widen(
+    shape: Shape, components: StrongComponents, values: Floats, proofs: list[_Proof], policy: Ints
+) -> bool:
     """Move the bounds outwards until they are proved, one component at a time; say if that worked.
 
     Each writes to `policy` only for the side that holds it up, so they can take a thread each.
@@ -153,24 +173,39 @@ def _widen(shape: Shape, components: StrongComponents, proofs: list[_Proof], pol
             patience = shape.patience * (SECOND_CHANCE if was_slow else 1)
             if proof.sweeps >= patience and proof.component >= proof.guessed:
                 states, proof.guessed = block_from(components, proof.component)
-                _guess(shape, states, proof.bound, proof.widening)
+                if not _guess(shape, states, values, proof) and proof.widening.side > 0:
+                    proof.plateaus = _plateaus(states, values, proof.widening)
+            if proof.plateaus and proof.component < proof.guessed:
+                proof.plateaus.level(proof.bound)
     return True
 
 
-def _guess(shape: Shape, states: Ints, bound: Floats, widening: _Widening) -> None:
-    """Set `bound` on `states` to their optimal values with the bonus, unless those run away."""
-    values = widening.side * bound
-    block = block_of(shape.process, states, values)
-    before = np.append(values[states], 0)
-    policy = block_policy(block, before, shape.always_finishes)
+def _guess(shape: Shape, states: Ints, values: Floats, proof: _Proof) -> bool:
+    """Set the bound on `states` to their optimal values with the bonus, and say if that worked."""
+    widening = proof.widening
+    outer = widening.side * proof.bound
+    block = block_of(shape.process, states, outer)
+    before = np.append(outer[states], 0)
+    # Sweeps wear a plateau down from its edges, so the bound's own best choices would stay on it.
+    policy = block_policy(block, np.append(values[states], 0), shape.always_finishes)
     bonus = Margin(widening.relative, widening.absolute + widening.reward_error)
     signed = bonus.times(2 * widening.side)
     runaway = RUNAWAY * largest(before)
     for found in policy_rounds(block, policy, before, bonus, signed, shape.always_finishes):
         if widening.side > 0 and not (found - before).max() <= runaway:  # They only rise further.
-            return
-    if largest(found - before) <= runaway:
-        bound[states] = widening.side * found[:-1]
+            return False
+    if not largest(found - before) <= runaway:
+        return False
+    proof.bound[states] = widening.side * found[:-1]
+    return True
+
+
+def _plateaus(states: Ints, values: Floats, widening: _Widening) -> _Plateaus:
+    """Return the runs of `states`, by value, in which each is within a bonus of the one before."""
+    states = states[np.argsort(values[states], kind="stable")]
+    rising = values[states]
+    bonus = Margin(widening.relative, widening.absolute).at(rising)
+    return _Plateaus(states, np.flatnonzero(np.diff(rising, prepend=-inf) > bonus))
 
 
 @helper

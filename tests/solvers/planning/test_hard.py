@@ -117,3 +117,19 @@ def test_a_tiny_model_needs_no_compiler():
         "assert solvers.solve(model).value(0) == 2 and 'numba' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("count", [6000, 20_000])
+def test_long_plateaus_between_tolls(count):
+    """Between two tolls the agent can dawdle for free, and almost for ever."""
+    places = np.arange(count)
+    tolls = [100, 200, 300, count - 1000]
+    back, on = (sparse.eye_array(count, format="csr")[(places + way) % count] for way in (-1, 1))
+    P = [0.95 * back + 0.05 * on, 0.05 * back + 0.95 * on]
+    paid = 5.0 * (places == 0) - np.isin(places, tolls)
+    solution = solvers.solve(
+        solvers.from_arrays(P, np.transpose([p @ paid for p in P]), terminal=0)
+    )
+    # A walk with this drift comes back to a toll one time in ten.
+    assert abs(solution.values[400 : count - 1100] - (5 - 1 / 0.9)).max() <= solution.error_bound
+    assert solution.error_bound <= 5e-6
