@@ -30,6 +30,9 @@ WIDEST_BAND = 2500
 FLAT = 16
 """A graph whose squared bandwidth is within this multiple of its size is like a plane (a torus has
 4), and is quick to factorise. In more dimensions, iteration is quicker."""
+CUBED_BAND_PER_STATE = 60_000
+"""Up to this ratio, factorising is quicker than GCROT on a system that BiCGSTAB has failed on.
+That takes in cubes of about 15,000 states."""
 SIDE_PER_COLUMN = 150
 """A plane's factors have few columns alike, so SuperLU takes one more at a time for so many states
 along a side."""
@@ -46,9 +49,9 @@ class LinearSolver:
             _eliminate,
             _factorise_few_moves,
             partial(solve_iteratively, patient=False),
-            partial(_factorise, if_flat=True),
+            _factorise_if_narrow,
             partial(solve_iteratively, patient=True),
-            partial(_factorise, if_flat=False),
+            _factorise_if_possible,
         ]
 
     def solve(self, system: LinearSystem, guess: Floats, goal: Margin) -> Floats:
@@ -94,7 +97,15 @@ def _eliminate(system: LinearSystem, values: Floats, goal: Margin) -> bool:
 
 def _factorise_few_moves(system: LinearSystem, values: Floats, goal: Margin) -> bool:
     """With few moves, paths are long: iteration is slow, and a good ordering fills in little."""
-    return has_few_moves(system) and _factorise(system, values, goal, if_flat=True)
+    return has_few_moves(system) and _factorise(system, values, (FLAT * len(values)) ** (1 / 2))
+
+
+def _factorise_if_narrow(system: LinearSystem, values: Floats, goal: Margin) -> bool:
+    return _factorise(system, values, (CUBED_BAND_PER_STATE * len(values)) ** (1 / 3))
+
+
+def _factorise_if_possible(system: LinearSystem, values: Floats, goal: Margin) -> bool:
+    return _factorise(system, values, WIDEST_BAND)
 
 
 def _solve_densely(system: LinearSystem) -> Floats:
@@ -112,19 +123,20 @@ def _solve_densely(system: LinearSystem) -> Floats:
     return values
 
 
-def _factorise(system: LinearSystem, values: Floats, goal: Margin, if_flat: bool) -> bool:
-    """Solve by SuperLU, unless the factors would be too large, or the graph has to be flat."""
+def _factorise(system: LinearSystem, values: Floats, widest: float) -> bool:
+    """Solve by SuperLU, unless the system is large and its band is wider than `widest`."""
     from scipy.sparse import csr_array, diags_array, linalg
 
     count = len(system.reward)
     rows = system.weight, system.target.astype(np.int32), system.first
     moves = csr_array(rows, (count, count), copy=True)
     moves.eliminate_zeros()
-    widest = min(WIDEST_BAND, (FLAT * count) ** 0.5) if if_flat else WIDEST_BAND
-    if count > WIDEST_BAND and _bandwidth(moves) > widest:
+    bandwidth = _bandwidth(moves) if count > WIDEST_BAND else 0
+    if bandwidth > min(widest, WIDEST_BAND):
         return False
     matrix = (diags_array(system.diagonal) - moves).tocsc()
-    panel = 1 + isqrt(count) // SIDE_PER_COLUMN if if_flat else None
+    is_flat = bandwidth**2 <= FLAT * count
+    panel = 1 + isqrt(count) // SIDE_PER_COLUMN if is_flat else None
     try:
         factors = linalg.splu(
             matrix,

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from flint import fmpq
 from scipy import sparse
+from scipy.sparse import linalg
 
 from solvers.numerics import exact, exact_block
 from solvers.numerics.linear import LinearSystem, solve_exactly, solve_matrix
@@ -82,6 +83,21 @@ def test_clusters_that_seldom_meet():
     expected = generator.random(count) + generator.random(count // size).repeat(size) / leak
     found = solve_matrix(np.ones(count), moves, expected - moves @ expected)
     assert found == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_small_cube_that_resists_iteration_is_factorised(monkeypatch):
+    """GCROT would take ten times as long."""
+    monkeypatch.setattr(linalg, "gcrotmk", None)
+    generator, side = np.random.default_rng(0), 16
+    count = side**3
+    steps = generator.choice([1, -1, side, -side, side**2, -(side**2)], (count, 3))
+    targets = (np.arange(count)[:, None] + steps) % count
+    chances = np.tile([0.9, 0.1 - 2e-6, 1e-6], count)
+    places = np.repeat(np.arange(count), 3), targets.ravel()
+    moves = sparse.csr_array((chances, places), (count, count))
+    expected = generator.random(count)
+    found = solve_matrix(np.ones(count), moves, expected - moves @ expected)
+    assert found == pytest.approx(expected, abs=1e-8)
 
 
 def test_a_child_stops_when_its_caller_is_gone():
