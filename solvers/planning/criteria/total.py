@@ -9,7 +9,7 @@ import numpy as np
 from solvers.numerics.searches import UNREACHABLE
 from solvers.numerics.vectors import TINY, Margin, Numbers, largest
 from solvers.planning.certificate.residual import TIES
-from solvers.planning.certificate.tolerance import allowance
+from solvers.planning.certificate.tolerance import allowance, negligible_value
 from solvers.planning.criteria.stopping import Certified, solve_stopping
 from solvers.planning.methods.policy_iteration import exact_policy_iteration
 from solvers.planning.methods.shape import SMALL, Shape
@@ -249,7 +249,7 @@ def _with_policy(
     values = certified.values
     infinite = np.zeros(len(process), np.int8) if collapsed is None else collapsed.infinite
     if process.exact:
-        policy = _nearest_among_ties(process, certified, collapsed)
+        policy = _nearest_among_ties(process, certified, collapsed, 0)
         return Optimum(values, infinite, policy, certified.method, 0, 0)
 
     error = certified.errors.most(values)
@@ -260,7 +260,9 @@ def _with_policy(
     optimum = Optimum(values, infinite, policy, certified.method, error, error, certified.errors)
     if not (settings.searches_ties or _ties_are_searched(shape, certified)):
         return optimum._replace(may_rest=collapsed is not None)
-    nearest = optimum._replace(policy=_nearest_among_ties(process, certified, collapsed))
+    nearest = optimum._replace(
+        policy=_nearest_among_ties(process, certified, collapsed, settings.tolerance)
+    )
     if certified.covers_ties:
         return nearest._replace(loss=TIES * error)
     if np.array_equal(nearest.policy, policy):
@@ -286,7 +288,9 @@ def _ties_are_searched(shape: Shape, certified: Certified) -> bool:
     return len(process) < (LARGE_WITHOUT_CYCLES if shape.is_acyclic else LARGE)
 
 
-def _nearest_among_ties(process: Process, certified: Certified, collapsed: Collapse | None) -> Ints:
+def _nearest_among_ties(
+    process: Process, certified: Certified, collapsed: Collapse | None, tolerance: float
+) -> Ints:
     values = certified.values
     if process.most_choices == 1:
         return nearest_policy(process)
@@ -295,6 +299,8 @@ def _nearest_among_ties(process: Process, certified: Certified, collapsed: Colla
         return break_ties(process, values, slack)
     doubt = 0 if process.exact else certified.errors.at(values) + slack
     resting = np.where(values <= doubt, collapsed.resting, np.int32(-1))
+    if not process.exact:  # A way out that is worth 0, as resting is, can seem a trace less.
+        slack += (abs(values) <= doubt) * tolerance * negligible_value(process)
     policy = break_ties(process, values, slack, collapsed.infinite, resting)
     return np.where(collapsed.infinite > 0, collapsed.gaining, policy)
 

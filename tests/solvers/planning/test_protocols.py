@@ -10,6 +10,7 @@ import pytest
 from scipy import sparse
 
 import solvers
+from tests.reference import graph_of
 from tests.solvers.planning.models import ended, swept
 
 COUNT = 6000
@@ -121,3 +122,18 @@ def test_an_error_names_a_state_by_its_own_number():
     model, _, _ = ended([each.tocsr() for each in P], R, range(ENDS))
     with pytest.raises(solvers.InputError, match=r"undefined at 4000(,| and) 4001"):
         solvers.solve(model)
+
+
+@pytest.mark.parametrize("rooms", [60, 100])
+def test_a_free_way_out_is_preferred_to_resting(rooms):
+    """The way out is a cycle, whose values only tend to 0, from the cost of a side exit."""
+    model = {"end": ("agent", {})}
+    for room in range(rooms):
+        rest, hall, door = (f"{name} {room}" for name in ("rest", "hall", "door"))
+        model[rest] = "agent", {"stay": [(rest, 1, 0)], "go": [(hall, 1, 0)]}
+        model[hall] = "agent", {"go": [(door, 1, 0)], "side": [("end", 1, -1)]}
+        model[door] = "agent", {"go": [(hall, 0.3, 0), (f"yard {room}", 0.7, 0)]}
+        model[f"yard {room}"] = "agent", {"go": [(hall, 0.3, 0), ("end", 0.7, 0)]}
+    solution = solvers.solve(graph_of(model))
+    assert abs(solution.values).max() <= solution.error_bound
+    assert {solution.action(f"rest {room}") for room in range(rooms)} == {"go"}
