@@ -147,6 +147,8 @@ def _weigh_pairs(process: Process, clock: Clock, gains: Gains) -> _WeighedPairs:
     potential = np.where(may_stay, within.values, process.zeros())
     charge = gains.values * clock.duration
     reward = rows.reward + expectations(rows, potential) - (potential + charge)[owner]
+    # What is left of a reward that equals the gain is noise, whose sign must not make a cycle pay.
+    reward[abs(reward) <= _slack(process, gains.error, potential)] = process.zeros(1)
     staying = gains.inside & may_stay[owner]
     reward[staying] = _shortfalls(reward[staying], owner[staying])
     tie_slack = _slack(process, TIE_WIDTH * gains.error, potential)

@@ -7,26 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.numerics.vectors import Numbers
-from solvers.planning.criteria.average.bounds import (
-    Accuracy,
-    RelativeValues,
-    backup,
-    certify,
-    gain_error,
-)
-from solvers.planning.criteria.average.components import (
-    Clock,
-    Components,
-    expectations,
-    without_end,
-)
+from solvers.planning.criteria.average.bounds import Accuracy, RelativeValues, backup, certify
+from solvers.planning.criteria.average.components import Clock, Components, without_end
 from solvers.planning.criteria.average.policy_iteration import policy_iteration
-from solvers.planning.criteria.average.renewal import evaluate_unichain
 from solvers.planning.criteria.average.value_iteration import value_iteration
-from solvers.planning.process.rewrites import in_floats, pair_table, shifted
+from solvers.planning.process.rewrites import in_floats, shifted
 from solvers.planning.process.searches import approach
 from solvers.support.jit import is_small
 from solvers.support.numbers import Ints
+
+REFINING_ROUNDS = 30
+"""Refinement starts from a policy that is nearly the best. If it takes more, it is lost."""
 
 
 class Guess(NamedTuple):
@@ -107,20 +98,22 @@ def _refine(components: Components, accuracy: Accuracy, found: RelativeValues) -
     shaped, errors = shifted(components.process, found.values)
     residual = replace(components, process=without_end(shaped))
     above = residual.with_rewards(shaped.reward + errors)
-    upper = policy_iteration(above, accuracy, found.policy, found.gain)
+    upper = policy_iteration(above, accuracy, found.policy, found.gain, REFINING_ROUNDS)
 
     below = residual.with_rewards(shaped.reward - errors)
-    policy = upper.policy.copy()
-    gain, values = evaluate_unichain(below, policy, upper.gain, upper.values)
-    rows = pair_table(below.process, below.process.pairs(policy))
-    backed_up = below.process.zeros()
-    backed_up[rows.owner] = rows.reward + expectations(rows, values)
+    lower = policy_iteration(below, accuracy, upper.policy, upper.gain, REFINING_ROUNDS)
 
     highest = upper.gain + upper.error
-    lowest = gain - gain_error(below, gain, values, backed_up)
-    corrected = found.values + (upper.values + values) / 2
+    lowest = lower.gain - lower.error
     error = (highest - lowest) / 2
-    return RelativeValues(lowest + error, corrected, policy, error, found.method)
+    is_better = error < found.error
+    is_corrected = components.by_state(is_better)
+    return found._replace(
+        gain=np.where(is_better, lowest + error, found.gain),
+        values=np.where(is_corrected, found.values + lower.values, found.values),
+        policy=np.where(is_corrected, lower.policy, found.policy),
+        error=np.where(is_better, error, found.error),
+    )
 
 
 def _towards_best_rewards(components: Components) -> Ints:

@@ -90,7 +90,7 @@ def optimal_gains(
             staying=staying,
             settings=Settings(tolerance, settings.label),
         )
-    error = float(within.error.max(initial=0)) + settlement.error
+    error = _error_of_staying(components, within, settlement) + settlement.error
     return Gains(settlement, error, components, inside, within)
 
 
@@ -141,6 +141,15 @@ def settle(
     is_leaver[leavers] = True
     find_policy = partial(_heading_for, process, inside, is_leaver, policy)
     return Settlement(optimum.values[node], settles, max(optimum.error, optimum.loss), find_policy)
+
+
+def _error_of_staying(
+    components: Components, within: RelativeValues, settlement: Settlement
+) -> float:
+    """Return the greatest error of a component's gain, less what it surely loses to leaving."""
+    forgone = (components.greatest(settlement.values) - within.gain).astype(float)
+    surely_forgone = np.maximum(forgone - settlement.error, 0) * ~settlement.settles
+    return float((within.error - surely_forgone).max(initial=0))
 
 
 def _settle_anywhere(

@@ -26,7 +26,11 @@ MOST_ROUNDS = 1000
 
 
 def policy_iteration(
-    components: Components, accuracy: Accuracy, policy: Ints, guess: Numbers | None = None
+    components: Components,
+    accuracy: Accuracy,
+    policy: Ints,
+    guess: Numbers | None = None,
+    most_rounds: int = MOST_ROUNDS,
 ) -> RelativeValues:
     """Improve `policy` until `accuracy` is met or nothing is better. `guess` is of the gain."""
     process = components.process
@@ -34,14 +38,19 @@ def policy_iteration(
     gain = process.zeros(len(components)) if guess is None else guess
     values = process.zeros()
     noisy_rounds = 0
+    seen = set()
     for rounds in count():
         report("Improving the policy", rounds)
         gain, values = evaluate_unichain(components, policy, gain, values)
         found = certify(components, gain, values, "policy iteration")
         if not process.exact:
             noisy_rounds += not found.error.max() > SOLVER_NOISE * largest(values)
-            if accuracy.is_met(found) or noisy_rounds > MOST_NOISY_ROUNDS or rounds > MOST_ROUNDS:
+            if accuracy.is_met(found) or noisy_rounds > MOST_NOISY_ROUNDS or rounds > most_rounds:
                 break
+            key = hash(policy.tobytes())
+            if key in seen:  # Only rounding can lead back to a policy.
+                break
+            seen.add(key)
         if not _improve(components, gain, values.copy(), policy):
             break
     return found

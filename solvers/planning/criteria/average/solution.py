@@ -10,10 +10,11 @@ import numpy as np
 from solvers.mdp.model import AGENT, CHANCE, Model
 from solvers.numerics.searches import UNREACHABLE, distances
 from solvers.numerics.vectors import ROUNDING, Numbers, largest
-from solvers.planning.criteria.average.bias import Biases, optimal_biases
+from solvers.planning.criteria.average.bias import FINE_TOLERANCE, Biases, optimal_biases
 from solvers.planning.criteria.average.components import Clock, expectations, with_rewards
 from solvers.planning.criteria.average.gain import Gains, optimal_gains
 from solvers.planning.criteria.total import optimise
+from solvers.planning.methods.shape import SMALL
 from solvers.planning.process import Process
 from solvers.planning.process.backups import action_values, bellman_residual
 from solvers.planning.process.reading import process_of
@@ -60,9 +61,7 @@ class AverageSolution(Solution):
         self._settings = settings
         self._is_optimal = played.rules.first_choice is model.rules.first_choice
         gains = ExtendedValues(self._gains.values, np.zeros(len(model), np.int8))
-        bound = HEADROOM * self._gains.error
-        if self._played.exact and not exact:
-            bound = ROUNDING * largest(gains.finite)
+        bound = self._bound(exact)
         method = self._gains.within.method or "graph search"
         super().__init__(model, method, bound, gains, gains, self._gains.error, _fractions=exact)
 
@@ -108,6 +107,19 @@ class AverageSolution(Solution):
 
     def local_choices(self) -> Ints:
         return self._policy
+
+    def _bound(self, exact: bool) -> float:
+        """Return the error of the gains, with room to prove the policy that has the best bias."""
+        if exact:
+            return 0
+        scale = largest(self._gains.values)
+        if self._played.exact:
+            return ROUNDING * scale
+        bound = HEADROOM * self._gains.error
+        if len(self._played) <= SMALL or self._played.most_choices == 1:
+            return bound
+        # The first proof may have come out far tighter than was asked, and the second need not.
+        return max(bound, min(self._settings.tolerance, FINE_TOLERANCE) * scale)
 
     @cached_property
     def _policy(self) -> Ints:

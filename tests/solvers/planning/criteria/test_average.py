@@ -13,6 +13,7 @@ from scipy.optimize import linprog
 import solvers
 from solvers.planning.criteria.average import communicating
 from tests.reference import graph_of, mixed, policies, random_model, solve_linear, totals
+from tests.solvers.planning.models import swept
 
 
 def average(model, **keywords):
@@ -260,3 +261,53 @@ def test_one_slow_component_is_solved_apart_from_many_quick_ones():
     found = average(solvers.from_arrays([moves], rewards))
     expected = np.concatenate([np.full(len(part), part.mean()) for part in parts])
     assert abs(found.values - expected).max() <= found.error_bound <= 1e-6
+
+
+def even_chances(targets):
+    """Return for each action the matrix that picks evenly among each state's `targets`."""
+    _, count, outcomes = targets.shape
+    entries = np.full(count * outcomes, 1 / outcomes)
+    sources = np.repeat(np.arange(count), outcomes)
+    return [sparse.csr_array((entries, (sources, to.ravel())), (count, count)) for to in targets]
+
+
+def tree_walk(random, count, actions):
+    states = np.arange(count)[:, None]
+    children = 2 * states + random.integers(2, size=(actions, count, 2))
+    goes_up = (random.random(children.shape) < 0.6) | (children >= count)
+    return even_chances(np.where(goes_up, states // 2, children))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_bias_is_the_total_where_costs_can_be_escaped(seed):
+    """A gain of 0 has to be refined, and many places to rest make its relative values ambiguous."""
+    random, count = np.random.default_rng(seed), 3000
+    P = tree_walk(random, count, 4)
+    R = -1.0 * (random.random((count, 4)) < 0.8)
+    found = average(solvers.from_arrays(P, R))
+    totals = swept(P, R, 1, 3000)
+    is_finite = totals > -100
+    assert is_finite.mean() > 1 / 2
+    assert found.biases[is_finite] == pytest.approx(totals[is_finite], abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_huge_penalties_on_the_way_are_no_cause_to_refuse(seed):
+    random, count = np.random.default_rng(seed), 3000
+    P = tree_walk(random, count, 2)
+    R = -1 - 1e9 * (random.random((count, 2)) < 0.02)
+    found = average(solvers.from_arrays(P, R))
+    # Where only finitely many penalties need be paid, a step earns −1 in the long run.
+    penalties = 1.0 * (R < -1)
+    escapes = swept(P, -penalties, 1, 3000) > -10
+    assert escapes.mean() > 0.9
+    assert abs(found.values[escapes] + 1).max() <= found.error_bound
+
+
+def test_a_component_that_is_best_left_does_not_widen_the_bound():
+    random, count = np.random.default_rng(0), 5000
+    wander = even_chances(random.integers(1, count, size=(1, count, 3)))[0]
+    leave = even_chances(np.zeros((1, count, 1), int))[0]
+    R = np.column_stack([-1000 * (1 + random.random(count)), np.full(count, -1)])
+    found = average(solvers.from_arrays([wander, leave], R, terminal=0))
+    assert abs(found.values).max() <= found.error_bound <= 1e-6
