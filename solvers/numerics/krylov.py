@@ -15,7 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from solvers.numerics.preconditioners import Operator, incomplete_factors, scaling_and_shift
+from solvers.numerics.preconditioners import (
+    Operator,
+    gauss_seidel,
+    incomplete_factors,
+    scaling_and_shift,
+)
 from solvers.numerics.system import LinearSystem
 from solvers.numerics.vectors import ROUNDING, Margin, largest
 from solvers.support.jit import adaptive
@@ -37,6 +42,9 @@ ROUND = 60
 cost about as much as factorising it would if it were a grid."""
 PATIENT_ROUND = 2000
 """The same where nothing else is left to try."""
+SWEEPS = 1000
+SWEEPS_PROGRESS = 4
+"""A round of plain sweeps, and what it must gain. At worst, all cost about as much as GCROT."""
 PROGRESS = 30
 """A round must cut the residual by this to earn another. A patient one need only halve it."""
 ROUND_GAIN = 1e-10
@@ -84,13 +92,18 @@ def solve_iteratively(system: LinearSystem, values: Floats, goal: Margin, patien
     if depth <= DEEP and drift <= STRONG_DRIFT:
         preconditioners.insert(0, partial(scaling_and_shift, system))
 
-    goal = goal.plus(Margin(NOISE / 2, NEGLIGIBLE * largest(system.reward)))
     progress = 2 if patient else PROGRESS
     for make in preconditioners:
         correct = partial(method, system, make())
         if _iterate(system, values, goal, correct, iterations, progress):
             return True
     return False
+
+
+def solve_by_sweeps(system: LinearSystem, values: Floats, goal: Margin) -> bool:
+    """The same by Gauss-Seidel. On long, nearly sure paths, Krylov methods gain nothing on it."""
+    correct = partial(_sweeps, system, gauss_seidel(system))
+    return _iterate(system, values, goal, correct, SWEEPS, SWEEPS_PROGRESS)
 
 
 def _iterate(
@@ -102,6 +115,7 @@ def _iterate(
     progress: float,
 ) -> bool:
     """Add corrections to `values` while each cuts the residual by a factor of `progress`."""
+    goal = goal.plus(Margin(NOISE / 2, NEGLIGIBLE * largest(system.reward)))
     residual, allowed = _unsettled(system, values, goal)
     size = largest(residual)
     while size:
@@ -192,6 +206,19 @@ def _is_symmetric(system: LinearSystem) -> bool:
 
 def _dot(one: Floats, other: Floats) -> Any:
     return np.einsum("i,i", one, other)  # Unlike BLAS, it adds in one order on any machine.
+
+
+def _sweeps(
+    system: LinearSystem, precondition: Operator, residual: Floats, enough: float, iterations: int
+) -> Floats:
+    solution, along, image = np.zeros((3, len(residual)))
+    for iteration in range(iterations):
+        report("Evaluating a policy", iteration)
+        precondition(residual, along)
+        system.multiply(along, image)
+        if not _advance(solution, residual, 1.0, along, image, enough):
+            break
+    return solution
 
 
 def _conjugate_gradients(

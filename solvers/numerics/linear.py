@@ -9,7 +9,7 @@ import numpy as np
 
 from solvers.numerics.elimination import FEW_MOVES, has_few_moves, solve_by_elimination
 from solvers.numerics.exact import solve_exactly
-from solvers.numerics.krylov import solve_iteratively
+from solvers.numerics.krylov import solve_by_sweeps, solve_iteratively
 from solvers.numerics.system import LinearSystem
 from solvers.numerics.vectors import Margin
 from solvers.support.numbers import Floats
@@ -50,6 +50,7 @@ class LinearSolver:
             _factorise_few_moves,
             partial(solve_iteratively, patient=False),
             _factorise_if_narrow,
+            solve_by_sweeps,
             partial(solve_iteratively, patient=True),
             _factorise_if_possible,
         ]

@@ -46,6 +46,11 @@ def incomplete_factors(system: LinearSystem, depth: int) -> Operator:
     return partial(_substitute, system, pivots)
 
 
+def gauss_seidel(system: LinearSystem) -> Operator:
+    """Return a sweep each way. Repeated on its own it converges, as fast as episodes end."""
+    return partial(_substitute, system, 1 / system.diagonal)
+
+
 @adaptive
 def _scale_and_shift(
     given: Floats, inverse: Numbers, shift: float, moving: Flags, out: Floats

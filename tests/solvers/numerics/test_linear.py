@@ -85,6 +85,20 @@ def test_clusters_that_seldom_meet():
     assert found == pytest.approx(expected, rel=1e-6)
 
 
+def test_long_paths_that_are_nearly_sure_are_swept(monkeypatch):
+    """Their eigenvalues ring the circle, where no Krylov method beats plain iteration."""
+    monkeypatch.setattr(linalg, "gcrotmk", None)
+    generator, count = np.random.default_rng(0), 12_000
+    others = generator.integers(count, size=(count, 2))
+    targets = np.column_stack([generator.permutation(count), others])
+    chances = np.tile([0.997, 0.0005, 0.0005], count)
+    places = np.repeat(np.arange(count), 3), targets.ravel()
+    moves = sparse.csr_array((chances, places), (count, count))
+    expected = generator.random(count)
+    found = solve_matrix(np.ones(count), moves, expected - moves @ expected)
+    assert found == pytest.approx(expected, abs=1e-8)
+
+
 def test_a_small_cube_that_resists_iteration_is_factorised(monkeypatch):
     """GCROT would take ten times as long."""
     monkeypatch.setattr(linalg, "gcrotmk", None)
