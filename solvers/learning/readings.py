@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.learning.engine.records import NO_CELL, ROOT, Record, Records, World
-from solvers.learning.rules.tallies import TALLY, standard_errors
+from solvers.learning.rules.tallies import TALLY, standard_errors, widest_gap
 from solvers.mdp.model import AGENT, CHANCE, TERMINAL
 from solvers.support.numbers import Floats, Ints
 
@@ -145,10 +145,17 @@ class Readings:
 
     @property
     def start_error(self) -> float:
-        """The standard error of `start_value`."""
+        """The standard error of `start_value`.
+
+        A start with too few samples may be off by any return, but counts only by its share.
+        """
         if self._has_start_tally or not self.averages_returns:
             return float(self.cell_errors[NO_CELL])
-        parts = self.starts.shares * self.errors[self.starts.nodes]
+        errors = self.errors[self.starts.nodes]
+        if np.isinf(errors).all():
+            return math.inf
+        widest = widest_gap(self.cells, self._largest_known_reward())
+        parts = self.starts.shares * np.where(np.isinf(errors), widest, errors)
         return math.hypot(np.linalg.norm(parts), self.start_sampling_error)
 
     def by_state(self, combine: np.ufunc, by_cell: Floats) -> Floats:

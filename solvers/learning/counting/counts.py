@@ -39,7 +39,7 @@ class Groups:
         return np.repeat(by_group, self.sizes)
 
 
-class Edges(NamedTuple):
+class SharedOutcomes(NamedTuple):
     """The distinct outcomes of each state, whatever the action. An outcome includes its reward."""
 
     of_state: Groups
@@ -106,7 +106,7 @@ class Counts:
         return math.sqrt(np.max(squares / self._of_target.sum(self.count)))
 
     @cached_property
-    def edges(self) -> Edges:
+    def edges(self) -> SharedOutcomes:
         """The outcomes that the actions of a state may have in common."""
         key = self.source.astype(np.int64) * (self.finish + 1) + self.target
         order = np.lexsort((self.reward, key))
@@ -115,4 +115,4 @@ class Counts:
         of_transition = np.empty(len(order), np.int32)
         of_transition[order] = np.cumsum(is_new) - 1
         example = order[is_new]
-        return Edges(Groups(self.source[example]), of_transition, example)
+        return SharedOutcomes(Groups(self.source[example]), of_transition, example)

@@ -6,7 +6,7 @@ import numpy as np
 
 from solvers.learning.counting.counts import Counts
 from solvers.learning.counting.posterior import Odds, Posterior
-from solvers.learning.counting.worlds import Outcomes, PossibleWorld, Valued
+from solvers.learning.counting.worlds import OutcomeRows, PossibleWorld, Valued
 from solvers.planning.planners import solve
 from solvers.support.errors import InputError, LimitError
 from solvers.support.numbers import Floats, Ints
@@ -64,17 +64,17 @@ class Plan:
         shares = shares * (is_finite[counts.target] | ~is_finite[counts.source])[edges.example]
         return shares / edges.of_state.spread(edges.of_state.sum(shares))  # type: ignore[no-any-return]
 
-    def _slips(self) -> Outcomes:
+    def _slips(self) -> OutcomeRows:
         counts = self.counts
         edges = counts.edges
         targets = counts.target[edges.example]
         rewards = counts.reward[edges.example]
-        slips = Outcomes(edges.of_state.sizes, targets, self._slip_shares, rewards)
+        slips = OutcomeRows(edges.of_state.sizes, targets, self._slip_shares, rewards)
         return slips.keep(self._slip_shares > 0)
 
     def _outcomes(
         self, odds: Odds, rewards: Floats, random: np.random.Generator | None = None
-    ) -> Outcomes:
+    ) -> OutcomeRows:
         """Return the outcomes of the pairs: those seen, and a slip or else one edge at random."""
         counts = self.counts
         owners = counts.source[counts.of_pair.firsts]
@@ -86,7 +86,7 @@ class Plan:
             other_targets[unseen] = counts.target[like]
             other_rewards[unseen] = counts.reward[like]
         firsts = counts.of_pair.firsts
-        outcomes = Outcomes(
+        outcomes = OutcomeRows(
             sizes=counts.of_pair.sizes + 1,
             target=np.insert(counts.target, firsts, other_targets),
             chance=np.insert(odds.seen, firsts, odds.other),
@@ -104,7 +104,7 @@ class Plan:
 def _solve_as_counted(counts: Counts, discount: float) -> tuple[PossibleWorld, Valued]:
     """Return the world whose odds are the frequencies seen, and its best policy."""
     chances = counts.count / counts.of_pair.spread(counts.tries)
-    outcomes = Outcomes(counts.of_pair.sizes, counts.target, chances, counts.reward)
+    outcomes = OutcomeRows(counts.of_pair.sizes, counts.target, chances, counts.reward)
     world = PossibleWorld(counts, discount, outcomes)
     try:
         solution = solve(world.model)

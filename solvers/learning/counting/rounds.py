@@ -11,7 +11,7 @@ from solvers.learning.counting.plan import Plan
 from solvers.learning.counting.records import EXPLORE, FOLLOW
 from solvers.learning.counting.scope import Scope
 from solvers.learning.counting.settling import doubt_about, knows_its_opening
-from solvers.learning.counting.trials import Stakes, Trial
+from solvers.learning.counting.trials import Stakes, TrialTotals
 from solvers.learning.engine.explorer import TooManyStatesMet
 from solvers.learning.engine.loop import QUESTION_EFFORT
 from solvers.learning.engine.records import CELL, NEVER, Records
@@ -51,7 +51,7 @@ class CountingTrainer(Trainer):
         self._random = np.random.default_rng(job.setup.seed)
         self._exploration = Exploration(session, self._scope, partial(self._play_phase, EXPLORE))
         self._final_plan: Plan | None = None
-        self._earlier_trials = Trial()
+        self._earlier_trials = TrialTotals()
         source = job.setup.source
         if isinstance(source, TabulatedModel) and source.has_opponent:
             # Best replies never lead to the states that follow a mistake.
@@ -120,7 +120,7 @@ class CountingTrainer(Trainer):
             return
         stakes = Stakes(start_value, plan.counts.largest_reward, bool(self._own["lucky"]))
         if self._earlier_trials.refutes(stakes):
-            self._earlier_trials = Trial()
+            self._earlier_trials = TrialTotals()
         doubt = doubt_about(plan, readings, self._random)
         if doubt.excess > 1:
             growth = GROWTH_PER_DOUBLING * math.log2(doubt.excess)
@@ -158,9 +158,9 @@ class CountingTrainer(Trainer):
         if own["lucky"] and self.session.work < deadline:
             self._play_phase(FOLLOW, deadline / self.session.work - 1)
         while before == [own[name] for name in surprises]:
-            trial = Trial.of(own)
+            trial = TrialTotals.of(own)
             if trial.refutes(stakes):
-                self._earlier_trials = Trial()
+                self._earlier_trials = TrialTotals()
                 return False
             if trial.proves(stakes) or trial.plus(self._earlier_trials).proves(stakes):
                 return True
@@ -174,7 +174,7 @@ class CountingTrainer(Trainer):
         goal = self.session.work * (1 + growth)
         self._exploration.take_share(growth, plan.posterior)
         self._follow(plan, plan.policy.pairs, (goal / self.session.work - 1) / (2 if rivals else 1))
-        self._earlier_trials = self._earlier_trials.plus(Trial.of(self._own))
+        self._earlier_trials = self._earlier_trials.plus(TrialTotals.of(self._own))
         for number, pairs in enumerate(rivals):
             self._follow(plan, pairs, (goal / self.session.work - 1) / (len(rivals) - number))
 
@@ -182,7 +182,7 @@ class CountingTrainer(Trainer):
         cells = self._scope.cells
         cells["value"][plan.counts.state_cells] = plan.policy.values[:-1]
         cells["best"][plan.counts.state_cells] = plan.counts.places[pairs]
-        for total in Trial._fields:
+        for total in TrialTotals._fields:
             self._own[total] = 0
         self._play_phase(FOLLOW, growth, until)
 

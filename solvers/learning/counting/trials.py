@@ -28,7 +28,7 @@ class Stakes(NamedTuple):
     has_luck: bool
 
 
-class Trial(NamedTuple):
+class TrialTotals(NamedTuple):
     """The totals of some episodes that followed a plan. See `records` for their meanings."""
 
     tested: int = 0
@@ -38,13 +38,13 @@ class Trial(NamedTuple):
     lost: float = 0
 
     @classmethod
-    def of(cls, own: Record) -> "Trial":
+    def of(cls, own: Record) -> "TrialTotals":
         """Return the totals that the learner has kept."""
         return cls(*(own[name] for name in cls._fields))
 
-    def plus(self, other: "Trial") -> "Trial":
+    def plus(self, other: "TrialTotals") -> "TrialTotals":
         """Return the totals of both."""
-        return Trial(*map(add, self, other))
+        return TrialTotals(*map(add, self, other))
 
     def refutes(self, stakes: Stakes) -> bool:
         """Return whether the returns are clearly not as promised."""

@@ -21,7 +21,7 @@ MOST_IMPROVEMENTS = 12
 """Policy iteration ends once no value gains this share of the largest, or after so many rounds."""
 
 
-class Outcomes(NamedTuple):
+class OutcomeRows(NamedTuple):
     """The outcomes of some choices, laid end to end."""
 
     sizes: Ints
@@ -29,11 +29,11 @@ class Outcomes(NamedTuple):
     chance: Floats
     reward: Floats
 
-    def keep(self, is_kept: Flags) -> "Outcomes":
+    def keep(self, is_kept: Flags) -> "OutcomeRows":
         """Return only the flagged outcomes."""
         kept_before = offsets(is_kept)[offsets(self.sizes)]
         sizes = kept_before[1:] - kept_before[:-1]
-        return Outcomes(sizes, self.target[is_kept], self.chance[is_kept], self.reward[is_kept])
+        return OutcomeRows(sizes, self.target[is_kept], self.chance[is_kept], self.reward[is_kept])
 
     def means(self, ahead: Floats) -> Floats:
         """Return by choice the expected reward plus `ahead` of the target."""
@@ -60,8 +60,8 @@ class PossibleWorld:
 
     counts: Counts
     discount: float
-    outcomes: Outcomes
-    slips: Outcomes | None = None
+    outcomes: OutcomeRows
+    slips: OutcomeRows | None = None
 
     def q_values(self, values: Floats) -> Floats:
         """Return the value of each pair, from those of the states."""
@@ -114,7 +114,9 @@ class PossibleWorld:
         twins = 0
         if self.slips is not None:
             twins = counts.finish
-            outcomes = Outcomes._make(map(np.concatenate, zip(outcomes, self.slips, strict=True)))
+            outcomes = OutcomeRows._make(
+                map(np.concatenate, zip(outcomes, self.slips, strict=True))
+            )
         turn = np.repeat([AGENT, TERMINAL, CHANCE], [counts.finish, 1, twins])
         first_choice = offsets(np.concatenate([counts.of_state.sizes, [0], np.ones(twins, int)]))
         first_outcome = offsets(outcomes.sizes)

@@ -126,7 +126,7 @@ def standard_errors(tallies: Records, largest_reward: float, off_policy: bool) -
         reach = np.maximum(
             tallies["highest"] - tallies["value"], tallies["value"] - tallies["lowest"]
         )
-        widest = max(_range_of_returns(tallies[sampled]), largest_reward)
+        widest = widest_gap(tallies, largest_reward)
         reach = np.where(tallies["highest"] > tallies["lowest"], reach, UNSEEN_SHARE * widest)
         variance += (reach / effective) ** 2
         if off_policy:
@@ -136,10 +136,12 @@ def standard_errors(tallies: Records, largest_reward: float, off_policy: bool) -
     return np.where(sampled, errors, np.nan)
 
 
-def _range_of_returns(tallies: Records) -> float:
-    if len(tallies) == 0:
-        return 0.0
-    return float(tallies["highest"].max() - tallies["lowest"].min())
+def widest_gap(tallies: Records, largest_reward: float) -> float:
+    """Return how far apart two returns may be, going by all that have been seen."""
+    sampled = tallies[tallies["y"] > 0]
+    if len(sampled) == 0:
+        return largest_reward
+    return max(float(sampled["highest"].max() - sampled["lowest"].min()), largest_reward)
 
 
 def _missing_weight(tallies: Records) -> Floats:

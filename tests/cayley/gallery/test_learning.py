@@ -57,6 +57,7 @@ def scores(estimate, exact):
         pytest.param("dihedral", {"n": 25_000}, marks=slow),
         pytest.param("lrx", {"n": 8}, marks=slow),
         pytest.param("hanoi", {"n": 9}, marks=slow),
+        pytest.param("hanoi", {"n": 7, "pegs": 4, "slip": 0.1}, marks=slow),
         pytest.param("burnt_pancake", {"n": 6, "slip": 0.1}, marks=slow),
         pytest.param("hypercube", {"n": 10, "slip": 0.3}, marks=slow),
     ],
@@ -200,6 +201,14 @@ def test_blackjack_values(keywords, episodes):
     assert 0.9 <= np.mean(abs(errors[errors != 0]) < 1.96) <= 0.995
     deal = TEXTBOOK["blackjack"]["deal"]["sab"]["stick20"]
     assert abs(estimate.value("deal") - deal) < 4 * estimate.standard_error("deal")
+
+
+def test_a_rare_start_leaves_the_error_of_the_start_finite():
+    graph = gallery.blackjack().expand()
+    runs = solvers.repeat(solvers.mc_control, graph, runs=20, episodes=20_000)
+    spread = np.std([run.start_value for run in runs], ddof=1)
+    for run in runs:
+        assert spread / 2 < run.standard_error() < 4 * spread
 
 
 @pytest.mark.parametrize("keywords", [{}, {"lam": 0.8}, {"lam": 1}, {"n_steps": 8}])
