@@ -83,7 +83,10 @@ def sympy(group: Presentation) -> tuple[float, int]:
 @cache
 def gap_program(package: str, name: str) -> str:
     ask = f'Print(Filename(DirectoriesPackagePrograms("{package}"), "{name}"));'
-    return subprocess.check_output(["gap", "-q", "-A", "-x", "4000"], input=ask, text=True).strip()
+    path = subprocess.check_output(["gap", "-q", "-A", "-x", "4000"], input=ask, text=True).strip()
+    if not Path(path).is_file():  # Or else a peer that never ran would count as stopped.
+        raise SystemExit(f"GAP has no compiled package {package}. Install conda-forge's gap.")
+    return path
 
 
 def run_program(command: list[str], given: str, patience: float) -> tuple[float, str | None]:
