@@ -41,6 +41,9 @@ of those, or an array in node order of action numbers or of rows of probabilitie
 Shares: TypeAlias = tuple[tuple[int, Fraction], ...]
 """Places among a state's open actions, in order, and their positive probabilities."""
 
+MOST_STATES_ASKED = 10_000
+"""Up to this many states before reduction, asking a result about each of them takes little time."""
+
 _CERTAIN = Fraction(1)
 
 
@@ -218,7 +221,9 @@ def _read(model: Model, policy: PolicyLike | None, equivariant: bool) -> Policy:
     by_label = isinstance(policy, Result) and _is_copy(model.states) != _is_copy(policy.states)
     reader = PolicyReader(policy, _ModelNaming(model.states, by_label))
     if model.states.reduced:
-        return tabulated_policy(model, partial(_class_mixture, model, reader, equivariant))
+        asks_one_member = not equivariant and _one_member_will_do(model, policy)
+        mixture_at = partial(_class_mixture, model, reader, equivariant, asks_one_member)
+        return tabulated_policy(model, mixture_at)
     return tabulated_policy(model, partial(_state_mixture, model, reader))
 
 
@@ -278,12 +283,14 @@ def _state_mixture(model: Model, reader: PolicyReader, index: int) -> Mixture:
     return tuple((choices[place], share) for place, share in shares)
 
 
-def _class_mixture(model: Model, reader: PolicyReader, equivariant: bool, index: int) -> Mixture:
+def _class_mixture(
+    model: Model, reader: PolicyReader, equivariant: bool, asks_one_member: bool, index: int
+) -> Mixture:
     """Return the mixture of a class's representative, having checked it against the members'."""
     states, policy = model.states, reader.policy
     if isinstance(policy, Mapping):
         entries = _entries_of_class(policy, reader, index)
-    elif not equivariant and isinstance(policy, Result) and _is_reduced_alike(model, policy):
+    elif asks_one_member:
         entries = [(states.element(index), reader.entry_for(states.element(index)))]
     else:
         entries = [(member, reader.entry_for(member)) for member in states.members(index)]
@@ -301,9 +308,30 @@ def _class_mixture(model: Model, reader: PolicyReader, equivariant: bool, index:
     return min(mixtures)
 
 
-def _is_reduced_alike(model: Model, result: Result) -> bool:
-    """Return whether `result` has as many classes, and so may be asked about just one member."""
-    return result.states.reduced and len(result.values) == model.listed
+def _one_member_will_do(model: Model, policy: PolicyLike | None) -> bool:
+    """Return whether `policy` is a result that is taken to have the classes of `model`."""
+    if not (isinstance(policy, Result) and policy.states.reduced):
+        return False
+    if policy.states is model.states:
+        return True
+    return model.class_sizes.sum() > MOST_STATES_ASKED and _classes_pair_off(model, policy)
+
+
+def _classes_pair_off(model: Model, result: Result) -> bool:
+    """Return whether each representative is in a class of its own in `result`, of the same size.
+
+    That is evidence and not proof, which would take every member.
+    """
+    if len(result.values) != model.listed:
+        return False
+    try:
+        partners = [result.states.index(model.states.element(i)) for i in range(model.listed)]
+    except InputError:
+        return False
+    if len(set(partners)) < len(partners):
+        return False
+    sizes = result.states.class_sizes(model.listed)[partners]
+    return np.array_equal(sizes, model.states.class_sizes(model.listed))
 
 
 def _entries_of_class(
