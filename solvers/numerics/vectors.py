@@ -15,6 +15,8 @@ CACHED = 1 << 15
 """Work on vectors in pieces of this length keeps its temporary arrays in the cache."""
 TINY = 1e-305
 """Below about this, floats underflow and lose their relative accuracy."""
+UNDERFLOW = TINY * ROUNDING
+"""A bound on the absolute error of a result that is below `TINY`."""
 
 
 class Margin(NamedTuple):

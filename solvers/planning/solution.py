@@ -16,7 +16,7 @@ from solvers.numerics.vectors import Margin, Numbers
 from solvers.planning.process import Process
 from solvers.planning.process.backups import action_values, all_action_values
 from solvers.planning.process.reading import process_of
-from solvers.planning.process.rewrites import in_floats
+from solvers.planning.process.rewrites import without_rewards
 from solvers.planning.process.ties import break_ties, tied_pairs
 from solvers.support.errors import InputError
 from solvers.support.numbers import Flags, Floats, Ints, Number
@@ -80,7 +80,7 @@ class Solution(Result):
         self.states: States = self.model.states
         self.discount = self.model.discount
         self.error_bound = float(self.error_bound)
-        self.values = self._now.public(self._fractions)[: len(self.model) - self.model.hidden]
+        self.values = self._now.public(self._fractions)[: self.model.listed]
         self.values.flags.writeable = False
 
     def __repr__(self) -> str:
@@ -155,10 +155,6 @@ class Solution(Result):
                 self._choices = np.where(self.model.turn == AGENT, self._choices, opening)
         return self._choices
 
-    def _actions_at(self, indices: range) -> list[Hashable | None]:
-        names = [*self.actions, None]
-        return [names[number] for number in self.policy[indices.start : indices.stop].tolist()]
-
     def replies(self) -> Ints:
         """Return `local_choices`, with the opponent's as they are once the agent has had a turn."""
         choices = self.local_choices()
@@ -203,7 +199,7 @@ class Solution(Result):
     @cached_property
     def _unpaid(self) -> Process:
         """The process with no rewards, whose action values are plain expectations."""
-        return replace(in_floats(self._process), reward=np.zeros(len(self._process.reward)))
+        return without_rewards(self._process)
 
     @cached_property
     def _value_errors(self) -> Floats:
@@ -258,6 +254,11 @@ class Solution(Result):
             public[loses] = -math.inf
             public[gains & loses] = math.nan
         return public
+
+
+def has_own_choices(model: Model, played: Model) -> bool:
+    """Return whether a choice in `played` is one of the model's actions, and no mixture."""
+    return played.rules.first_choice is model.rules.first_choice
 
 
 def chosen_by_players(model: Model, policy: Ints) -> Ints:

@@ -16,7 +16,7 @@ from solvers.planning.process.reading import discounted_by_turns, discounting, h
 from solvers.planning.process.rewrites import with_fixed_values
 from solvers.planning.process.searches import links
 from solvers.planning.settings import LARGEST_RESCUE, NotCertified, Settings
-from solvers.planning.solution import ExtendedValues, Solution, chosen_by_players
+from solvers.planning.solution import ExtendedValues, Solution, chosen_by_players, has_own_choices
 from solvers.support.errors import LimitError
 
 
@@ -65,7 +65,7 @@ def _plan(model: Model, played: Model, settings: Settings, exact: bool) -> Solut
     else:
         found = optimise(process, settings)
     values = ExtendedValues(found.values, found.infinite)
-    choices = chosen_by_players(model, found.policy) if _has_own_choices(model, played) else None
+    choices = chosen_by_players(model, found.policy) if has_own_choices(model, played) else None
     bound = max(found.error, found.loss)
     errors = found.errors or found.error
     return Solution(model, found.method, bound, values, values, errors, choices)
@@ -88,7 +88,7 @@ def _plan_in_two_parts(model: Model, played: Model, settings: Settings, exact: b
     bound = max(found.error + opening.error, found.loss + opening.loss)
     errors = Margin(0, found.errors_by_state()[:count] + opening.errors_by_state()[:count])
     solution = Solution(model, found.method, bound, _first(count, opening), ahead, errors)
-    if _has_own_choices(model, played):
+    if has_own_choices(model, played):
         replies = chosen_by_players(model, found.policy)
         solution._replies = replies
         solution._choices = np.where(agents, replies, chosen_by_players(model, opening.policy))
@@ -97,11 +97,6 @@ def _plan_in_two_parts(model: Model, played: Model, settings: Settings, exact: b
 
 def _is_game_with_cycles(process: Process) -> bool:
     return process.has_opponent and topological_order(links(process)) is None
-
-
-def _has_own_choices(model: Model, played: Model) -> bool:
-    """Return whether a choice in `played` is one of the model's actions, and no mixture."""
-    return played.rules.first_choice is model.rules.first_choice
 
 
 def _first(count: int, found: Optimum) -> ExtendedValues:

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from solvers.numerics.searches import StrongComponents
-from solvers.numerics.vectors import ROUNDING, TINY, Margin, largest
+from solvers.numerics.vectors import TINY, UNDERFLOW, Margin, largest
 from solvers.planning.certificate.tolerance import negligible_value
 from solvers.planning.methods.components import block_from, steps_in_a_call, sweeps_before_look
 from solvers.planning.methods.policy_iteration import block_policy, policy_rounds
@@ -52,7 +52,6 @@ LEAST_BONUS = 8
 """The same as a multiple of a backup's rounding."""
 RUNAWAY = 1e-3
 """A guess that is this far from the values, relative to the largest, comes of dawdling."""
-UNDERFLOW = TINY * ROUNDING
 
 
 class _Widening(NamedTuple):

@@ -19,14 +19,14 @@ from solvers.numerics.vectors import Margin, largest
 from solvers.planning.certificate.tolerance import negligible_value
 from solvers.planning.criteria.total import Optimum, optimise
 from solvers.planning.process import Process
-from solvers.planning.process.quotient import restricted
+from solvers.planning.process.quotient import with_fixed_choices
 from solvers.planning.process.reading import discounting
-from solvers.planning.process.rewrites import PairTable, mirrored, pair_table
+from solvers.planning.process.rewrites import PairTable, all_maximising, mirrored, pair_table
 from solvers.planning.process.searches import approach, end_components
 from solvers.planning.settings import NotCertified, Settings
 from solvers.support.errors import InputError, LimitError
 from solvers.support.jit import adaptive
-from solvers.support.numbers import Flags, Ints
+from solvers.support.numbers import Ints
 
 __all__ = ["optimise_game"]
 
@@ -55,7 +55,7 @@ def optimise_game(process: Process, settings: Settings) -> Optimum:
     _, is_repeatable = end_components(process, process.pairs())
     if not is_repeatable.any():
         return optimise(process, settings)
-    paying = process.first_of(is_repeatable & ~process.reward_free[process.choices()]) >= 0
+    paying = process.states_with(is_repeatable & ~process.reward_free[process.choices()])
     if paying.any():
         raise InputError(
             f"Play can go round a cycle through {settings.label(int(paying.argmax()))} for ever "
@@ -72,9 +72,8 @@ def _agent_has_choices(process: Process) -> bool:
 def _best_reply(process: Process, settings: Settings) -> Optimum:
     """Return the optimum of a process in which at most one side has choices."""
     if not process.has_opponent:
-        return optimise(replace(process, sense=np.ones_like(process.sense)), settings)
-    optimum = optimise(mirrored(process), settings)
-    return optimum._replace(values=0 - optimum.values, infinite=-optimum.infinite)
+        return optimise(all_maximising(process), settings)
+    return optimise(mirrored(process), settings).negated()
 
 
 def _retrograde_analysis(process: Process, rows: PairTable) -> Optimum:
@@ -202,12 +201,6 @@ def _with_best_replies(
     is_agent = process.sense[process.graph.rule] > 0
     discount, stop = discounting(1 - Fraction(1, horizon), process.exact)
     policy = optimise(replace(process, discount=discount, stop_probability=stop), settings).policy
-    lower = _best_reply(_fixed(process, policy, is_agent), settings)
-    upper = _best_reply(_fixed(process, policy, ~is_agent), settings)
+    lower = _best_reply(with_fixed_choices(process, policy, is_agent), settings)
+    upper = _best_reply(with_fixed_choices(process, policy, ~is_agent), settings)
     return policy, lower, upper
-
-
-def _fixed(process: Process, policy: Ints, states: Flags) -> Process:
-    """Return `process` in which `states` have only the choices of `policy`."""
-    allowed = process.pairs(policy) | process.by_pair(~states)
-    return restricted(process, allowed)

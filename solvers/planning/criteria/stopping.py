@@ -17,7 +17,7 @@ from solvers.planning.methods.graph_search import guess_from_distances
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Process
 from solvers.planning.process.backups import Residual, residual_of
-from solvers.planning.process.renumbering import restored
+from solvers.planning.process.renumbering import restored, restored_margin
 from solvers.planning.process.searches import made_proper
 from solvers.planning.settings import NotCertified, Settings
 from solvers.support.numbers import Floats, Ints
@@ -70,7 +70,7 @@ def solve_stopping(shape: Shape, settings: Settings) -> Certified:
     return found._replace(
         values=restored(found.values, order),
         policy=restored(found.policy, order),
-        errors=Margin(found.errors.relative, restored(found.errors.absolute, order)),
+        errors=restored_margin(found.errors, order),
     )
 
 

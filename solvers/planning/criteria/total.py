@@ -1,6 +1,5 @@
 """The expected total reward: settle what graph search can, solve the rest, and choose a policy."""
 
-from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
@@ -17,9 +16,14 @@ from solvers.planning.methods.sweeps import one_pass
 from solvers.planning.process import Process
 from solvers.planning.process.collapse import Collapse, collapse, refuse_cancelling
 from solvers.planning.process.payoffs import EQUAL_PRIZES, surely_best
-from solvers.planning.process.quotient import restricted
-from solvers.planning.process.renumbering import restored
-from solvers.planning.process.rewrites import mirrored, with_fixed_values, without_idling
+from solvers.planning.process.quotient import with_fixed_choices
+from solvers.planning.process.renumbering import restored, restored_margin
+from solvers.planning.process.rewrites import (
+    all_maximising,
+    mirrored,
+    with_fixed_values,
+    without_idling,
+)
 from solvers.planning.process.searches import approach, end_components, nearest_policy
 from solvers.planning.process.ties import LARGE, break_ties, misses_a_finish, values_show_the_way
 from solvers.planning.settings import NotCertified, Settings
@@ -58,6 +62,10 @@ class Optimum(NamedTuple):
             return np.full(len(self.values), float(self.error))
         return self.errors.at(self.values)
 
+    def negated(self) -> "Optimum":
+        """Return the optimum as the other side sees it. Subtracting from 0 gives no −0."""
+        return self._replace(values=0 - self.values, infinite=-self.infinite)
+
 
 def optimise(process: Process, settings: Settings) -> Optimum:
     """Return the optimum to within the tolerance, or raise `NotCertified`.
@@ -88,8 +96,7 @@ def _optimise_either_side(process: Process, settings: Settings) -> Optimum:
     elif process.has_opponent:  # Take the side that can go round.
         start = None if settings.start is None else -settings.start
         shape = Shape(mirrored(process), shape.always_finishes)
-        optimum = _optimise(shape, settings._replace(start=start))
-        return optimum._replace(values=0 - optimum.values, infinite=-optimum.infinite)
+        return _optimise(shape, settings._replace(start=start)).negated()
     return _optimise(shape, settings)
 
 
@@ -98,12 +105,11 @@ def _optimise(shape: Shape, settings: Settings) -> Optimum:
         return _collapse_and_solve(shape, settings)
     shape, order = shape.in_component_order()
     found = _collapse_and_solve(shape, settings.renumbered(order))
-    errors = found.errors and Margin(found.errors.relative, restored(found.errors.absolute, order))
     return found._replace(
         values=restored(found.values, order),
         infinite=restored(found.infinite, order),
         policy=restored(found.policy, order),
-        errors=errors,
+        errors=None if found.errors is None else restored_margin(found.errors, order),
     )
 
 
@@ -327,9 +333,9 @@ def _shortfall(
 ) -> tuple[Floats, float]:
     """Return how much less one side's policy earns against best replies, and the error of that."""
     others = process.has_opponent & (process.sense[process.graph.rule] != side)
-    fixed = restricted(process, process.pairs(optimum.policy) | process.by_pair(others))
+    fixed = with_fixed_choices(process, optimum.policy, ~others)
     if not fixed.has_opponent:
-        fixed = replace(fixed, sense=np.ones_like(fixed.sense))
+        fixed = all_maximising(fixed)
     start = np.append(optimum.values, 0)
     try:
         earned = optimise(

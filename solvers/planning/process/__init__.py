@@ -6,6 +6,7 @@ of a choice among its own, or −1 for none.
 
 reading, rewrites    a process from a model, and new processes from one
 renumbering          the same process in a better order
+quotient             a smaller process, with states merged or cut off
 backups, weights     the Bellman backup, and a quicker one for sweeps
 evaluation           the values of a policy
 searches, collapse   what the graph alone tells, and episodes that never end
@@ -20,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.mdp.model import spans
-from solvers.numerics.vectors import ROUNDING, TINY, Margin, Numbers, largest
+from solvers.numerics.vectors import ROUNDING, UNDERFLOW, Margin, Numbers, largest
 from solvers.support.errors import LimitError
 from solvers.support.jit import adaptive, sealed
 from solvers.support.numbers import Flags, Ints
@@ -153,10 +154,7 @@ class Process:
     @cached_property
     def precision(self) -> float:
         """The relative error of a backup, allowing for the rounding of the model itself."""
-        if self.exact:
-            return 0
-        terms = max(self.width, int(np.diff(self.graph.first_outcome).max(initial=0)))
-        return (terms + EXTRA_ROUNDINGS) * ROUNDING
+        return 0 if self.exact else backup_precision(self.width, self.graph.first_outcome)
 
     @cached_property
     def least_reward(self) -> float:
@@ -176,7 +174,7 @@ class Process:
         if self.exact or not (scale := largest(values)):
             return self.reward_error
         # Such a choice's reward is within twice the largest value.
-        return self.precision * 2 * scale + self.reward_error + TINY * ROUNDING
+        return self.precision * 2 * scale + self.reward_error + UNDERFLOW
 
     def rounding_margin(self, values: Numbers) -> Margin:
         """Return the same for each state. Only what cancels can exceed the state's own value."""
@@ -233,6 +231,10 @@ class Process:
         _first_flagged(self.graph.first_pair, pairs, policy)
         return policy
 
+    def states_with(self, pairs: Flags) -> Flags:
+        """Flag the states that have one of `pairs`."""
+        return self.first_of(pairs) >= 0
+
     def no_policy(self) -> Ints:
         """Return −1 for each state."""
         return np.full(len(self), -1, np.int32)
@@ -279,6 +281,12 @@ class Process:
         if (differs & (slots[:, None] != slots)).any() or (lead[counts > 0] <= 0).any():
             return none, none
         return common, lead
+
+
+def backup_precision(width: int, first_outcome: Ints) -> float:
+    """Return the relative error of a backup in floats, from the length of its longest sum."""
+    longest_sum = max(width, int(np.diff(first_outcome).max(initial=0)))
+    return (longest_sum + EXTRA_ROUNDINGS) * ROUNDING
 
 
 def transitions_of(

@@ -215,7 +215,7 @@ def _find_potential(
     `gaining`. Elsewhere the best total is a potential, under which no pair gains and the cycles
     that cancel pay nothing. Return the potential, and how far it may be from the truth.
     """
-    states = np.flatnonzero(process.first_of(pairs) >= 0)
+    states = np.flatnonzero(process.states_with(pairs))
     rows = with_exits(process, pair_table(process, pairs), states, process.zeros(len(states)))
     stopping = from_pair_table(process, rows)
     kept = np.flatnonzero(pairs)

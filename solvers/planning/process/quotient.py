@@ -89,6 +89,11 @@ def restricted(process: Process, allowed: Flags) -> Process:
     return quotient(process, states, states, len(process), allowed)[0]
 
 
+def with_fixed_choices(process: Process, policy: Ints, states: Flags) -> Process:
+    """Return `process` restricted so that `states` have only the choices of `policy`."""
+    return restricted(process, process.pairs(policy) | process.by_pair(~states))
+
+
 def block_of(process: Process, states: Ints, values: Floats) -> Process:
     """Return the process on `states`, in that order, which pays `values` for leaving them."""
     node = np.full(len(process), len(states), np.int32)

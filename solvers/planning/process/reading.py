@@ -8,7 +8,7 @@ import numpy as np
 
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, Model, offsets, spans
 from solvers.numerics.vectors import ROUNDING, Numbers
-from solvers.planning.process import EXTRA_ROUNDINGS, Process, transitions_of
+from solvers.planning.process import Process, backup_precision, transitions_of
 from solvers.planning.process.rewrites import from_pair_table, pair_table
 from solvers.support.errors import LimitError
 from solvers.support.jit import adaptive, sealed
@@ -58,8 +58,7 @@ def process_of(model: Model, exact: bool, merge_chance: bool = True) -> Process:
     reward_free = np.empty(len(mean), bool)
     outcomes = sealed(first_outcome), sealed(probability), sealed(reward)
     breadth = 0 if exact else len(reward) / max(len(mean), 1)
-    terms = max(model.width, int(np.diff(first_outcome).max(initial=0)))
-    precision = 0 if exact else (terms + EXTRA_ROUNDINGS) * ROUNDING
+    precision = 0 if exact else backup_precision(model.width, first_outcome)
     average = partial(_average, *outcomes, precision, mean, reward_free)
     sizes = in_blocks(average, 0, len(mean), breadth)
     if not exact and not max(greatest for greatest, _ in sizes) < LARGEST_REWARD:

@@ -8,7 +8,7 @@ import numpy as np
 
 from solvers.mdp.model import offsets, spans
 from solvers.numerics.searches import places_in
-from solvers.numerics.vectors import CACHED, Numbers
+from solvers.numerics.vectors import CACHED, Margin, Numbers
 from solvers.planning.process import Process, Transitions, transitions_of
 from solvers.support.jit import adaptive, sealed
 from solvers.support.numbers import Flags, Ints
@@ -54,6 +54,11 @@ def restored(by_state: Any, order: Ints) -> Any:
     original = np.empty_like(by_state)
     original[order] = by_state
     return original
+
+
+def restored_margin(margin: Margin, order: Ints) -> Margin:
+    """Return a margin as it was before renumbering."""
+    return Margin(margin.relative, restored(margin.absolute, order))
 
 
 def _with_rules_moved(process: Process, order: Ints) -> Process:

@@ -147,6 +147,16 @@ def in_floats(process: Process) -> Process:
     )
 
 
+def without_rewards(process: Process) -> Process:
+    """Return `process` in floats and paying nothing, so that a backup is a plain expectation."""
+    return replace(in_floats(process), reward=np.zeros(len(process.reward)))
+
+
+def all_maximising(process: Process) -> Process:
+    """Return `process` with every state the maximiser's, for when the opponent has no choice."""
+    return replace(process, sense=np.ones_like(process.sense))
+
+
 def mirrored(process: Process) -> Process:
     """Return `process` as the other side sees it, with every value negated."""
     chooses = np.diff(process.graph.first_choice) > 1

@@ -59,7 +59,7 @@ def end_components(
     while inside.any():
         components = components or decompose(links(process, inside))
         if not _confine(process, inside, components.label.copy(), nowhere, rounds):
-            return np.where(process.first_of(inside) >= 0, components.label, -1), inside
+            return np.where(process.states_with(inside), components.label, -1), inside
         components = None
         rounds += 1
     return process.no_policy(), inside
@@ -111,11 +111,16 @@ def nearest_policy(process: Process) -> Ints:
     return policy
 
 
+def never_finishing(process: Process, policy: Ints) -> Flags:
+    """Flag the states from which `policy` has no way to a terminal state."""
+    return distances(links(process, process.pairs(policy)), process.terminal) == UNREACHABLE
+
+
 def made_proper(process: Process, policy: Ints, spare: Ints | None = None) -> Ints:
     """Return a policy that finishes: `policy` where it can, else `spare` or the nearest way."""
     if process.stop_probability:
         return policy
-    stuck = distances(links(process, process.pairs(policy)), process.terminal) == UNREACHABLE
+    stuck = never_finishing(process, policy)
     if not stuck.any():
         return policy
     return np.where(stuck, nearest_policy(process) if spare is None else spare, policy)

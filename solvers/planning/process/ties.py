@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from solvers.numerics.searches import UNREACHABLE, distances
 from solvers.numerics.vectors import Margin, Numbers, largest
 from solvers.planning.process import Process
 from solvers.planning.process.backups import bellman_residual
 from solvers.planning.process.payoffs import payoffs_of
-from solvers.planning.process.rewrites import in_floats
-from solvers.planning.process.searches import approach, links
+from solvers.planning.process.rewrites import without_rewards
+from solvers.planning.process.searches import approach, links, never_finishing
 from solvers.support.numbers import Flags, Floats, Ints
 
 CLEAR = 4
@@ -103,7 +102,7 @@ def misses_a_finish(
     payoffs = payoffs_of(process)
     if payoffs.even and payoffs.ceiling:  # Then resting earns 0, and any chance of a finish not.
         return False
-    stuck = distances(links(process, process.pairs(policy)), process.terminal) == UNREACHABLE
+    stuck = never_finishing(process, policy)
     ties, _ = tied_pairs(process, values, slack, infinite)
     ties &= process.by_pair(stuck & (infinite == 0))
     tied = links(process, ties)
@@ -112,7 +111,7 @@ def misses_a_finish(
 
 def _keep_best_infinities(process: Process, infinite: Ints, ties: Flags) -> Flags:
     """Keep the pairs that shun −inf, and then seek +inf. Return the states that cannot shun it."""
-    unpaid = replace(in_floats(process), reward=np.zeros(len(process.reward)), width=0)
+    unpaid = replace(without_rewards(process), width=0)
     risk = unpaid.zeros()
     bellman_residual(unpaid, np.minimum(infinite, 0.0, dtype=float), best=risk, ties=ties)
     bellman_residual(unpaid, np.maximum(infinite, 0.0, dtype=float), ties=ties)

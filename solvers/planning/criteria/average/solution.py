@@ -18,10 +18,10 @@ from solvers.planning.methods.shape import SMALL
 from solvers.planning.process import Process
 from solvers.planning.process.backups import action_values, bellman_residual
 from solvers.planning.process.reading import process_of
-from solvers.planning.process.rewrites import pair_table, with_fixed_values
+from solvers.planning.process.rewrites import all_maximising, pair_table, with_fixed_values
 from solvers.planning.process.searches import end_components, links
 from solvers.planning.settings import LARGEST_RESCUE, NotCertified, Settings
-from solvers.planning.solution import ExtendedValues, Solution
+from solvers.planning.solution import ExtendedValues, Solution, has_own_choices
 from solvers.support.errors import InputError, LimitError
 from solvers.support.numbers import Flags, Ints
 
@@ -59,8 +59,8 @@ class AverageSolution(Solution):
     def __init__(self, model: Model, played: Model, settings: Settings, exact: bool) -> None:
         self._played, self._clock, self._gains = _solve(played, settings, exact)
         self._settings = settings
-        self._is_optimal = played.rules.first_choice is model.rules.first_choice
-        gains = ExtendedValues(self._gains.values, np.zeros(len(model), np.int8))
+        self._is_optimal = has_own_choices(model, played)
+        gains = ExtendedValues.of(self._gains.values)
         bound = self._bound(exact)
         method = self._gains.within.method or "graph search"
         super().__init__(model, method, bound, gains, gains, self._gains.error, _fractions=exact)
@@ -175,7 +175,7 @@ class AverageSolution(Solution):
         return dict(zip(names, self._public(numbers).tolist(), strict=True))
 
     def _public(self, numbers: Numbers) -> Numbers:
-        return ExtendedValues(numbers, np.zeros(len(numbers), np.int8)).public(self._fractions)
+        return ExtendedValues.of(numbers).public(self._fractions)
 
 
 def _solve(played: Model, settings: Settings, exact: bool) -> tuple[Process, Clock, Gains]:
@@ -186,7 +186,7 @@ def _solve(played: Model, settings: Settings, exact: bool) -> tuple[Process, Clo
             "The average reward of a game is not solved. Make the opponent's turns chance's, or "
             "leave out criterion."
         )
-    process = replace(process, sense=np.ones_like(process.sense))
+    process = all_maximising(process)
     try:
         with np.errstate(all="ignore"):  # Whatever overflows on the way fails the certificate.
             clock = _clock(played, process, settings)
@@ -220,7 +220,7 @@ def _timeless_loops(process: Process, is_step: Flags, settings: Settings) -> Fla
     if distances(links(process), is_step | process.terminal).max() < UNREACHABLE:
         return np.zeros(len(process), bool)
     label, inside = end_components(process, process.by_pair(~is_step))
-    paying = np.flatnonzero(process.first_of(inside & ~process.reward_free[process.choices()]) >= 0)
+    paying = np.flatnonzero(process.states_with(inside & ~process.reward_free[process.choices()]))
     if len(paying):
         raise InputError(
             f"From {settings.label(int(paying[0]))}, rewards add up for ever without a turn of "
