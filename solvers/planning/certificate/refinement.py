@@ -14,7 +14,7 @@ from solvers.planning.certificate.residual import SAFETY
 from solvers.planning.methods.policy_iteration import optimise_policy
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Process
-from solvers.planning.process.backups import residual_of
+from solvers.planning.process.backups import UNIT_GOAL, residual_of
 from solvers.planning.process.rewrites import shifted
 from solvers.support.numbers import Floats, Ints
 
@@ -67,14 +67,14 @@ def _bound(
     # The truth lies between the processes with each reward's rounding added, and taken away.
     above = replace(rest, reward=rest.reward + reward_errors)
     below = replace(rest, reward=rest.reward - reward_errors)
-    residuals = [residual_of(side, rest.zeros(), Margin(0, 1)) for side in (above, below)]
+    residuals = [residual_of(side, rest.zeros(), UNIT_GOAL) for side in (above, below)]
     residual = max(each.largest for each in residuals) * SAFETY + rest.reward_error
     error = residual * _most_steps(shape, values, residual) if residual else 0
     safest = _of_both_sides(rest, *(each.policy for each in residuals))
     if error <= GOOD_ENOUGH * largest(values):
         return error, safest
 
-    bonus = residual_of(rest, rest.zeros(), Margin(0, 1)).largest + rest.reward_error
+    bonus = residual_of(rest, rest.zeros(), UNIT_GOAL).largest + rest.reward_error
     bonus = BONUS * bonus + LEAST_BONUS * largest(values)
     replies = policy.copy()
     width = max(_width_with_bonus(above, replies, bonus), _width_with_bonus(below, policy, -bonus))

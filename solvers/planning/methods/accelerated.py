@@ -20,6 +20,7 @@ STALL = 16
 SHALLOW = 50
 """Up to this depth, sweeps are slow for a few reasons only, which mixing removes."""
 DEEP = 25
+"""Past this depth, a layer leans mostly on its neighbours, and bears more over-relaxation."""
 STALE_WHEN_DEEP = 0.45
 STALE_WHEN_SHALLOW = 0.25
 """The most stale chance to make up for. At a half sweeps would diverge, and well before that in a
@@ -28,7 +29,10 @@ OVERSHOOT = 3
 """If so many sweeps have made the change greater, they are stretching it too far …"""
 EASING = 0.8
 """… and the stretch is cut to this share."""
+BEFORE_EASING = 2 * OVERSHOOT + 2
+"""In so many first sweeps the change may grow with no fault of the stretch."""
 WIDE = 5
+"""With more neighbours to a state, a sweep costs more than mixing does."""
 SLOW_WHEN_WIDE = 0.55
 SLOW_WHEN_NARROW = 0.7
 """The contraction of a sweep from which mixing pays. It costs as much as a sweep of narrow rows."""
@@ -56,17 +60,28 @@ def accelerated_value_iteration(shape: Shape, values: Floats, goal: Margin) -> R
             residual = residual_of(process, values, goal)
             if residual.excess <= 1:
                 return residual
-        has_stalled = (
-            len(changes) > min(shape.depth, SHALLOW) + STALL and not change < changes[-STALL]
-        )
-        if has_stalled or not change < inf:
+        if _has_stalled(changes, shape.depth) or not change < inf:
             break
         if mixer:
             mixer.mix(values)
-        elif may_mix and len(changes) > warm_up and change > slow**2 * changes[-WARM_UP]:
+        elif may_mix and len(changes) > warm_up and _is_slower_than(changes, slow):
             mixer = Anderson(values)
-        if len(changes) > 2 * OVERSHOOT + 2 and change > changes[-1 - OVERSHOOT] and not mixer:
+        if not mixer and _overshoots(changes):
             sweeper.stale *= EASING
     if not (changes[-1] <= changes[0] and np.isfinite(values).all()):
         values[:] = guess_from_distances(shape)
     return None
+
+
+def _has_stalled(changes: list[float], depth: int) -> bool:
+    """Return whether the change has stopped falling, though news has had time to get out."""
+    return len(changes) > min(depth, SHALLOW) + STALL and not changes[-1] < changes[-STALL]
+
+
+def _is_slower_than(changes: list[float], contraction: float) -> bool:
+    """Return whether the last two sweeps together contracted by less than this each."""
+    return changes[-1] > contraction**2 * changes[-3]
+
+
+def _overshoots(changes: list[float]) -> bool:
+    return len(changes) > BEFORE_EASING and changes[-1] > changes[-1 - OVERSHOOT]

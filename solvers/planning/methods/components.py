@@ -14,8 +14,8 @@ from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Coefficients, Transitions
 from solvers.planning.process.backups import (
     Residual,
+    has_dense_choices,
     residual_of,
-    spreads_widely,
     update,
 )
 from solvers.planning.process.quotient import block_of
@@ -55,7 +55,9 @@ def solve_by_components(shape: Shape, values: Floats, goal: Margin) -> Residual 
             return residual_of(process, values, goal)
         fresh = max(fresh, stalled + 1)
         if stalled > current:
-            current, spent, before = stalled, 0, np.inf
+            current = stalled
+            spent = 0
+            before = np.inf
         spent += sweeps
         states = components.order[components.first[current] : components.first[current + 1]]
         target = goal.relative * largest(values[states]) + goal.absolute
@@ -67,7 +69,8 @@ def solve_by_components(shape: Shape, values: Floats, goal: Margin) -> Residual 
         states, current = block_from(components, current)
         if not solve_block(shape, states, values, goal):
             return None
-        spent, before = 0, np.inf
+        spent = 0
+        before = np.inf
 
 
 def block_from(components: StrongComponents, component: int) -> tuple[Ints, int]:
@@ -141,7 +144,7 @@ def _sweep_components(
     """
     for component in range(start, len(first) - 1):
         states = order[first[component] : first[component + 1]]
-        is_solved_at_once = len(states) == 1 and not spreads_widely(terms)
+        is_solved_at_once = len(states) == 1 and not has_dense_choices(terms)
         if component >= fresh and not is_solved_at_once:
             _start_low(graph, terms, values, states)
         sweeps = 0

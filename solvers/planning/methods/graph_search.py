@@ -38,14 +38,16 @@ def guess_from_distances(shape: Shape) -> Floats:
     process = shape.process
     graph = process.graph
     values = np.zeros(len(process))
-    rule = graph.rule[len(process) - 1 - np.argmin(process.terminal[::-1])]
+    last_moving = len(process) - 1 - np.argmin(process.terminal[::-1])
+    rule = graph.rule[last_moving]
     first, last = graph.first_choice[rule : rule + 2]
     reward = process.reward[first:last].mean()
     if reward >= 0:
         return values
     ends = graph.first_outcome[first : last + 1]
     likeliest = np.maximum.reduceat(process.probability[: ends[-1]], ends[:-1])
-    steps = np.arange(shape.depth + 2) / likeliest.min() ** 2
+    progress_per_step = likeliest.min() ** 2  # Squared, so that the guess errs low.
+    steps = np.arange(shape.depth + 2) / progress_per_step
     if process.stop_probability:
         steps[-1] = np.inf  # For the states that cannot get there.
         steps = (1 - process.discount**steps) / process.stop_probability

@@ -14,7 +14,13 @@ from solvers.numerics.linear import FEW_MOVES, LinearSolver
 from solvers.numerics.vectors import TINY, Margin, Numbers, largest
 from solvers.planning.methods.shape import Shape
 from solvers.planning.process import Process
-from solvers.planning.process.backups import Residual, greedy_policy, improve, residual_of
+from solvers.planning.process.backups import (
+    UNIT_GOAL,
+    Residual,
+    greedy_policy,
+    improve,
+    residual_of,
+)
 from solvers.planning.process.evaluation import evaluate, system_of
 from solvers.planning.process.rewrites import in_floats
 from solvers.planning.process.searches import approach, made_proper, nearest_policy
@@ -30,6 +36,8 @@ ROUGH = 1 / 30
 """While switches gain much, a policy is evaluated only to this share of the last gain."""
 WORTH_ROUGHNESS = 2000
 """Below this many states, a full evaluation costs less than the rounds that a rough one adds."""
+EVALUATION_SHARE = 1 / 4
+"""The share of the goal that an evaluation may leave. Switches not made may leave a half."""
 MOST_SETBACKS = 10
 """Rounding can make a loss look like a gain. After this many, the certificate judges the rest."""
 TOLL = 1 / 20
@@ -44,7 +52,7 @@ LOST_IN_ROUNDING = 1e-3
 
 def policy_iteration(shape: Shape, values: Floats, goal: Margin) -> Residual | None:
     """Improve a policy until no switch gains more than `goal`."""
-    return _finish(shape, first_policy(shape, values, goal), values, goal)
+    return _iterate_from(shape, first_policy(shape, values, goal), values, goal)
 
 
 def eased_policy_iteration(shape: Shape, values: Floats, goal: Margin) -> Residual | None:
@@ -57,10 +65,11 @@ def eased_policy_iteration(shape: Shape, values: Floats, goal: Margin) -> Residu
     policy = nearest_policy(process)
     optimise_policy(eased, policy, process.zeros())
     values[:] = 0
-    return _finish(shape, made_proper(process, policy), values, goal)
+    return _iterate_from(shape, made_proper(process, policy), values, goal)
 
 
-def _finish(shape: Shape, policy: Ints, values: Floats, goal: Margin) -> Residual | None:
+def _iterate_from(shape: Shape, policy: Ints, values: Floats, goal: Margin) -> Residual | None:
+    """Optimise `policy` and write its values. Return None if they are mostly noise."""
     process = shape.process
     found = optimise_policy(process, policy, values, goal, toll(shape, goal), shape.always_finishes)
     if not np.isfinite(found).all():
@@ -77,9 +86,9 @@ def _finish(shape: Shape, policy: Ints, values: Floats, goal: Margin) -> Residua
 def first_policy(shape: Shape, values: Floats, goal: Margin) -> Ints:
     """Return a policy that finishes: the best by `values` where they tell, else the nearest way."""
     process = shape.process
-    if process.most_choices == 1:
-        return nearest_policy(process)
     nearest = nearest_policy(process)
+    if process.most_choices == 1:
+        return nearest
     if shape.prizes is not None:
         approach(process, process.pairs(), shape.prizes, nearest)
         nearest = made_proper(process, nearest)
@@ -135,7 +144,7 @@ def policy_rounds(
         report("Improving the policy", number)
         bonuses = bonus.at(values) * ~process.terminal
         system = system_of(process, policy)
-        accuracy = Margin(0, roughness).plus((goal or Margin()).times(1 / 4))
+        accuracy = Margin(0, roughness).plus((goal or Margin()).times(EVALUATION_SHARE))
         values = solver.solve(system._replace(reward=system.reward + bonuses), values, accuracy)
         yield values
         if process.most_choices == 1 or not np.isfinite(values).all():
@@ -191,11 +200,11 @@ def block_policy(block: Process, values: Floats, always_finishes: bool) -> Ints:
 
 def _first_roughness(process: Process, values: Floats) -> float:
     """Return the residual to allow the first policy, or 0 where a rough answer is no help."""
-    is_direct = len(process) < WORTH_ROUGHNESS or process.outcomes_per_choice <= FEW_MOVES
-    if is_direct or process.most_choices == 1:
+    is_solved_directly = len(process) < WORTH_ROUGHNESS or process.outcomes_per_choice <= FEW_MOVES
+    if is_solved_directly or process.most_choices == 1:
         return 0
     if process.stop_probability:
-        return ROUGH * residual_of(process, values, Margin(0, 1)).largest
+        return ROUGH * residual_of(process, values, UNIT_GOAL).largest
     # Undiscounted, a residual means little unless it is small beside the cost of every step.
     return ROUGH * max(-process.reward.max(), 0)
 

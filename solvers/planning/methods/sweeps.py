@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from solvers.numerics.vectors import Margin, Numbers
+from solvers.numerics.vectors import Numbers
 from solvers.planning.process import Coefficients, Process, Transitions
 from solvers.planning.process.backups import (
+    UNIT_GOAL,
     bellman_residual,
     best_of,
     residual_of,
@@ -26,7 +27,10 @@ from solvers.planning.process.weights import NO_WEIGHTS, Weights, can_unroll, we
 from solvers.support.jit import adaptive, sealed
 from solvers.support.jit.rows import Count
 from solvers.support.numbers import Floats, Ints
-from solvers.support.threads import BLOCK, STRETCH, in_blocks, stretches
+from solvers.support.threads import BLOCK, in_blocks, stretches
+
+LEAST_WAVE = 2 * BLOCK
+"""The neighbours that a layer needs for two threads to have a block each."""
 
 _NOT_STRETCHED = np.zeros(0, np.float32)
 
@@ -50,15 +54,9 @@ class Sweeper:
         self.process = process
         self.weights = NO_WEIGHTS if _unrolls_slip(process) else weights_of(process)
         self.stale = _NOT_STRETCHED
-        cuts = [0, *(np.flatnonzero(distance[1:] != distance[:-1]) + 1).tolist(), len(process)]
-        waves = [(a, b) for a, b in pairwise(cuts) if (b - a) * process.breadth >= 2 * BLOCK]
-        ends = [0, *(end for wave in waves for end in wave), len(process)]
-        self.parts = [
-            _Part(start + low, start + high, is_wave=place % 2 == 1)
-            for place, (start, stop) in enumerate(pairwise(ends))
-            for low, high in stretches(stop - start)
-        ]
-        self.room = np.empty(min(STRETCH, max((b - a for a, b in waves), default=0)))
+        self.parts = _parts(distance, process.breadth)
+        widest = max((part.stop - part.start for part in self.parts if part.is_wave), default=0)
+        self.room = np.empty(widest)
 
     def over_relax(self, most: float) -> None:
         """Stretch the changes from now on, making up for a stale chance of at `most` this."""
@@ -67,8 +65,9 @@ class Sweeper:
 
         def run(low: int, high: int) -> None:
             for start, stop, is_wave in self.parts:
-                ends = max(start, low), min(stop, high), start if is_wave else len(process)
-                _find_stale(process.graph, process.terms, self.stale, most, *ends)
+                overlap = max(start, low), min(stop, high)
+                wave_start = start if is_wave else len(process)
+                _find_stale(process.graph, process.terms, self.stale, most, *overlap, wave_start)
 
         in_blocks(run, 0, len(process), process.breadth)
 
@@ -86,6 +85,28 @@ class Sweeper:
         return change
 
 
+def layer_bounds(distance: Ints) -> Ints:
+    """Return where each run of equal `distance` begins, and where the last ends."""
+    cuts = np.flatnonzero(distance[1:] != distance[:-1]) + 1
+    return np.concatenate([[0], cuts, [len(distance)]])
+
+
+def _parts(distance: Ints, breadth: float) -> list[_Part]:
+    """Cut the states into waves and the runs of narrow layers between, each in stretches."""
+    runs = []
+    done = 0
+    for start, stop in pairwise(layer_bounds(distance).tolist()):
+        if (stop - start) * breadth >= LEAST_WAVE:
+            runs += [_Part(done, start, is_wave=False), _Part(start, stop, is_wave=True)]
+            done = stop
+    runs.append(_Part(done, len(distance), is_wave=False))
+    return [
+        _Part(start + low, start + high, is_wave)
+        for start, stop, is_wave in runs
+        for low, high in stretches(stop - start)
+    ]
+
+
 def backed_up(process: Process, values: Numbers) -> tuple[Numbers, Any]:
     """Return new values that are all backed up from `values`, and the largest change."""
     if process.exact:
@@ -93,7 +114,7 @@ def backed_up(process: Process, values: Numbers) -> tuple[Numbers, Any]:
         return best, bellman_residual(process, values, best=best)
     out = np.empty_like(values)
     if not _unrolls_slip(process):
-        return out, residual_of(process, values, Margin(0, 1), out).largest
+        return out, residual_of(process, values, UNIT_GOAL, out).largest
     run = partial(_back_up, process, NO_WEIGHTS, values, _NOT_STRETCHED, 0.0, out, 0)
     return out, max(in_blocks(run, 0, len(process), process.breadth))
 
@@ -144,7 +165,7 @@ def _find_stale(
     most: float,
     low: int,
     high: int,
-    wave: int,
+    wave_start: int,
 ) -> None:
     """Write each state's least chance of leading to a stale one, discounted."""
     for state in range(low, high):
@@ -152,11 +173,11 @@ def _find_stale(
         row = graph.first_slot[state]
         first = graph.first_choice[rule]
         last = graph.first_choice[rule + 1]
-        fresh = min(state, wave)
+        first_stale = min(state, wave_start)
         least = 0.0
         if len(terms.common):
             for slot in range(last - first):
-                is_stale = graph.neighbours[np.uint64(row + slot)] >= fresh
+                is_stale = graph.neighbours[np.uint64(row + slot)] >= first_stale
                 least += terms.common[rule, slot] * is_stale
         else:
             for choice in range(first, last):
@@ -164,7 +185,8 @@ def _find_stale(
                 for signed in range(graph.first_outcome[choice], graph.first_outcome[choice + 1]):
                     outcome = np.uint64(signed)
                     target = target_of(graph, terms, row, outcome)
-                    chance += terms.probability[outcome] * ((target >= fresh) & (target != state))
+                    is_stale = (target >= first_stale) & (target != state)
+                    chance += terms.probability[outcome] * is_stale
                 least = chance if choice == first else min(least, chance)
         stale[state] = min(terms.discount * least, most)
 

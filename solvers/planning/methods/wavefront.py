@@ -12,6 +12,7 @@ import numpy as np
 from solvers.numerics.vectors import Margin
 from solvers.planning.methods.components import solve_block, steps_in_a_call
 from solvers.planning.methods.shape import Shape
+from solvers.planning.methods.sweeps import layer_bounds
 from solvers.planning.process import Coefficients, Transitions
 from solvers.planning.process.backups import Residual, residual_of, update
 from solvers.planning.process.payoffs import next_to_terminal
@@ -45,9 +46,7 @@ def wavefront_value_iteration(shape: Shape, values: Floats, goal: Margin) -> Res
     The rate of progress is no guide: a few slow states can hold up the residual for many passes.
     """
     process = shape.process
-    distance = shape.distance
-    cuts = np.flatnonzero(distance[1:] != distance[:-1]) + 1
-    layers = np.concatenate([[0], cuts, [len(process)]])
+    layers = layer_bounds(shape.distance)
     order = np.arange(len(process), dtype=np.int32)
     ranked = shape
     # Where time counts, a best action leads to greater values on the whole.
@@ -85,7 +84,8 @@ def _pass(
     given = *tables, process.scratch(), values, moving, sealed(layers)
     limits = goal.times(SETTLED)
     core = layers[: CORE_LAYERS + 1]
-    low, high, backups = slide(*given, 0, 0, *limits, int(core.sum()))
+    backups_to_cross_core = int(core.sum())  # If no layer settles, and the window only grows.
+    low, high, backups = slide(*given, 0, 0, *limits, backups_to_cross_core)
     if prize_recurs and low <= 1 and core[-1] < LARGEST_CORE * len(process):
         solve_block(shape, np.arange(core[-1]), values, limits)
     while low < len(layers) - 1 and backups < budget:

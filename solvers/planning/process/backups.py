@@ -7,13 +7,15 @@ import numpy as np
 
 from solvers.numerics.vectors import Margin, Numbers
 from solvers.planning.process import Coefficients, Process, Transitions
-from solvers.planning.process.weights import Weights, is_served, weighed_backup
+from solvers.planning.process.weights import Weights, has_weights, weighed_backup
 from solvers.support.jit import adaptive, helper
 from solvers.support.numbers import Flags, Floats, Ints
 from solvers.support.threads import in_blocks, stretches
 
 LONG_DENOMINATOR = 500
 """From this many bits, the gcd in each sum of fractions is most of its cost."""
+UNIT_GOAL = Margin(0, 1)
+"""For a caller of `residual_of` who has no goal, and does not read the excess."""
 
 
 class Residual(NamedTuple):
@@ -47,7 +49,7 @@ def residual_of(
 
 def greedy_policy(process: Process, values: Floats) -> Ints:
     """Return each state's first best choice."""
-    return residual_of(process, values, Margin(0, 1)).policy
+    return residual_of(process, values, UNIT_GOAL).policy
 
 
 def bellman_residual(
@@ -221,7 +223,7 @@ def best_of(worth: Numbers, count: int, sense: int) -> int:
 
 
 @helper
-def spreads_widely(terms: Coefficients) -> bool:
+def has_dense_choices(terms: Coefficients) -> bool:
     """Return whether most choices can lead to most neighbours."""
     return len(terms.common) > 0 or len(terms.dense) > 0
 
@@ -237,9 +239,9 @@ def solved_backup(
 ) -> Any:
     """Return the backup of a state, repeated for as long as its choice stays put.
 
-    Where choices spread widely, staying put is rare, and the plain backup is much quicker.
+    Where choices are dense, staying put is rare, and the plain backup is much quicker.
     """
-    if is_served(weights, state):
+    if has_weights(weights, state):
         return weighed_backup(graph, weights, values, state)
     rule = np.uint32(graph.rule[state])
     first = graph.first_choice[rule]
@@ -249,7 +251,7 @@ def solved_backup(
         return 0.0
     row = graph.first_slot[state]
     best = -inf
-    if spreads_widely(terms):
+    if has_dense_choices(terms):
         count = write_action_values(graph, terms, worth, values, state)
         return worth[best_of(worth, count, terms.sense[rule])]
     for choice in range(first, last):

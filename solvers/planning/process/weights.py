@@ -34,8 +34,8 @@ class Weights(NamedTuple):
     slots: Count
     choices: Count
     """Padded to a power of two, with copies of the last."""
-    serves: Flags
-    """By state. The table repeats a choice for as long as it stays put, so it serves only the
+    applies: Flags
+    """By state. The table repeats a choice for as long as it stays put, so it applies only to
     states whose slots stay put just where most states' do."""
 
 
@@ -69,9 +69,9 @@ def weights_of(process: Process) -> Weights:
     counts = np.diff(graph.first_choice)[:, None]
     choices = graph.first_choice[:-1, None] + np.minimum(np.arange(lanes), counts - 1)
     table = np.where(counts[:, None] > 0, by_choice[choices].transpose(0, 2, 1), 0)
-    serves = np.empty(len(process), bool)
-    _flag_served(graph.neighbours, stays, serves)
-    return Weights(sealed(table), (0,) * width, (0,) * lanes, serves)
+    applies = np.empty(len(process), bool)
+    _flag_applicable(graph.neighbours, stays, applies)
+    return Weights(sealed(table), (0,) * width, (0,) * lanes, applies)
 
 
 def _padded_outcomes(process: Process) -> float:
@@ -81,18 +81,18 @@ def _padded_outcomes(process: Process) -> float:
 
 
 @adaptive
-def _flag_served(neighbours: Ints, stays: Flags, serves: Flags) -> None:
-    for state in range(len(serves)):
+def _flag_applicable(neighbours: Ints, stays: Flags, applies: Flags) -> None:
+    for state in range(len(applies)):
         is_alike = True
         for slot in range(len(stays)):
             is_alike &= (neighbours[np.uint64(state * len(stays) + slot)] == state) == stays[slot]
-        serves[state] = is_alike
+        applies[state] = is_alike
 
 
 @helper
-def is_served(weights: Weights, state: Any) -> Any:
+def has_weights(weights: Weights, state: Any) -> Any:
     """Return whether `weighed_backup` is right for this state."""
-    return len(weights.slots) > 1 and weights.serves[state]
+    return len(weights.slots) > 1 and weights.applies[state]
 
 
 @helper
