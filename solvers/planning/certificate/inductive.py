@@ -40,6 +40,8 @@ WORTH_OF_PROOF = 8
 runs of policy iteration if that is more: what is tried after it costs no less."""
 BONUS = 2
 """The bonus as a multiple of the residual."""
+LEAST_BONUS = 8
+"""The same as a multiple of a backup's rounding."""
 LEAST_EXCESS = 1 / 20
 """However small the residual, the bonus must move a plateau within the sweeps allowed."""
 HEAD_START = 30
@@ -48,8 +50,6 @@ SHARE_OF_AIM = 1 / 4
 """The first width takes this share of the error allowed, where that is more."""
 SECOND_CHANCE = 1 / 5
 """The share of the usual patience for a component whose values sweeps were too slow to find."""
-LEAST_BONUS = 8
-"""The same as a multiple of a backup's rounding."""
 RUNAWAY = 1e-3
 """A guess that is this far from the values, relative to the largest, comes of dawdling."""
 

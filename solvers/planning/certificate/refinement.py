@@ -49,15 +49,21 @@ def refine(shape: Shape, values: Floats, policy: Ints) -> tuple[Floats, Ints, fl
         policy = np.append(policy, np.int32(-1))
         correction += step[:count]
         reward_errors += more_errors
-        # Each pass gains about as many digits as the one before.
-        scale = largest(values + correction)
-        if not size or size / min(before, scale or size) * size < LAST_PLACE * scale:
+        if _is_last_correction(size, before, largest(values + correction)):
             break
         before = size
     values = values + correction
     error, policy = _bound(shape, values, rest, reward_errors, policy)
     rounding = ROUNDING * (largest(values) + MOST_CORRECTIONS * largest(correction))
     return values, policy[:count], error + rounding
+
+
+def _is_last_correction(size: float, before: float, scale: float) -> bool:
+    """Return whether the next correction would be lost in rounding values of this `scale`."""
+    if not size:
+        return True
+    shrinkage = size / min(before, scale or size)  # Each pass gains about as many digits.
+    return shrinkage * size < LAST_PLACE * scale
 
 
 def _bound(
@@ -91,10 +97,11 @@ def _of_both_sides(process: Process, above: Ints, below: Ints) -> Ints:
 def _most_steps(shape: Shape, values: Floats, residual: float) -> float:
     """Bound the expected steps of any policy whose choices are within `residual` of `values`."""
     stop_probability = shape.process.stop_probability
-    cost, ceiling = shape.payoffs[:2]
+    cost = shape.payoffs.cost
     steps = 1 / stop_probability if stop_probability else inf
     if cost > 2 * residual:
-        steps = min(steps, (max(ceiling, values.max()) - values.min()) / (cost - residual))
+        span = max(shape.payoffs.ceiling, values.max()) - values.min()
+        steps = min(steps, span / (cost - residual))
     return float(steps * SAFETY)
 
 

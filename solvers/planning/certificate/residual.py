@@ -69,10 +69,10 @@ def error_bounds(
     most = (residual.largest + process.rounding_error(values)) * SAFETY
 
     # If each step costs, the steps left are at most (ceiling − value) / cost; if each pays, alike.
-    cost, ceiling = shape.payoffs[:2]
+    cost = shape.payoffs.cost
     if cost > 2 * TIES * most:
         share = most / (cost - TIES * most)
-        yield Margin(share, share * max(ceiling, values.max())), Margin(0, most)
+        yield Margin(share, share * max(shape.payoffs.ceiling, values.max())), Margin(0, most)
     elif (gain := process.reward.min()) > 2 * TIES * most:
         share = most / (gain - TIES * most)
         yield Margin(share, share * -min(values.min(), 0)), Margin(0, most)

@@ -89,12 +89,13 @@ def _solve(shape: Shape, methods: list[Method], settings: Settings) -> Certified
     reached = inf
     for method in methods:
         attempt = _run(shape, method, values, goal, settings.tolerance)
+        # These two mostly give up before doing anything, and are then not worth naming.
         if attempt or method not in (choice.GRAPH_SEARCH, choice.BY_COMPONENTS):
             tried.append(method.name)
         if attempt is None and method is not methods[-1]:
             continue
         attempt = attempt or _unproved(shape, values, goal, settings.tolerance)
-        if attempt.excess > 1 and not _is_refined(shape):
+        if attempt.excess > 1 and not _is_always_refined(shape):
             attempt = _refined(shape, attempt, settings.tolerance)
         certified = attempt.certified
         if attempt.is_acceptable:
@@ -115,7 +116,7 @@ def _run(
         if residual is None:
             return None
         attempt = _certify(shape, values, residual, goal, tolerance)
-        if attempt.excess <= 1 or _is_refined(shape):
+        if attempt.excess <= 1 or _is_always_refined(shape):
             return attempt
         if best and not attempt.excess < best.excess / 2:
             return _best_of(best, attempt)
@@ -136,34 +137,37 @@ def _certify(
         raise NotCertified(inf)
     reached = goal.times(min(residual.excess, 1))
     attempt = _in_closed_form(shape, values, residual, goal, tolerance)
-    if _is_refined(shape):
+    if _is_always_refined(shape):
         attempt = _refined(shape, attempt, tolerance)
         values = attempt.certified.values
-    elif attempt.excess < min(
-        NEARLY, residual.largest / (2 * process.rounding_error(values) + TINY)
-    ):
-        return attempt  # The residual is to blame, and not its rounding.
+    elif attempt.excess < _gain_from_tightening(process, values, residual):
+        return attempt
     if attempt.excess <= 1:
         return attempt
 
     proved = inductive_bounds(
-        shape, _stages(shape), values, goal, residual.excess, _aim(process, tolerance)
+        shape, _components_to_prove(shape), values, goal, residual.excess, _aim(process, tolerance)
     )
     if proved is None:
         return attempt
     errors, policy = proved
     slack = reached.plus(process.rounding_margin(values)).times(2)
     inductive = Certified(values, policy, Margin(0, errors), slack)
-    if not _is_refined(shape):
+    if not _is_always_refined(shape):
         return _best_of(_judged(shape, inductive, tolerance), attempt)
     return _better(shape, attempt.certified, inductive, tolerance)
+
+
+def _gain_from_tightening(process: Process, values: Floats, residual: Residual) -> float:
+    """Return by what factor a tighter goal can cheaply cut a bound, before rounding takes over."""
+    return min(NEARLY, residual.largest / (2 * process.rounding_error(values) + TINY))
 
 
 def _in_closed_form(
     shape: Shape, values: Floats, residual: Residual, goal: Margin, tolerance: float
 ) -> _Attempt:
     """Return the first bound in closed form that will do, or else the best."""
-    best = _Attempt(Certified(values, residual.policy, Margin(0, inf), Margin()))
+    best = _unbounded(values, residual)
     for errors, reached in error_bounds(shape, values, residual, goal):
         certified = Certified(values, residual.policy, errors, reached.times(2), covers_ties=True)
         best = _best_of(best, _judged(shape, certified, tolerance))
@@ -172,13 +176,17 @@ def _in_closed_form(
     return best
 
 
+def _unbounded(values: Floats, residual: Residual) -> _Attempt:
+    return _Attempt(Certified(values, residual.policy, Margin(0, inf), Margin()))
+
+
 def _unproved(shape: Shape, values: Floats, goal: Margin, tolerance: float) -> _Attempt:
     """Return the values that every method gave up on, with no bound."""
     residual = residual_of(shape.process, values, goal)
     if not residual.largest < inf:
         raise NotCertified(inf)
-    attempt = _Attempt(Certified(values, residual.policy, Margin(0, inf), Margin()))
-    return _refined(shape, attempt, tolerance) if _is_refined(shape) else attempt
+    attempt = _unbounded(values, residual)
+    return _refined(shape, attempt, tolerance) if _is_always_refined(shape) else attempt
 
 
 def _refined(shape: Shape, attempt: _Attempt, tolerance: float) -> _Attempt:
@@ -226,12 +234,12 @@ def _aim(process: Process, tolerance: float) -> float:
     return min(tolerance, MODEST_TOLERANCE) if len(process) <= MODEST else tolerance
 
 
-def _is_refined(shape: Shape) -> bool:
+def _is_always_refined(shape: Shape) -> bool:
     """Return whether the values are always refined, which on few states costs little."""
     return shape.is_small and not shape.is_acyclic
 
 
-def _stages(shape: Shape) -> StrongComponents:
+def _components_to_prove(shape: Shape) -> StrongComponents:
     """Return the strong components where they help, and otherwise all the states as one."""
     count = len(shape.process)
     if shape.is_acyclic or (not shape.process.shares_rules and shape.decomposes):

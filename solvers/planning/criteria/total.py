@@ -130,9 +130,8 @@ def _collapse_and_solve(shape: Shape, settings: Settings) -> Optimum:
     smaller = Shape(collapsed.process, collapsed.always_finishes)
     smaller.components = collapsed.components
     certified = _solve(smaller, settings._replace(start=start))
-    return _with_policy(
-        shape, _lifted(process, certified, collapsed, settings), collapsed, settings
-    )
+    lifted = _lifted(process, certified, collapsed, settings)
+    return _with_policy(shape, lifted, collapsed, settings)
 
 
 def _finishing_is_best(shape: Shape) -> bool:
@@ -183,7 +182,7 @@ def _by_graph_search(process: Process, values: Numbers, error: float) -> Certifi
     """Return `values`, which every policy that finishes earns."""
     slack = Margin() if process.exact else Margin(0, 2 * (error + process.rounding_error(values)))
     return Certified(
-        values, nearest_policy(process), Margin(0, error), slack, False, "graph search"
+        values, nearest_policy(process), Margin(0, error), slack, method="graph search"
     )
 
 
@@ -196,7 +195,7 @@ def _solve_exactly(shape: Shape) -> Certified:
     else:
         values = exact_policy_iteration(process)
         method = "exact policy iteration" if process.most_choices > 1 else "exact"
-    return Certified(values, process.no_policy(), Margin(), Margin(), False, method)
+    return Certified(values, process.no_policy(), Margin(), Margin(), method=method)
 
 
 def _solve_unsure_states(shape: Shape, settings: Settings) -> Certified:
@@ -211,18 +210,18 @@ def _solve_unsure_states(shape: Shape, settings: Settings) -> Certified:
     certified = solve_stopping(Shape(rest, shape.always_finishes), settings._replace(start=start))
     policy = certified.policy[:-1]
     approach(process, safe, process.terminal, policy)
-    states = np.arange(len(process))
-    errors = _at_states(certified.errors, states).plus(Margin(2 * EQUAL_PRIZES * process.precision))
+    errors = _without_end(certified.errors).plus(Margin(2 * EQUAL_PRIZES * process.precision))
     if process.has_both_signs:
         errors = errors.plus(Margin(0, errors.relative * abs(ceiling)))
     return Certified(
-        certified.values[:-1], policy, errors, certified.slack, False, certified.method
+        certified.values[:-1], policy, errors, certified.slack, method=certified.method
     )
 
 
-def _at_states(margin: Margin, states: Ints) -> Margin:
+def _without_end(margin: Margin) -> Margin:
+    """Return `margin` without the terminal state that a rewrite added."""
     if np.ndim(margin.absolute):
-        return Margin(margin.relative, margin.absolute[states])
+        return Margin(margin.relative, margin.absolute[:-1])
     return margin
 
 
@@ -244,7 +243,7 @@ def _lifted(
     refuse_cancelling(collapsed.merged & (values < -doubt), settings.label)
     may_rest = (collapsed.resting >= 0) & (values <= doubt)
     policy = collapsed.lifted_policy(process, certified.policy, may_rest)
-    return Certified(values, policy, Margin(0, errors), slack, False, certified.method)
+    return Certified(values, policy, Margin(0, errors), slack, method=certified.method)
 
 
 def _with_policy(

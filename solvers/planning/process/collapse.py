@@ -96,9 +96,11 @@ def collapse(
 
     choices = process.choices()
     resting = process.first_of(ends_among(inside & process.reward_free[choices])[1])
+
+    # A component that pays and never costs gains. With both signs, it takes a potential to tell.
     paying = process.first_of(inside & (process.reward > 0)[choices])
-    costing = process.first_of(inside & (process.reward < 0)[choices])
-    mixed = _sharing(component, paying >= 0) & _sharing(component, costing >= 0)
+    costs = process.states_with(inside & (process.reward < 0)[choices])
+    mixed = _sharing(component, paying >= 0) & _sharing(component, costs)
     gaining = np.where(mixed, np.int32(-1), paying)
     potential = process.zeros()
     shaped = process
@@ -110,16 +112,15 @@ def collapse(
         shaped = replace(shaped, reward_error=shaped.reward_error + errors.max() + 2 * margin)
         tight = np.where(mixed_pairs, shaped.reward >= -2 * margin, tight)
     gains = _sharing(component, gaining >= 0)
-    level, within = ends_among(inside & tight & process.by_pair(~gains))
-    merged = level >= 0
+
+    # The pairs that pay nothing beyond the potential make the cycles that break even.
+    even_component, within = ends_among(inside & tight & process.by_pair(~gains))
+    merged = even_component >= 0
 
     havens = process.terminal | (resting >= 0) | gains
-    if (_sharing(component, havens) == (component >= 0)).all():
-        defined, safe = np.ones(len(process), bool), process.pairs()
-    else:
-        defined, safe = almost_surely_reaching(process, havens)
-    refuse_cancelling(merged & ~defined, label)
-    infinite = -(~defined).astype(np.int8)
+    is_safe, safe = _sure_of_a_haven(process, component, havens)
+    refuse_cancelling(merged & ~is_safe, label)
+    infinite = -(~is_safe).astype(np.int8)
     if gains.any():
         approach(process, inside, gaining >= 0, gaining)
         unbounded = approach(process, safe, gains, gaining)
@@ -129,7 +130,7 @@ def collapse(
         return None
 
     finite = infinite == 0
-    node = places_in(strong.order)[_representatives(level)]
+    node = places_in(strong.order)[_representatives(even_component)]
     states = strong.order[finite[strong.order]]
     states = states[np.argsort(node[states], kind="stable")]
     stops = process.pairs(resting)
@@ -150,6 +151,16 @@ def collapse(
         within=within,
         always_finishes=bool((inside == within).all()),
     )
+
+
+def _sure_of_a_haven(process: Process, component: Ints, havens: Flags) -> tuple[Flags, Flags]:
+    """Return the states that need not lose without limit, and the pairs that keep them so.
+
+    From `havens` an episode can finish, rest or gain. If each end component has one, all can.
+    """
+    if (_sharing(component, havens) == (component >= 0)).all():
+        return np.ones(len(process), bool), process.pairs()
+    return almost_surely_reaching(process, havens)
 
 
 def _after_the_end(strong: StrongComponents) -> StrongComponents:
