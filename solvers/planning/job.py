@@ -62,9 +62,13 @@ class PlanningJob:
 
     @classmethod
     def read(
-        cls, source: ModelLike, keywords: Keywords, criterion: str = "total", solving: bool = False
+        cls,
+        source: ModelLike,
+        keywords: Keywords,
+        criterion: str = "total",
+        only_optimum: bool = False,
     ) -> "PlanningJob":
-        """Check a call. If it is only `solving`, a smaller model with the same values will do."""
+        """Check a call. For `only_optimum`, a smaller model with the same values will do."""
         if "criterion" in keywords:
             raise InputError("This planner maximises the total. For criterion=, use solve.")
         check_keywords(keywords, Keywords)
@@ -77,7 +81,7 @@ class PlanningJob:
             )
         if criterion not in CRITERIA:
             raise unknown("criterion", criterion, CRITERIA)
-        is_plain = solving and criterion == "total" and not given.get("trace")
+        is_plain = only_optimum and criterion == "total" and not given.get("trace")
         model = as_model(source, given.get("discount"), for_planning=is_plain)
         if criterion == "average":
             _refuse_beside_average(given, model)
@@ -93,7 +97,7 @@ class PlanningJob:
 
     def solve(self) -> Solution:
         """Return the optimum, by the fastest method."""
-        played = soften(self.model, self._soft)
+        played = soften(self.model, self._exploration)
         return self._as_optimum(self._run(played), played)
 
     def optimal_start_value(self) -> Any:
@@ -104,9 +108,9 @@ class PlanningJob:
         """Return the optimum, by the textbook's value iteration."""
         if self.horizon is not None:
             return self.solve()
-        played = soften(self.model, self._soft)
+        played = soften(self.model, self._exploration)
         rounds = textbook.value_iteration(
-            self.model, played, self.settings, self.exact, None, self._soft
+            self.model, played, self.settings, self.exact, None, self._exploration
         )
         return self._as_optimum(self._certify(rounds, played, "value iteration"), played)
 
@@ -115,14 +119,14 @@ class PlanningJob:
         first = read_policy(self.model, "uniform" if initial_policy is None else initial_policy)
         if self.horizon is not None:
             return self.solve()
-        rest = self.settings, self.exact, self._soft
+        rest = self.settings, self.exact, self._exploration
         if sweeps is None:
             name = "policy iteration"
             rounds = textbook.policy_iteration(self.model, first, *rest)
         else:
             name = "generalised policy iteration"
             rounds = textbook.truncated_policy_iteration(self.model, first, sweeps, *rest)
-        played = soften(self.model, self._soft)
+        played = soften(self.model, self._exploration)
         return self._as_optimum(self._certify(rounds, played, name), played)
 
     def evaluate(self, policy: PolicyLike) -> Solution:
@@ -139,7 +143,8 @@ class PlanningJob:
         return self._certify(rounds, played, "iterative policy evaluation")
 
     @property
-    def _soft(self) -> Number:
+    def _exploration(self) -> Number:
+        """The share of uniform play in an optimal policy."""
         return self.epsilon or 0
 
     def _run(self, played: Model, policy: Policy | None = None) -> Solution:
@@ -152,7 +157,7 @@ class PlanningJob:
 
     def _as_optimum(self, solution: Solution, played: Model) -> Solution:
         """Finish an optimal solution: where its total is infinite, it takes the best average."""
-        solution.epsilon = self._soft
+        solution.epsilon = self._exploration
         infinite = solution._now.infinite != 0
         if infinite.any():
             with suppress(InputError, LimitError):  # Then there is no average to ask for.
@@ -180,7 +185,7 @@ class PlanningJob:
         trace: list[Round] = []
         try:
             while True:
-                trace[most:] = [next(rounds)]
+                trace[most:] = [next(rounds)]  # Past `most`, each round replaces the one before.
         except StopIteration as stop:
             return trace, stop.value
         except InputError:  # The others' turns have no total. `plan` says more, or does better.
@@ -200,12 +205,9 @@ class PlanningJob:
         if not (gaps <= allowed + proved.error_bound * (truth == 0)).all():
             return proved
         bound = proved.error_bound + largest(gaps)
-        was_rescued = proved._now.finite.dtype == object or found._now.finite.dtype == object
-        if (
-            len(self.model) <= SMALL
-            or was_rescued
-            or bound > self.settings.tolerance * largest(truth)
-        ):
+        needed_fractions = proved._now.finite.dtype == object or found._now.finite.dtype == object
+        is_too_rough = bound > self.settings.tolerance * largest(truth)
+        if len(self.model) <= SMALL or needed_fractions or is_too_rough:
             return replace(proved, method=name)  # With its last digits refined.
         return proved.with_values_of(found, name, bound)
 
@@ -230,7 +232,9 @@ class PlanningJob:
         if self.trace and horizon:
             most = min(MOST_TRACED_STAGES, MOST_TRACED_VALUES // len(self.model))
             stages = [*range(1, min(horizon, most)), horizon]
-            solution.trace = [Round(k, solution.at(k), policy_at(k), self._soft) for k in stages]
+            solution.trace = [
+                Round(k, solution.at(k), policy_at(k), self._exploration) for k in stages
+            ]
         return solution
 
 

@@ -66,7 +66,7 @@ def solve(
     ----------
     M. L. Puterman, *Markov Decision Processes*, Wiley, 1994.
     """
-    job = PlanningJob.read(model, keywords, criterion, solving=True)
+    job = PlanningJob.read(model, keywords, criterion, only_optimum=True)
     return job.iterate_policies(None, None) if job.trace else job.solve()
 
 

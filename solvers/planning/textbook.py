@@ -54,7 +54,7 @@ def value_iteration(
     settings: Settings,
     exact: bool,
     policy: Policy | None,
-    soft: Number,
+    epsilon: Number,
 ) -> Rounds:
     """Back up all the states at once, from zero (4.4).
 
@@ -65,7 +65,7 @@ def value_iteration(
     values = stepper.process.zeros()
     for number in count():
         report("Sweeping", number)
-        yield Round(number, _view(model, stepper, values), policy, soft)
+        yield Round(number, _view(model, stepper, values), policy, epsilon)
         if progress.has_converged(values) or progress.is_too_slow():
             break
         values, change, _ = stepper.step(values)
@@ -76,7 +76,7 @@ def value_iteration(
 
 
 def policy_iteration(
-    model: Model, policy: Policy, settings: Settings, exact: bool, soft: Number
+    model: Model, policy: Policy, settings: Settings, exact: bool, epsilon: Number
 ) -> Rounds:
     """Evaluate the policy and make it greedy, until it is stable (4.3)."""
     most = min(MOST_IMPROVEMENTS, max(LEAST_ROUNDS, int(IMPROVING_WORK / len(model.neighbours))))
@@ -89,8 +89,9 @@ def policy_iteration(
         yield Round(number, found, policy)
         current = likeliest_choices(model, policy)
         better = _improved(found, current)
-        greedy = deterministic_policy(model, better, soft)
-        if np.array_equal(better, current) and (number or _are_equal(policy, greedy)):
+        greedy = deterministic_policy(model, better, epsilon)
+        # Only the first policy can be a mixture other than the greedy one.
+        if np.array_equal(better, current) and (number > 0 or _are_equal(policy, greedy)):
             return True
         policy = greedy
         settings = settings._replace(start=None if exact else found.values_in_play())
@@ -98,7 +99,7 @@ def policy_iteration(
 
 
 def truncated_policy_iteration(
-    model: Model, policy: Policy, sweeps: int, settings: Settings, exact: bool, soft: Number
+    model: Model, policy: Policy, sweeps: int, settings: Settings, exact: bool, epsilon: Number
 ) -> Rounds:
     """Do as `policy_iteration`, but cut each evaluation to so many `sweeps` (4.6)."""
     stepper = StepBackup(follow(model, policy), exact, settings)
@@ -116,7 +117,7 @@ def truncated_policy_iteration(
         current = likeliest_choices(model, policy)
         better = _improved(view, current)
         if number == 1 or not np.array_equal(better, current):
-            policy = deterministic_policy(model, better, soft)
+            policy = deterministic_policy(model, better, epsilon)
             stepper = StepBackup(follow(model, policy), exact, settings)
         elif progress.has_converged(values):
             return True
@@ -178,8 +179,10 @@ class _Progress:
 
     def has_converged(self, values: Numbers) -> bool:
         """Return whether the changes still to come, at the present rate, are within tolerance."""
-        if not self.changes or not self.changes[-1]:
-            return bool(self.changes)
+        if not self.changes:
+            return False
+        if self.changes[-1] == 0:
+            return True
         rate = self._rate()
         remaining = self.changes[-1] / (1 - rate) if rate < 1 else inf
         allowed = SHARE_OF_TOLERANCE * self.tolerance
@@ -190,16 +193,20 @@ class _Progress:
 
     def is_too_slow(self) -> bool:
         """Return whether the rounds allowed are used up, or would be at the present rate."""
-        most, work = MOST_SWEEPS, SWEEPING_WORK
-        if self.process.exact:
-            most, work = MOST_EXACT_SWEEPS, EXACT_SWEEPING_WORK
-        sweeps = min(most, max(LEAST_ROUNDS, work / max(len(self.process.graph.neighbours), 1)))
-        left = sweeps / self.sweeps_in_round - len(self.changes)
+        left = self._most_sweeps() / self.sweeps_in_round - len(self.changes)
+        if left <= 0:
+            return True
         # News can take a round for each state to get about, and until then the rate means little.
-        if left <= 0 or len(self.changes) < len(self.process) + LEAST_ROUNDS:
-            return left <= 0
+        if len(self.changes) < len(self.process) + LEAST_ROUNDS:
+            return False
         last_change: float = self.changes[-1] * min(self._rate(), 1) ** left
         return last_change > self.tolerance * self.greatest
+
+    def _most_sweeps(self) -> float:
+        edges = max(len(self.process.graph.neighbours), 1)
+        if self.process.exact:
+            return min(MOST_EXACT_SWEEPS, max(LEAST_ROUNDS, EXACT_SWEEPING_WORK / edges))
+        return min(MOST_SWEEPS, max(LEAST_ROUNDS, SWEEPING_WORK / edges))
 
     def _rate(self) -> float:
         """Return by what factor a round has lately cut the change."""

@@ -35,12 +35,19 @@ class Induction:
         self._latest: dict[int, StepBackup] = {}
         self.error = 0.0
         self.last = 0
+        """The steps that were worked out. More would change nothing, or exceed the horizon."""
         values = self.stepper(horizon).process.zeros()
-        discount = float(self.stepper(horizon).discount)
         fits = horizon * len(values) <= MOST_KEPT
         self.stride = 1 if fits else min(isqrt(horizon), LONGEST_STRIDE)
         self.kept = {0: values}
+        """By steps left, for the multiples of `stride`."""
         self.recent: dict[int, Numbers] = {}
+        """The same for those in between that were last worked out."""
+        self._work_backwards(horizon)
+
+    def _work_backwards(self, horizon: int) -> None:
+        values = self.kept[0]
+        discount = float(self.stepper(horizon).discount)
         while self.last < horizon:
             report("Planning backwards", self.last, horizon)
             self.last += 1
@@ -51,9 +58,10 @@ class Induction:
             if self.last % self.stride == 0:
                 self.kept[self.last] = values
             # Once a step changes nothing, no later one will.
-            if not change and isinstance(stepper, StepBackup):
+            if not change and isinstance(self._stepper, StepBackup):
                 rest = horizon - self.last
-                self.error += added * (min(rest, 1 / (1 - discount)) if discount < 1 else rest)
+                steps_that_count = min(rest, 1 / (1 - discount)) if discount < 1 else rest
+                self.error += added * steps_that_count
                 break
 
     def stepper(self, steps_left: int) -> StepBackup:
@@ -66,12 +74,14 @@ class Induction:
 
     def values(self, steps_left: int) -> Numbers:
         left = min(steps_left, self.last)
-        if left % self.stride and left not in self.recent:
+        if left % self.stride == 0:
+            return self.kept[left]
+        if left not in self.recent:
             base = left - left % self.stride
             self.recent = {base: self.kept[base]}
             for each in range(base + 1, left + 1):
                 self.recent[each] = self.stepper(each).step(self.recent[each - 1]).values
-        return (self.recent if left % self.stride else self.kept)[left]
+        return self.recent[left]
 
 
 @dataclass(eq=False, repr=False)

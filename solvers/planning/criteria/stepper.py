@@ -11,12 +11,14 @@ from solvers.numerics.vectors import Numbers
 from solvers.planning.certificate.residual import SAFETY
 from solvers.planning.criteria.total import optimise
 from solvers.planning.methods.sweeps import backed_up, one_pass
+from solvers.planning.process import Process
 from solvers.planning.process.quotient import restricted
 from solvers.planning.process.reading import discounting, has_turns, process_of
-from solvers.planning.process.rewrites import in_floats, with_fixed_values
+from solvers.planning.process.rewrites import all_maximising, in_floats, with_fixed_values
 from solvers.planning.process.searches import links
 from solvers.planning.settings import Settings
 from solvers.support.errors import InputError
+from solvers.support.numbers import Ints
 
 
 class Backup(NamedTuple):
@@ -43,11 +45,7 @@ class StepBackup:
         self.others = restricted(self.process, self.process.by_pair(~self.agents))
         self.order = topological_order(links(self.others))
         if self.order is not None:
-            others = in_floats(self.others)
-            counter = replace(others, reward=np.ones(len(others.reward)), sense=abs(others.sense))
-            moves = counter.zeros()
-            one_pass(counter, moves, self.order.order)
-            self.most_moves = float(moves.max() * SAFETY)
+            self.most_moves = _most_moves(self.others, self.order.order)
 
     def between(self, values: Numbers) -> tuple[Numbers, float]:
         """Return the agent's `values` with those of the others' turns, and the error that adds."""
@@ -78,3 +76,11 @@ class StepBackup:
         if self.has_turns:
             change = abs(best - values)[self.agents].max(initial=change * 0)
         return Backup(best, change, error)
+
+
+def _most_moves(process: Process, order: Ints) -> float:
+    """Bound the expected moves to a finish, in a process with this topological `order`."""
+    counter = replace(all_maximising(in_floats(process)), reward=np.ones(len(process.reward)))
+    moves = counter.zeros()
+    one_pass(counter, moves, order)
+    return float(moves.max() * SAFETY)
