@@ -16,6 +16,8 @@ from solvers.support.threads import stretches, threaded
 
 EVEN = 1e-13
 """A relative change in a probability that rounding can explain."""
+CLEAR_OF_ROUNDING = 10
+"""A flow this many times the rounding of all the states together cannot hide in it."""
 NO_MASS = 1e-17
 """A probability that is lost in rounding when it is added to 1."""
 MOST_SQUARINGS = 64
@@ -38,7 +40,8 @@ class MarkovChain:
     @cached_property
     def ways(self) -> NeighbourTable:
         """The edges, for searches."""
-        first, targets = self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.int32)
+        first = self.matrix.indptr.astype(np.int64)
+        targets = self.matrix.indices.astype(np.int32)
         return NeighbourTable(sealed(first), sealed(targets), np.ones(len(targets), bool))
 
     @cached_property
@@ -58,7 +61,7 @@ class MarkovChain:
     def surely_keeps(self, weights: Floats) -> bool:
         """Return whether they are stationary, with no leak so slow that rounding could hide it."""
         least_flow = self.matrix.data.min() * weights.min() / weights.max()
-        return bool(least_flow > 10 * EVEN * len(self)) and self.keeps(weights)
+        return bool(least_flow > CLEAR_OF_ROUNDING * EVEN * len(self)) and self.keeps(weights)
 
 
 class PermutationChain(MarkovChain):
@@ -104,6 +107,7 @@ class PermutationChain(MarkovChain):
     def _with_rows(self, columns: Ints) -> Any:
         from scipy import sparse
 
+        # The narrowest signed type that fits, or SciPy would widen the columns to match.
         first = self.ways.first_slot.astype(np.min_scalar_type(-1 - columns.size))
         rows = np.tile(self.probabilities, len(self)), columns.ravel(), first
         return sparse.csr_array(rows, (len(self), len(self)))
@@ -137,7 +141,7 @@ def shared_probabilities(model: Model) -> Floats | None:
     return np.asarray(used[0]) if (abs(used - used[0]) <= EVEN * used[0]).all() else None
 
 
-def watched(chain: MarkovChain, seen: Flags) -> tuple[MarkovChain, Any]:
+def censored(chain: MarkovChain, seen: Flags) -> tuple[MarkovChain, Any]:
     """Return the chain on only the states `seen`, and where among them each state first arrives."""
     from scipy import sparse
 

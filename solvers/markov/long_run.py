@@ -9,8 +9,8 @@ import numpy as np
 from solvers.markov.chains import MarkovChain
 from solvers.mdp.model import offsets
 from solvers.numerics.linear import solve_matrix
+from solvers.numerics.recurrence import closed_classes, heaviest
 from solvers.numerics.searches import UNREACHABLE, NeighbourTable, distances
-from solvers.planning.criteria.average.renewal import closed_classes, heaviest
 from solvers.support.errors import LimitError
 from solvers.support.jit import adaptive
 from solvers.support.numbers import SUM_TOLERANCE, Flags, Floats, Ints

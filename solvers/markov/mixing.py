@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from solvers.markov.chains import chain_of, shared_probabilities, total_variation_distance, watched
+from solvers.markov.chains import censored, chain_of, shared_probabilities, total_variation_distance
 from solvers.markov.leaps import Leaps
 from solvers.markov.long_run import LongRun
 from solvers.mdp.model import AGENT, TERMINAL, Model
@@ -23,6 +23,7 @@ STEPS_BEFORE_LEAPING = 2000
 MOST_STEPS = 10_000_000
 """A walk that cannot leap is given up after these, which take minutes at the least."""
 LONGEST_CURVE = 1_000_000
+"""The most steps in a curve of no given length."""
 STEPS_BEFORE_LOOKING = 20_000
 """A leap past the longest curve costs about half as many, and can save taking all its steps."""
 SETTLED = 1e-3
@@ -49,7 +50,7 @@ class RandomWalk:
         self._chain = chain_of(chain)
         self._arrivals = None
         if not self._is_seen.all():
-            self._chain, self._arrivals = watched(self._chain, self._is_seen)
+            self._chain, self._arrivals = censored(self._chain, self._is_seen)
         self._sizes = chain.class_sizes[self._is_seen]
         self._long_run = LongRun(self._chain, (self._sizes / self._sizes.max()).astype(float))
         self._distances = array("d")
@@ -178,7 +179,8 @@ class RandomWalk:
         while len(self._distances) <= step:
             report("Walking", len(self._distances))
             if not self._distances:
-                now, distance = self._starts, total_variation_distance(self._starts, self._limit)
+                now = self._starts
+                distance = total_variation_distance(now, self._limit)
             else:
                 now, distance = self._chain.step(self._now, self._limit)
             # The floor moves only as mass arrives from transient states.
@@ -214,16 +216,16 @@ class RandomWalk:
         now = self._now
         steps_too_few = len(self._distances) - 1
         doublings = 0
-        change = 1
+        is_halving = False
         while doublings >= 0:
             later = leaps.take(now, doublings)
             if total_variation_distance(later, self._limit) <= within:
-                change = -1
+                is_halving = True
             else:
                 self._refuse_periodic(self._long_run.least_distance(later, self._limit), within)
                 now = later
                 steps_too_few += 2**doublings
-            doublings += change
+            doublings += -1 if is_halving else 1
         return steps_too_few + 1
 
     def _refuse_periodic(self, floor: float, within: float) -> None:

@@ -46,7 +46,8 @@ SWEEPS = 1000
 SWEEPS_PROGRESS = 4
 """A round of plain sweeps, and what it must gain. At worst, all cost about as much as GCROT."""
 PROGRESS = 30
-"""A round must cut the residual by this to earn another. A patient one need only halve it."""
+PATIENT_PROGRESS = 2
+"""A round must cut the residual by this factor to earn another."""
 ROUND_GAIN = 1e-10
 """Past this reduction, the residual that a round keeps parts from the true one."""
 PATIENT_GAIN = 1e-7
@@ -75,6 +76,7 @@ def solve_iteratively(system: LinearSystem, values: Floats, goal: Margin, patien
 
     Unless `patient`, give up soon, since a direct method may well be quicker.
     """
+    # A state with no moves is solved at once.
     np.divide(system.reward, system.diagonal, out=values, where=np.diff(system.first) == 0)
     depth = _depth(system)
     drift = _drift(system)
@@ -92,7 +94,7 @@ def solve_iteratively(system: LinearSystem, values: Floats, goal: Margin, patien
     if depth <= DEEP and drift <= STRONG_DRIFT:
         preconditioners.insert(0, partial(scaling_and_shift, system))
 
-    progress = 2 if patient else PROGRESS
+    progress = PATIENT_PROGRESS if patient else PROGRESS
     for make in preconditioners:
         correct = partial(method, system, make())
         if _iterate(system, values, goal, correct, iterations, progress):
@@ -120,7 +122,8 @@ def _iterate(
     size = largest(residual)
     while size:
         least_allowed = allowed.min(where=residual != 0, initial=inf)
-        enough = min(max(least_allowed / size, ROUND_GAIN), 1 / progress) / 2
+        wanted = max(least_allowed / size, ROUND_GAIN)
+        enough = min(wanted, 1 / progress) / 2
         # Scaled, so that squares neither overflow nor vanish.
         corrected = values + size * correct(residual / size, enough, iterations)
         residual, allowed = _unsettled(system, corrected, goal)
@@ -161,7 +164,8 @@ def _is_only_rounding(system: LinearSystem, values: Floats, goal: Margin) -> boo
 
 def _depth(system: LinearSystem) -> int:
     """Estimate the steps from the last state that moves to the first, up to `DEEPEST`."""
-    return _steps_down(system, max(int(np.searchsorted(system.first, system.first[-1])) - 1, 0))
+    last_moving = int(np.searchsorted(system.first, system.first[-1])) - 1
+    return _steps_down(system, max(last_moving, 0))
 
 
 @adaptive

@@ -91,9 +91,10 @@ def solve_matrix(diagonal: Floats, moves: Any, given: Floats) -> Floats:
 
 def _eliminate(system: LinearSystem, values: Floats, goal: Margin) -> bool:
     found = solve_by_elimination(system) if has_few_moves(system) else None
-    if found is not None:
-        values[:] = found
-    return found is not None
+    if found is None:
+        return False
+    values[:] = found
+    return True
 
 
 def _factorise_few_moves(system: LinearSystem, values: Floats, goal: Margin) -> bool:

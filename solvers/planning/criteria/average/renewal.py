@@ -10,10 +10,10 @@ import numpy as np
 
 from solvers.mdp.model import offsets
 from solvers.numerics.linear import solve_matrix
+from solvers.numerics.recurrence import closed_classes, heaviest
 from solvers.numerics.searches import (
     UNREACHABLE,
     NeighbourTable,
-    decompose,
     distances,
     nearest_first,
 )
@@ -60,23 +60,6 @@ def evaluate_unichain(
     is_safe = distances(ways, is_worse) == UNREACHABLE
     approach(process, process.pairs(), is_safe, policy)
     return evaluate_unichain(components, policy, gain, values)
-
-
-def closed_classes(ways: NeighbourTable) -> Ints:
-    """Return a number for each strong component that has links and none that leave it, else −1."""
-    label = decompose(ways).label
-    source_label = np.repeat(label, np.diff(ways.first_slot))
-    is_closed = np.zeros(len(label), bool)
-    is_closed[source_label] = True
-    is_closed[source_label[source_label != label[ways.neighbours]]] = False
-    return np.where(is_closed[label], label, -1)
-
-
-def heaviest(closed_class: Ints, weights: Floats) -> Ints:
-    """Return the state of each closed class that has the greatest weight."""
-    states = np.flatnonzero(closed_class >= 0)
-    states = states[np.argsort(-weights[states], kind="stable")]
-    return states[np.unique(closed_class[states], return_index=True)[1]]
 
 
 def _links(rows: PairTable, count: int) -> NeighbourTable:
