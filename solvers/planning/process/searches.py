@@ -113,7 +113,8 @@ def nearest_policy(process: Process) -> Ints:
 
 def never_finishing(process: Process, policy: Ints) -> Flags:
     """Flag the states from which `policy` has no way to a terminal state."""
-    return distances(links(process, process.pairs(policy)), process.terminal) == UNREACHABLE
+    distance = distances(links(process, process.pairs(policy)), process.terminal)
+    return np.asarray(distance == UNREACHABLE)
 
 
 def made_proper(process: Process, policy: Ints, spare: Ints | None = None) -> Ints:
