@@ -79,15 +79,18 @@ class _Derivation:
         return self._repeated(images, _split_amount(closing)[1])
 
     def _move(self, token: str) -> Ints:
-        if token in self.known or token in self.derived:
+        if self._is_name(token):
             return self.named(token)
+        if token.endswith("'") and self._is_name(token[:-1]):  # A name may end in a digit.
+            return invert(self.named(token[:-1]))
         name, amount = _split_amount(token)
-        if token[:-1] in self.known and token.endswith("'"):  # A name may end in a digit.
-            name, amount = token[:-1], -1
-        if name not in self.known and name not in self.derived:
+        if not self._is_name(name):
             where = f"the derived move {self.unfinished[-1]}"
             raise unknown("move", name, [*self.known, *self.derived], where)
         return self._repeated(self.named(name), amount)
+
+    def _is_name(self, text: str) -> bool:
+        return text in self.known or text in self.derived
 
     def _repeated(self, images: Ints, amount: int) -> Ints:
         return map_power(images, amount) if amount else self.identity

@@ -132,6 +132,14 @@ def test_derived_moves_and_rotations(load):
     assert "Both" not in task.actions
 
 
+@pytest.mark.parametrize("order", [("A2", "Undo"), ("Undo", "A2")])
+def test_a_derived_name_that_ends_in_a_digit_may_be_used_before_it_is_defined(load, order):
+    meanings = {"A2": "A 2B", "Undo": "A2'"}
+    derived = {name: meanings[name] for name in order}
+    graph = load(".json", KPUZZLE | {"derivedMoves": derived}, metric="quarter").expand()
+    assert graph.vertex("Undo") == graph.vertex("2B' A'")
+
+
 @pytest.mark.parametrize(
     "change",
     [
