@@ -109,6 +109,7 @@ def learn(
             **own,
             episodes=episodes,
             max_steps=max_steps,
+            max_states=job.bounds.get("max_states") if no_graph else None,
             seed=seed,
             checkpoints=CURVE_POINTS if plot else None,
         )

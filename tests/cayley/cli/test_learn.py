@@ -54,5 +54,11 @@ def test_a_default_run_that_is_wrong_fails(command):
     assert "its policy earns -1, and the best earns 0" in run.err
 
 
+def test_max_states_limits_a_learner_that_has_no_graph(command):
+    run = command("cayley learn pancake n=6 max_states=50 --no-graph --method q-learning")
+    assert run.failed
+    assert "met more than 50 states" in run.err
+
+
 def test_an_option_of_another_learner(command):
     assert "It goes with td-prediction" in command("cayley learn pancake --lam 0.5").err
