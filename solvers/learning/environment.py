@@ -30,7 +30,7 @@ class EnvironmentSimulator(Simulator):
     environment with a table `P` defines every action, so its mask is only a hint and is ignored.
     """
 
-    forgetful = True
+    is_environment = True
 
     def __init__(self, env: Any) -> None:
         _check_spaces(env)

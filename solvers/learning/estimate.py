@@ -133,7 +133,7 @@ class Estimate(Result):
     @property
     def from_environment(self) -> bool:
         """Whether states are an environment's observations, and actions its numbers."""
-        return bool(self._readings.run["forgetful"])
+        return bool(self._readings.run["is_environment"])
 
     def value(self, state: Any) -> float:
         """Return the estimated value of an episode that starts in `state`, or NaN."""

@@ -77,7 +77,7 @@ def finishing_places(readings: Readings, moves: MoveTable) -> Ints:
     if readings.run["discount"] < 1:  # Looping may then be best.
         return chosen
     # At discount 1, looping is best only where it is free or pays, and finishing is clearly worse.
-    is_stuck = readings.spread(finishes[readings.agents].astype(float)) == 0
+    is_stuck = readings.spread(finishes[readings.agent_nodes].astype(float)) == 0
     is_next_best = is_stuck & ~is_best & np.isfinite(shortfalls)
     is_next_best &= (best < 0) | (shortfalls <= best / 2)
     if is_next_best.any():
@@ -119,7 +119,7 @@ def _pairs(readings: Readings, flags: Flags) -> tuple[Ints, Ints]:
     """Return the node and the action's place for each flagged cell."""
     cells = np.flatnonzero(flags)
     states = np.searchsorted(readings.state_cells, cells) - 1
-    return readings.agents[states], cells - readings.state_cells[states] - 1
+    return readings.agent_nodes[states], cells - readings.state_cells[states] - 1
 
 
 def _tabulate_seen(seen: Seen) -> KnownMoves:

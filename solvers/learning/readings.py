@@ -45,14 +45,14 @@ class Readings:
     starts_are_chances: bool
 
     @cached_property
-    def agents(self) -> Ints:
+    def agent_nodes(self) -> Ints:
         """The nodes where the agent chooses."""
         return np.flatnonzero(self.world.nodes["turn"] == AGENT)
 
     @cached_property
     def state_cells(self) -> Ints:
-        """The cell of each of `agents`."""
-        return self.world.nodes["cell"][self.agents]
+        """The cell of each of `agent_nodes`."""
+        return self.world.nodes["cell"][self.agent_nodes]
 
     @property
     def epsilon(self) -> float:
@@ -98,7 +98,7 @@ class Readings:
         counts = self.cells["visits"]
         own = counts[self.state_cells]
         visits = np.zeros(len(self.world.nodes), np.int64)
-        visits[self.agents] = np.where(own > 0, own, self.by_state(np.add, counts))
+        visits[self.agent_nodes] = np.where(own > 0, own, self.by_state(np.add, counts))
         return visits
 
     @cached_property
@@ -159,12 +159,12 @@ class Readings:
         return math.hypot(np.linalg.norm(parts), self.start_sampling_error)
 
     def by_state(self, combine: np.ufunc, by_cell: Floats) -> Floats:
-        """Return `combine` over the cells of each of `agents`."""
+        """Return `combine` over the cells of each of `agent_nodes`."""
         return combine.reduceat(by_cell, self.state_cells)
 
     def spread(self, by_state: Floats) -> Floats:
-        """Return by cell the entry of its state, from one for each of `agents`."""
-        sizes = self.world.nodes["count"][self.agents] + 1
+        """Return by cell the entry of its state, from one for each of `agent_nodes`."""
+        sizes = self.world.nodes["count"][self.agent_nodes] + 1
         return np.append(np.nan, np.repeat(by_state, sizes))
 
     def listed_starts(self) -> Ints:
@@ -210,5 +210,5 @@ class Readings:
 
     def _by_node(self, by_state: Floats) -> Floats:
         by_node = np.where(self.world.nodes["turn"] == TERMINAL, 0.0, np.nan)
-        by_node[self.agents] = by_state
+        by_node[self.agent_nodes] = by_state
         return by_node

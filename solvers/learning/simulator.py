@@ -58,10 +58,10 @@ class Simulator(ABC):
     """Chance's turn that opens an episode, at the state None."""
     menu: Callable[[Any], SimulatorMenu]
     discount = 1.0
-    forgetful = False
-    """Whether a slot may lead somewhere else each time, so that `step` must always be asked."""
+    is_environment = False
+    """Whether it cannot be put in a state, and a slot may lead somewhere else each time."""
     draws_starts = False
-    """Whether the same goes for the slot of `start`."""
+    """Whether the slot of `start` may lead somewhere else each time."""
     start_count: float = 0
     """How many states an episode may begin in, or 0 if that is not known."""
     time_limit: int | None = None

@@ -20,12 +20,12 @@ STILL_MOVING = 5 * TOLERANCE
 STATE_ALLOWANCE = 2.5
 """The value of a typical state may be this many times as far off as that of the start, which has
 many more samples."""
-FEWEST_STEPS = 250_000
-"""No run settles sooner, since until a rare reward is met, nothing moves."""
+LEAST_WORK = 250_000
+"""No run settles in fewer steps and episodes, since until a rare reward is met, nothing moves."""
 FEWEST_EPISODES = 256
 """Nor with fewer episodes than this, which may all have begun alike."""
 PATIENCE = 100_000_000
-"""At discount 1, a run in which no episode has finished ends after this much work."""
+"""At discount 1, a run in which no episode has finished ends after this much effort."""
 MOST_TRUNCATED = 0.001
 """The share of its latest episodes that Monte Carlo control may cut, and still have settled."""
 
@@ -105,8 +105,8 @@ class BookTrainer(Trainer):
         earlier = self._play_stage(episodes - episodes // 4, self.job.budget * 3 // 4)
         latest = self._play_stage(episodes)
         if latest.episodes == earlier.episodes:
-            return self._fault_of_cuts(None, latest)
-        return self._fault_of_cuts(earlier, latest) or _moving(earlier, latest, STILL_MOVING)
+            return self._bias_from_cuts(None, latest)
+        return self._bias_from_cuts(earlier, latest) or _moving(earlier, latest, STILL_MOVING)
 
     def _until_settled(self) -> str | None:
         snapshots = [self._play_stage(1)]
@@ -118,16 +118,16 @@ class BookTrainer(Trainer):
         latest = snapshots[-1]
         halfway = [each for each in snapshots if 2 * each.episodes <= latest.episodes]
         if not halfway:
-            return self._fault_of_cuts(None, latest) or "its first episodes took all of its budget"
+            return self._bias_from_cuts(None, latest) or "its first episodes took all of its budget"
         earlier = halfway[-1]
-        return self._fault_of_cuts(earlier, latest) or _moving(earlier, latest, TOLERANCE)
+        return self._bias_from_cuts(earlier, latest) or _moving(earlier, latest, TOLERANCE)
 
     def _has_settled(self, quarter: Snapshot, half: Snapshot, whole: Snapshot) -> bool:
         return (
-            self.session.work >= FEWEST_STEPS
+            self.session.work >= LEAST_WORK
             and whole.episodes >= FEWEST_EPISODES
             and self._has_met_a_reward(whole)
-            and not self._fault_of_cuts(half, whole)
+            and not self._bias_from_cuts(half, whole)
             and not _moving(half, whole, SETTLED)
             and not _moving(quarter, half, 2 * SETTLED)
         )
@@ -150,7 +150,7 @@ class BookTrainer(Trainer):
         none_finished = session.run["cuts"] == session.episodes
         return bool(self.job.may_give_up and none_finished and session.effort >= PATIENCE)
 
-    def _fault_of_cuts(self, earlier: Snapshot | None, latest: Snapshot) -> str | None:
+    def _bias_from_cuts(self, earlier: Snapshot | None, latest: Snapshot) -> str | None:
         """Return how cut episodes make the answer wrong, if they do."""
         run = self.session.run
         truncated = latest.truncated

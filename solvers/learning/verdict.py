@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from solvers.learning.engine.records import FIRST_STATE
-from solvers.learning.readings import Aim
 from solvers.learning.stopping import TOLERANCE, Snapshot, share
 from solvers.learning.training import Learned
 from solvers.mdp.mixtures import Policy
@@ -25,13 +24,12 @@ class ConvergenceCheck(NamedTuple):
 
 
 def judge(
-    estimate: Result, outcome: Learned, model: Model, target: Policy | None
+    estimate: Result, learned: Learned, model: Model, target: Policy | None
 ) -> ConvergenceCheck:
     """Compare an estimate with the planner's answer: that for `target`, or else the best."""
-    readings = outcome.readings
     try:
-        if readings.aim is Aim.GIVEN_POLICY:
-            exact = policy_evaluation(model, target or "uniform")
+        if target is not None:
+            exact = policy_evaluation(model, target)
         else:
             exact = solve(model, epsilon=estimate.epsilon)
         true_start = float(exact.start_value)
@@ -40,20 +38,20 @@ def judge(
     except LimitError:
         return ConvergenceCheck(None)
 
-    learned = Snapshot.of(readings)
+    snapshot = Snapshot.of(learned.readings)
     true_values = np.append(np.full(FIRST_STATE, np.nan), exact.values)
-    if outcome.is_for_the_start:
+    if learned.is_for_the_start:
         true_values[:] = np.nan
-    scale = learned.scale(true_start)
-    if learned.distance_from(true_values, true_start) > TOLERANCE:
-        if share(abs(learned.start_value - true_start), scale) <= TOLERANCE:
+    scale = snapshot.scale(true_start)
+    if snapshot.distance_from(true_values, true_start) > TOLERANCE:
+        if share(abs(snapshot.start_value - true_start), scale) <= TOLERANCE:
             return ConvergenceCheck(False, "the values of many states are far from the model's")
         return ConvergenceCheck(
             False,
-            f"it gives the start a value of {learned.start_value:.4g}, "
+            f"it gives the start a value of {snapshot.start_value:.4g}, "
             f"and the model {true_start:.4g}",
         )
-    if readings.aim is Aim.GIVEN_POLICY:
+    if target is not None:
         return ConvergenceCheck(True)
     return _judge_policy(estimate, model, true_start, scale)
 

@@ -7,8 +7,10 @@ from solvers.mdp.model import offsets
 from solvers.support.jit import Tiered, helper
 from solvers.support.numbers import Floats, Ints
 
-HALF = 26
-ONE = 1 << 2 * HALF
+HALF_BITS = 26
+"""A draw has twice this many bits, which a float holds exactly. Half of one, times a count of
+outcomes, fits a 64-bit integer."""
+ONE = 1 << (2 * HALF_BITS)
 """Draws are made in whole numbers, which is quicker. This one stands for probability 1."""
 GOLDEN_GAMMA = 0x9E3779B97F4A7C15
 """The increment of SplitMix64."""
@@ -68,9 +70,9 @@ def draw_outcome(outcomes: Records, choice: Record, run: Record) -> Record:
         return at(outcomes, choice.first)
     # Of count × bits / ONE, worked out in halves, the whole part picks a column of the table.
     bits = world_bits(run)
-    high = (bits >> HALF) * choice.count
-    low = (bits & (2**HALF - 1)) * choice.count
-    column = choice.first + ((high + (low >> HALF)) >> HALF)
+    high = (bits >> HALF_BITS) * choice.count
+    low = (bits & (2**HALF_BITS - 1)) * choice.count
+    column = choice.first + ((high + (low >> HALF_BITS)) >> HALF_BITS)
     height = bits * choice.count & (ONE - 1)
     alias = at(outcomes, column)
     return at(outcomes, column + unless_below(height, alias.keep, alias.skip))

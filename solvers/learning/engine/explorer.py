@@ -51,7 +51,7 @@ class Discoveries:
     actions: dict[int, Sequence[Hashable]] = field(default_factory=dict)
     """The names of the choices that begin at each number."""
     seen: dict[tuple[int, int, int], int] = field(default_factory=lambda: defaultdict(int))
-    """In a forgetful world, how often each node and slot led to each node."""
+    """In an environment, how often each node and slot led to each node."""
 
 
 class Explorer:
@@ -85,7 +85,7 @@ class Explorer:
         run = agent.run[0]
         run["nodes"] = FIRST_STATE
         run["slots"] = world.nodes["width"][ROOT]
-        run["edges"] = 1
+        run["edges"] = 1  # Edge 0 stands for "not yet tried".
 
     def advance(self, play: Loop) -> int:
         """Play until the loop returns with no question, and return its status."""
@@ -97,7 +97,8 @@ class Explorer:
         steps = self._steps
         number_of = self._numbers.setdefault
         menu_of = self._simulator.menu
-        forgetful = self._simulator.forgetful
+        is_environment = self._simulator.is_environment
+        # Under a policy, a kind depends on the state as well as on its menu.
         kind_of_menu = ({} if self._policies else self._kinds).get
         count = len(states)
         reward: Any
@@ -117,7 +118,7 @@ class Explorer:
                 states.append(state)
                 steps.append(menu.step)
                 kind = kind_of_menu(menu) or self._kind(state, menu)
-            if forgetful:
+            if is_environment:
                 halted = self._simulator.halted
                 seen[node, slot, target] += 1
 
@@ -133,7 +134,8 @@ class Explorer:
             )
         reserve(world.nodes, run["nodes"] + 1, most=FIRST_STATE + self._max_states)
         reserve(world.edges, run["edges"] + 1)
-        reserve(world.neighbours, run["slots"] + world.kinds["width"][1:].max())
+        widest_row = world.kinds["width"][1:].max()  # Kind 0 is the start's, which no other has.
+        reserve(world.neighbours, run["slots"] + widest_row)
         return int(run["cells"] + world.kinds["count"].max() + 1)
 
     def _sure_part(self, reward: float | RewardDistribution) -> float:

@@ -46,7 +46,7 @@ def take_answer(world: World, run: Record, target: int, reward: float, kind: int
         return False
     if target == run.nodes and not add_node(world, run, world.kinds[kind]):
         return False
-    if not (run.forgetful or (run.draws_starts and run.node == ROOT)):
+    if not (run.is_environment or (run.draws_starts and run.node == ROOT)):
         edge = world.edges[run.edges]
         edge.target = target
         edge.reward = reward

@@ -90,7 +90,7 @@ class _Run:
     max_steps: int
     # The kind of world.
     growing: int  # Whether there is no model, so that nodes are added as they are met.
-    forgetful: int  # These two are those of `Simulator`.
+    is_environment: int  # These two are those of `Simulator`.
     draws_starts: int
     # When to return to Python.
     until: int  # After this many episodes,

@@ -99,7 +99,7 @@ class Session:
 
     @property
     def effort(self) -> int:
-        """The work done so far, in compiled steps."""
+        """The cost so far in compiled steps, with each move that Python worked out as many."""
         return self.steps + QUESTION_EFFORT * int(self.run["questions"])
 
     def play(self, until: int, budget: int = NEVER) -> None:
@@ -146,7 +146,7 @@ class Session:
     def _explore(self, simulator: Simulator) -> None:
         setup = self.setup
         self.run["growing"] = True
-        self.run["forgetful"] = simulator.forgetful
+        self.run["is_environment"] = simulator.is_environment
         self.run["draws_starts"] = simulator.draws_starts
         self.run["cells"] = 1
         simulator.seed(setup.seed)

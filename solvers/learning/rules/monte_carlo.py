@@ -196,7 +196,7 @@ def exploring_start(nodes: Records, agent: Agent, start: int) -> int:
     own = agent.own[0]
     count_start(nodes, agent, start)
     own.lead = 1
-    if run.forgetful:
+    if run.is_environment:
         # The lead is geometric, so any state can be reached, and about half of a usual episode.
         half_length = (1 + run.steps / max(run.episodes, 1)) / 2
         while uniform(run) * half_length > 1:
