@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from solvers.learning.checkpoints import Checkpoint
 from solvers.learning.engine.history import block_means
 from solvers.learning.engine.records import FIRST_STATE, ROOT
 from solvers.learning.finishing import TIE, MoveTable, finishing_places
 from solvers.learning.simulator import MetStates, Simulator
-from solvers.learning.training import Checkpoint, Learned
+from solvers.learning.training import Learned
 from solvers.learning.verdict import ConvergenceCheck, judge
 from solvers.mdp.mixtures import Policy
 from solvers.mdp.model import AGENT, CHANCE, OPPONENT, TERMINAL, Model, spans

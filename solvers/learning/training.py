@@ -1,24 +1,16 @@
-"""A run in progress: its budget, its checkpoints, and what it leaves behind."""
+"""A run in progress: its budget, and what it leaves behind."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from solvers.learning.checkpoints import Checkpoint, checkpoints_for
 from solvers.learning.engine.explorer import Discoveries
 from solvers.learning.engine.records import NEVER, Records
 from solvers.learning.engine.session import Session, Setup
 from solvers.learning.engine.tabulate import TabulatedModel
 from solvers.learning.readings import Aim, Readings
-from solvers.support.numbers import Floats, Ints
-
-
-class Checkpoint(NamedTuple):
-    """What had been learned after some episodes."""
-
-    episodes: int
-    values: Floats
-    start_value: float
-    steps: int
+from solvers.support.numbers import Ints
 
 
 @dataclass(frozen=True)
@@ -60,9 +52,7 @@ class Trainer:
     def __init__(self, job: LearningJob, session: Session) -> None:
         self.job = job
         self.session = session
-        self._checkpoints: list[Checkpoint] = []
-        self._horizon = job.episodes or 1
-        """The checkpoints are spread over this many episodes. It doubles if the run outlasts it."""
+        self._checkpoints = checkpoints_for(job.checkpoints, job.episodes)
         session.expected_episodes = job.episodes
 
     def train(self) -> str | None:
@@ -85,10 +75,10 @@ class Trainer:
         budget = min(budget, self.job.budget)
         until = min(until, self.job.episodes or NEVER)
         while session.episodes < until and session.effort < budget and not session.run["stopped"]:
-            mark = self._next_mark()
+            mark = self._checkpoints.next_mark(session.episodes)
             session.play(min(until, mark), budget)
             if session.episodes == mark:
-                self._keep_checkpoint()
+                self._checkpoints.kept.append(Checkpoint.of(self.read()))
 
     def read(self, cells: Records | None = None) -> Readings:
         """Return readings of the tables, which hold only until more is played."""
@@ -107,40 +97,8 @@ class Trainer:
         """Return the result of the run."""
         cells, places = self.estimates()
         readings = self.read(cells)
-        if isinstance(self.job.checkpoints, int) and self.job.checkpoints:
-            # A run that stopped by itself still ends on a checkpoint.
-            earlier = [each for each in self._checkpoints if each.episodes < self.session.episodes]
-            self._checkpoints = [*earlier, self._checkpoint(readings)]
+        checkpoints = self._checkpoints.ending_with(readings)
         explorer = self.session.explorer
         found = Discoveries() if explorer is None else explorer.found
         history = self.session.agent.history
-        return Learned(readings, history, self._checkpoints, found, places, doubt)
-
-    def _next_mark(self) -> int:
-        """Return the next number of episodes at which to keep a checkpoint."""
-        played = self.session.episodes
-        if not isinstance(self.job.checkpoints, int):
-            return min((mark for mark in self.job.checkpoints if mark > played), default=NEVER)
-        count = self.job.checkpoints
-        if count == 0:
-            return NEVER
-        if played >= self._horizon:
-            self._horizon *= 2
-            self._checkpoints = [each for each in self._checkpoints if self._is_mark(each.episodes)]
-        return self._mark_from(played + 1, count)
-
-    def _is_mark(self, episodes: int) -> bool:
-        assert isinstance(self.job.checkpoints, int)
-        return self._mark_from(episodes, self.job.checkpoints) == episodes
-
-    def _mark_from(self, episodes: int, count: int) -> int:
-        """Return the first of `count` even marks up to the horizon that is at least `episodes`."""
-        part = -(-episodes * count // self._horizon)
-        return self._horizon * part // count
-
-    def _keep_checkpoint(self) -> None:
-        self._checkpoints.append(self._checkpoint(self.read()))
-
-    def _checkpoint(self, readings: Readings) -> Checkpoint:
-        session = self.session
-        return Checkpoint(session.episodes, readings.values, readings.start_value, session.steps)
+        return Learned(readings, history, checkpoints, found, places, doubt)
