@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.learning.engine.records import FIRST_STATE, ROOT
+from solvers.learning.engine.records import FIRST_STATE, ROOT, joint_key
 from solvers.learning.readings import Readings
 from solvers.mdp.model import CHANCE, TERMINAL, offsets, spans
 from solvers.support.numbers import Flags, Floats, Ints
@@ -47,17 +47,15 @@ class MoveTable:
     def of(self, nodes: Ints, places: Ints) -> KnownMoves:
         """Return the moves of choice number `places[i]` of each `nodes[i]`."""
         if self._seen is not None:
-            keys = _key(self._seen.source, self._seen.place)
-            firsts = np.searchsorted(keys, _key(nodes, places), "left")
-            ends = np.searchsorted(keys, _key(nodes, places), "right")
+            keys = joint_key(self._seen.source, self._seen.place)
+            firsts = np.searchsorted(keys, joint_key(nodes, places), "left")
+            ends = np.searchsorted(keys, joint_key(nodes, places), "right")
             return _rows(self._seen, spans(firsts, ends - firsts))
         world = self._readings.world
         choices = world.choices[world.nodes["choice"][nodes] + places]
         outcomes = spans(choices["first"], choices["count"])
         sources = np.repeat(nodes, choices["count"])
-        targets = world.neighbours[world.nodes["row"][sources] + world.outcomes["slot"][outcomes]]
-        if self._readings.run["growing"]:
-            targets = world.edges["target"][targets]
+        targets = self._readings.targets(sources, world.outcomes["slot"][outcomes])
         chances = world.outcomes["chance"][outcomes]
         moves = KnownMoves(sources, np.repeat(places, choices["count"]), targets, chances)
         return _rows(moves, np.flatnonzero(targets != ROOT))
@@ -65,7 +63,7 @@ class MoveTable:
 
 def finishing_places(readings: Readings, moves: MoveTable) -> Ints:
     """Return by node the place of a best action, or where none leads to a finish, a next best."""
-    best = readings.spread(readings.by_state(np.fmax, readings.action_values))
+    best = readings.best_by_cell()
     shortfalls = readings.shortfalls
     is_best = (readings.action_values == best) | (shortfalls <= TIE * np.abs(best))
     nodes, places = _pairs(readings, is_best)
@@ -130,10 +128,6 @@ def _tabulate_seen(seen: Seen) -> KnownMoves:
     source, place, target = np.array(ordered).T
     chances = np.array([seen[move] / tries[move[:2]] for move in ordered])
     return KnownMoves(source, place, target, chances)
-
-
-def _key(nodes: Ints, places: Ints) -> Ints:
-    return nodes.astype(np.int64) << 32 | places
 
 
 def _rows(moves: KnownMoves, rows: Ints) -> KnownMoves:

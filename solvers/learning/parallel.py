@@ -48,22 +48,21 @@ class ParallelSession(Session):
 
     def _play_some(self, until: int) -> None:
         blocks = self._next_blocks(until)
-        work = partial(_play_block, self.setup, int(self.run["block_shift"]))
+        play = partial(_play_block, self.setup, int(self.run["block_shift"]))
         if self._executor is None:
-            results = threaded(work, blocks)
+            results = threaded(play, blocks)
         else:
-            results = list(self._executor.map(work, blocks))
+            results = list(self._executor.map(play, blocks))
         for block, played in zip(blocks, results, strict=True):
             self._add(block, played)
         self._report()
 
     def _next_blocks(self, until: int) -> list[_Block]:
         fewest_steps = max(FEWEST_BLOCK_STEPS, STEPS_PER_CELL * int(self.run["cells"]))
-        work_done = self.steps + self.episodes
-        if work_done < fewest_steps:  # The length of an episode is not known well enough yet.
+        if self.work < fewest_steps:  # The length of an episode is not known well enough yet.
             return [_Block(self.episodes, until, budget=fewest_steps)]
-        block_steps = max(fewest_steps, min(work_done // WAVE, MOST_BLOCK_STEPS))
-        size = math.ceil(block_steps * self.episodes / work_done)
+        block_steps = max(fewest_steps, min(self.work // WAVE, MOST_BLOCK_STEPS))
+        size = math.ceil(block_steps * self.episodes / self.work)
         count = min(until - self.episodes, WAVE * size)
         parts = math.ceil(count / size)
         if parts > 1:

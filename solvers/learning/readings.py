@@ -76,7 +76,7 @@ class Readings:
     def shortfalls(self) -> Floats:
         """By cell, how far an action's value is below the best of its state."""
         with np.errstate(invalid="ignore"):
-            return self.spread(self.by_state(np.fmax, self.action_values)) - self.action_values
+            return self.best_by_cell() - self.action_values
 
     @cached_property
     def values(self) -> Floats:
@@ -167,13 +167,21 @@ class Readings:
         sizes = self.world.nodes["count"][self.agent_nodes] + 1
         return np.append(np.nan, np.repeat(by_state, sizes))
 
+    def best_by_cell(self) -> Floats:
+        """Return by cell the value of the best action that was tried in its state."""
+        return self.spread(self.by_state(np.fmax, self.action_values))
+
+    def targets(self, sources: Ints | int, slots: Ints) -> Ints:
+        """Return the node that each slot of each source leads to, or `ROOT` if it is untried."""
+        world = self.world
+        neighbours: Ints = world.neighbours[world.nodes["row"][sources] + slots]
+        if self.run["growing"]:
+            return world.edges["target"][neighbours]
+        return neighbours
+
     def listed_starts(self) -> Ints:
         """Return the node of each start, with `ROOT` for one that has never been drawn."""
-        world = self.world
-        slots = world.nodes["row"][ROOT] + self._start_outcomes["slot"]
-        if self.run["growing"]:
-            return world.edges["target"][world.neighbours[slots]]  # type: ignore[no-any-return]
-        return world.neighbours[slots]  # type: ignore[no-any-return]
+        return self.targets(ROOT, self._start_outcomes["slot"])
 
     @property
     def _has_start_tally(self) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solvers.learning.engine.records import POLICY_ENTRY, Record, Records
+from solvers.learning.engine.records import CHOICE, POLICY_ENTRY, Record, Records
 from solvers.mdp.model import offsets
 from solvers.support.jit import Tiered, helper
 from solvers.support.numbers import Floats, Ints
@@ -102,6 +102,15 @@ def policy_entries(counts: Ints, target: Floats, behaviour: Floats) -> Records:
     entries["cumulative"] = within_row / row_totals * ONE
     entries["ratio"] = target / np.where(behaviour > 0, behaviour, 1)
     return entries
+
+
+def choices_over(outcomes: Records, sizes: Ints) -> Records:
+    """Return choices that take `sizes` of the outcomes in turn, and fill in their alias tables."""
+    choices = np.zeros(len(sizes), CHOICE)
+    choices["count"] = sizes
+    choices["first"] = offsets(sizes)[:-1]
+    fill_aliases(choices, outcomes)
+    return choices
 
 
 def fill_aliases(choices: Records, outcomes: Records) -> None:

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from solvers.learning.engine.draws import fill_aliases, policy_entries
+from solvers.learning.engine.draws import choices_over, policy_entries
 from solvers.learning.engine.loop import Loop
 from solvers.learning.engine.pools import RewardPools
 from solvers.learning.engine.records import (
-    CHOICE,
     FIRST_STATE,
     NODE,
     OUTCOME,
@@ -28,7 +27,7 @@ from solvers.learning.simulator import (
     no_opponent,
     uncovered,
 )
-from solvers.mdp.model import AGENT, OPPONENT, offsets
+from solvers.mdp.model import AGENT, OPPONENT
 from solvers.mdp.policy import PolicyReader
 from solvers.mdp.rewards import RewardDistribution
 from solvers.support.errors import LimitError
@@ -178,13 +177,11 @@ class Explorer:
 
     def _add_choices(self, menu: SimulatorMenu) -> int:
         rows = menu.choices
-        choices = np.zeros(len(rows), CHOICE)
-        choices["count"] = [len(row) for row in rows]
-        choices["first"] = offsets(choices["count"])[:-1]
-        outcomes = np.zeros(choices["count"].sum(), OUTCOME)
+        sizes = np.array([len(row) for row in rows], np.int64)
+        outcomes = np.zeros(sizes.sum(), OUTCOME)
         outcomes["slot"] = [slot for row in rows for slot, _ in row]
         outcomes["chance"] = [chance for row in rows for _, chance in row]
-        fill_aliases(choices, outcomes)
+        choices = choices_over(outcomes, sizes)
         choices["first"] += self._append("outcomes", self._world.outcomes, outcomes)
         first = self._append("choices", self._world.choices, choices)
         if rows:

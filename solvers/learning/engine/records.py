@@ -210,6 +210,11 @@ def empty_world() -> World:
     )
 
 
+def joint_key(major: Ints, minor: Ints) -> Ints:
+    """Return one number for each pair of 32-bit natural numbers, which sorts as the pairs do."""
+    return major.astype(np.int64) << 32 | minor
+
+
 def lone_record(dtype: np.dtype[Any]) -> Records:
     """Return an array of one record, padded so that no other thread writes to its cache lines."""
     padding = -(-CACHE_LINE // dtype.itemsize)

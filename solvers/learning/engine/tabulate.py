@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solvers.learning.engine.draws import fill_aliases, policy_entries
+from solvers.learning.engine.draws import choices_over, fill_aliases, policy_entries
 from solvers.learning.engine.records import (
     CHOICE,
     END,
@@ -16,6 +16,7 @@ from solvers.learning.engine.records import (
     Records,
     World,
     empty_world,
+    joint_key,
 )
 from solvers.learning.simulator import uncovered
 from solvers.mdp.mixtures import Policy
@@ -128,7 +129,7 @@ class _Branches(NamedTuple):
 
     def merged(self) -> "_Branches":
         """Return the branches in order of choice, with the chances of equal ones added."""
-        key = self.choice.astype(np.int64) << 32 | self.node
+        key = joint_key(self.choice, self.node)
         ordered = self.take(np.lexsort((self.reward, key)))
         differs = np.any([np.diff(column) != 0 for column in ordered[:3]], axis=0)
         firsts = np.flatnonzero(np.append(True, differs))
@@ -178,15 +179,11 @@ def _one_move_on(world: World, branches: _Branches, choices: Ints) -> _Branches:
 
 def _with_choices(world: World, branches: _Branches) -> World:
     """Return the world with more choices, which share one new row of neighbours."""
-    sizes = np.bincount(branches.choice)
-    choices = np.zeros(len(sizes), CHOICE)
-    choices["count"] = sizes
-    choices["first"] = offsets(sizes)[:-1]
     outcomes = np.zeros(len(branches.node), OUTCOME)
     outcomes["slot"] = np.arange(len(outcomes))
     outcomes["reward"] = branches.reward
     outcomes["chance"] = branches.chance
-    fill_aliases(choices, outcomes)
+    choices = choices_over(outcomes, np.bincount(branches.choice))
     choices["first"] += len(world.outcomes)
     return world._replace(
         choices=np.append(world.choices, choices),
@@ -198,7 +195,7 @@ def _with_choices(world: World, branches: _Branches) -> World:
 def _attach_policies(nodes: Records, model: Model, target: Policy, behaviour: Policy) -> Records:
     """Return the entries for following `behaviour` to learn `target`, and point the nodes there."""
     states = np.flatnonzero(model.turn == AGENT)
-    mixtures = target.mixture[states].astype(np.int64) << 32 | behaviour.mixture[states]
+    mixtures = joint_key(target.mixture[states], behaviour.mixture[states])
     _, first_seen, row_of_state = np.unique(mixtures, return_index=True, return_inverse=True)
     examples = states[first_seen]
     counts = nodes["count"][examples]
