@@ -48,6 +48,8 @@ SOFT_MAX_STEPS = 10_000
 """A soft policy leaves its loops, though slowly."""
 TD_MAX_STEPS = 100_000
 """A cut costs temporal differences nothing, so it is only there to end an endless episode."""
+MOST_PLANNING_STEPS = 1_000_000
+"""The replays of one real step run without a pause, so more would keep Ctrl-C waiting."""
 
 
 @with_shared_text
@@ -356,7 +358,7 @@ def dyna_q(
     >>> round(dyna_q(cayley.gallery.cliff(), planning_steps=50, episodes=20).start_value, 2)
     -13.0
     """
-    replays = whole(planning_steps, "planning_steps", 0, MOST_STEPS)
+    replays = whole(planning_steps, "planning_steps", 0, MOST_PLANNING_STEPS)
     request = _temporal_difference(DYNA_Q, Aim.BEST_POLICY, epsilon, step_size, initial_value)
     request = replace(request, own={"planning_steps": replays}, budget=BUDGET // (1 + replays))
     return run_learner(model, request, options)

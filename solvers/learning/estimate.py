@@ -25,6 +25,8 @@ __all__ = ["ConvergenceError", "Estimate"]
 
 UNMET = -1
 """In place of the node of a state that no episode reached."""
+CLOSE_ERRORS = 2
+"""An action within this many standard errors of the best may be as good, at about 95%."""
 
 
 class Estimate(Result):
@@ -181,7 +183,7 @@ class Estimate(Result):
         def is_close(action: Hashable) -> bool:
             gap = values[best] - values[action]
             noise = math.hypot(errors[action], errors[best])
-            return gap <= TIE * abs(values[best]) or gap <= 2 * noise
+            return gap <= TIE * abs(values[best]) or gap <= CLOSE_ERRORS * noise
 
         return [action for action in values if action == chosen or is_close(action)]
 

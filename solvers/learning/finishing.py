@@ -24,6 +24,8 @@ ANY_SHORTFALL = 1e8
 """The cost of an action that is not among the best: more than any number of moves."""
 LARGEST_SHORTFALL = 1e12
 """What the worst action costs on top of that. The others pay in proportion."""
+MOST_GIVEN_UP = 1 / 2
+"""A way out that loses more than this share of a loop's value is clearly worse, and not noise."""
 
 Seen = Mapping[tuple[int, int, int], int]
 
@@ -68,7 +70,7 @@ def finishing_places(readings: Readings, moves: MoveTable) -> Ints:
     is_best = (readings.action_values == best) | (shortfalls <= TIE * np.abs(best))
     nodes, places = _pairs(readings, is_best)
     chosen = np.zeros(len(readings.world.nodes), np.int32)
-    chosen[nodes[::-1]] = places[::-1]
+    chosen[nodes[::-1]] = places[::-1]  # The last write stands, so each node gets its first.
 
     penalties = np.where(is_best, 0.0, np.inf)
     finishes = _head_for_a_finish(readings, moves, penalties, chosen)
@@ -77,7 +79,7 @@ def finishing_places(readings: Readings, moves: MoveTable) -> Ints:
     # At discount 1, looping is best only where it is free or pays, and finishing is clearly worse.
     is_stuck = readings.spread(finishes[readings.agent_nodes].astype(float)) == 0
     is_next_best = is_stuck & ~is_best & np.isfinite(shortfalls)
-    is_next_best &= (best < 0) | (shortfalls <= best / 2)
+    is_next_best &= (best < 0) | (shortfalls <= MOST_GIVEN_UP * best)
     if is_next_best.any():
         shares = shortfalls[is_next_best] / shortfalls[is_next_best].max()
         penalties[is_next_best] = ANY_SHORTFALL + LARGEST_SHORTFALL * shares

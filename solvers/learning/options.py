@@ -68,7 +68,7 @@ _SHARED_TEXT = {
             settled.
         max_steps : int, optional
             How many actions an episode may take before it is cut. A cut is not a finish. The
-            default is 1,000 to a million, by the learner and the discount.
+            default is 1,000 to a million by the learner, and up to 10 million at a discount near 1.
         seed : int, numpy.random.Generator or None, default 0
             Fixes the result, whatever the threads or the executor. None is unpredictable.
         discount : float, optional

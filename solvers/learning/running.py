@@ -175,7 +175,9 @@ def _default_max_steps(request: Request, discount: float) -> int:
         return request.default_max_steps
     steps_to_fade = math.log(NEGLIGIBLE) / math.log(discount) if discount else 1
     usual = min(request.default_max_steps, DISCOUNTED_STEPS)
-    return min(max(usual, 2 * math.ceil(steps_to_fade)), MOST_DEFAULT_STEPS)
+    # Monte Carlo gives up the second half of a cut episode, and learns from the first.
+    long_enough = 2 * math.ceil(steps_to_fade)
+    return min(max(usual, long_enough), MOST_DEFAULT_STEPS)
 
 
 def _carry_out(job: LearningJob, executor: Executor | None) -> tuple[Learned, str | None]:

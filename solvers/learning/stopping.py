@@ -66,9 +66,8 @@ class Snapshot(NamedTuple):
         with np.errstate(invalid="ignore"):
             gaps = np.where(ours == theirs, 0, ours - theirs)
         scale = self.scale(start_value)
-        state_scale = max(
-            scale, _root_mean_square(np.nan_to_num(theirs, posinf=0, neginf=0), weights)
-        )
+        typical_value = _root_mean_square(np.nan_to_num(theirs, posinf=0, neginf=0), weights)
+        state_scale = max(scale, typical_value)
         at_start = 0.0 if self.start_value == start_value else abs(self.start_value - start_value)
         at_states = _root_mean_square(gaps, weights) / STATE_ALLOWANCE
         return max(share(at_start, scale), share(at_states, state_scale))
@@ -102,6 +101,7 @@ class BookTrainer(Trainer):
         return self._fixed_length(self.job.episodes)
 
     def _fixed_length(self, episodes: int) -> str | None:
+        # The last quarter of the run shows whether its answer is still moving.
         earlier = self._play_stage(episodes - episodes // 4, self.job.budget * 3 // 4)
         latest = self._play_stage(episodes)
         if latest.episodes == earlier.episodes:
@@ -137,7 +137,9 @@ class BookTrainer(Trainer):
         return latest.largest_reward > 0 or bool(cells["value"][cells["visits"] > 0].any())
 
     def _play_stage(self, until: int, budget: int = NEVER) -> Snapshot:
+        """Play up to an episode, and return a snapshot of how the run then stands."""
         if self.session.episodes < until and self.may_go_on:
+            # The scale is what the latest policy earns, not what an early one blundered into.
             self.session.run["largest_reward"] = 0
         if self.job.may_give_up:
             self.play(until, min(budget, PATIENCE))

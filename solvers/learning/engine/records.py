@@ -24,6 +24,8 @@ NEVER = 2**62
 """A count that no run reaches."""
 CACHE_LINE = 128
 """In bytes. Processors fetch lines of 64 in pairs."""
+SPARE_ROWS = 64
+"""A table grows by at least this many rows, or a small one would pause the loop at each."""
 
 
 def record(fields: type) -> np.dtype[Any]:
@@ -224,5 +226,5 @@ def lone_record(dtype: np.dtype[Any]) -> Records:
 def reserve(table: NDArray[Any], size: int, most: int = NEVER) -> None:
     """Lengthen `table` in place with zeros, if it is shorter than `size`. It may have no views."""
     if len(table) < size:
-        roomy = size + size // 4 + 64
+        roomy = size + size // 4 + SPARE_ROWS  # Growing by a share keeps the copying linear.
         table.resize((max(size, min(roomy, most)), *table.shape[1:]), refcheck=False)

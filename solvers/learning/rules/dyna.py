@@ -33,6 +33,7 @@ def dyna_q_update(agent: Agent, step: Transition) -> None:
     update_model(agent, step)
     for _ in range(agent.own[0].planning_steps):
         pair = any_pair_taken(agent)
+        # The pair's cell stands in for the node S′, whose fields it has copied.
         target = pair.reward + run.discount * best_value(agent.cells, pair)
         pair.value += step_size(agent, pair.visits) * (target - pair.value)
     run.work_left -= agent.own[0].planning_steps

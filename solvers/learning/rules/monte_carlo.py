@@ -1,6 +1,7 @@
 """Monte Carlo prediction and control (chapter 5). The memory holds the episode so far."""
 
 import math
+from functools import partial
 
 import numpy as np
 
@@ -47,9 +48,7 @@ class _EpisodeStep:
     first_of_pair: np.int16  # and to the pair.
 
 
-def _learner(name: str, **functions: object) -> Learner:
-    records = {"cell": TALLY, "memory": record(_EpisodeStep), "own": record(_MonteCarlo)}
-    return Learner(name, **functions, **records)  # type: ignore[arg-type]
+_learner = partial(Learner, cell=TALLY, memory=record(_EpisodeStep), own=record(_MonteCarlo))
 
 
 # Generating an episode
@@ -87,7 +86,9 @@ def counted_steps(run: Record, last: Record) -> int:
     if run.remembered < shortest_tail + 1:
         run.truncated += 1
         return run.remembered  # type: ignore[no-any-return]
-    tail = min(max(run.remembered / 2, shortest_tail), -math.log(NEGLIGIBLE) / decay)
+    longest_tail = -math.log(NEGLIGIBLE) / decay
+    # Between those two, half of the episode is given up.
+    tail = min(max(run.remembered / 2, shortest_tail), longest_tail)
     return int(run.remembered - tail)
 
 
@@ -202,7 +203,7 @@ def exploring_start(nodes: Records, agent: Agent, start: int) -> int:
         while uniform(run) * half_length > 1:
             own.lead += 1
         return start
-    has_states = run.cells > 1
+    has_states = run.cells > 1  # There is always `NO_CELL`.
     if not has_states or (run.growing and uniform(run) < OWN_STARTS):
         return start
     run.episode_return = 0.0

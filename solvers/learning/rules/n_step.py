@@ -8,7 +8,7 @@ from solvers.learning.rules.one_step import choose_next_pair, take_chosen_action
 from solvers.support.jit import helper
 
 MOST_STEPS = 1_000_000
-"""The largest n. No episode is longer by default."""
+"""The largest n. At discount 1, no episode is longer by default."""
 
 
 class _NStep:

@@ -16,6 +16,8 @@ FEWEST_WEIGHTED_SAMPLES = 80
 """The same under importance sampling, where a few rare weights make most of the error."""
 UNSEEN_SHARE = 1.5
 """If n samples agree, up to 3 / n of all may differ (the rule of three): 1.5 / n for each error."""
+CLEAR_SHORTFALL = 3
+"""Luck alone seldom leaves a total of importance ratios this many standard deviations short."""
 
 
 class _Tally:
@@ -42,17 +44,17 @@ TALLY = record(_Tally)
 
 
 @helper
-def deviation(tally: Record, total: float, ratio: float) -> float:
-    """Count a visit that was followed by the return `total`, and return that less the centre."""
-    if tally.y + tally.new_y == 0:
+def count_visit(tally: Record, total: float, ratio: float) -> None:
+    """Count a visit that was followed by the return `total`, and widen the range to hold that."""
+    if tally.y + tally.new_y == 0:  # No earlier return has any weight.
         tally.centre = total
         tally.lowest = total
         tally.highest = total
     tally.visits += 1
+    # A return that the policy could not have earned leaves the range as it is.
     possible = total if ratio > 0 else tally.lowest
     tally.lowest = min(tally.lowest, possible)
     tally.highest = max(tally.highest, possible)
-    return total - tally.centre  # type: ignore[no-any-return]
 
 
 @helper
@@ -71,14 +73,17 @@ def add_sample(tally: Record, x: float, y: float, w: float) -> None:
 @helper
 def add_return(tally: Record, total: float, weight: float) -> None:
     """Average in a return as a sample of its own."""
-    add_sample(tally, weight * deviation(tally, total, weight), weight, weight)
+    count_visit(tally, total, weight)
+    add_sample(tally, weight * (total - tally.centre), weight, weight)
 
 
 @helper
 def note_return(tally: Record, total: float, ratio: float, weighted: bool) -> None:
     """Put a return into the sample of the episode in play."""
+    count_visit(tally, total, ratio)
     y = ratio if weighted else 1.0
-    tally.new_x += ratio * deviation(tally, total, ratio) + (ratio - y) * tally.centre
+    # This is ratio × total − y × centre, in a form that keeps the digits of a small deviation.
+    tally.new_x += ratio * (total - tally.centre) + (ratio - y) * tally.centre
     tally.new_y += y
     tally.new_w += ratio
 
@@ -149,5 +154,6 @@ def _missing_weight(tallies: Records) -> Floats:
 
     Importance ratios average 1, so a total that falls short by more than its noise shows that.
     """
-    shortfall = tallies["visits"] - tallies["w"] - 3 * np.sqrt(tallies["ww"])
+    noise = np.sqrt(tallies["ww"])
+    shortfall = tallies["visits"] - tallies["w"] - CLEAR_SHORTFALL * noise
     return np.maximum(shortfall, 0) / tallies["visits"]  # type: ignore[no-any-return]
