@@ -132,7 +132,8 @@ class Archive:
         size, spare_bits = divmod(bits, BYTE_BITS)
         if kind.endswith("interval"):
             raise InputError(f"{self.path} has intervals in place of numbers, which are not read.")
-        if kind == "rational" and size > 0 and size % 2 == spare_bits == 0:
+        has_two_halves = size > 0 and size % 2 == 0 and spare_bits == 0
+        if kind == "rational" and has_two_halves:
             return self._fractions(name, count, size)
         if (kind, bits) not in DTYPES:
             raise self.damaged(f"{name} has the type {kind} of {bits} bits")

@@ -1,6 +1,7 @@
 """A model from a UMB file."""
 
 import json
+import operator
 import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
@@ -102,7 +103,7 @@ def from_umb(
         edges = _paid_on_reaching(edges, _where(reach, labels, count), len(actions))
         actions = [*actions, "finish"]
     if minimise:
-        edges = edges._replace(reward=0 - edges.reward)
+        edges = edges._replace(reward=0 - edges.reward)  # Plain negation would give −0.0.
 
     model = _assembled(edges, actions, _states(notes.labels, len(edges.turn)))
     model = replace(model, hidden=notes.hidden + len(model) - count)
@@ -128,7 +129,7 @@ def _notes(archive: Archive) -> Notes | None:
         return None
     try:
         notes = Notes(**json.loads(comment.removeprefix(NOTES_HEADING)))
-        listed = len(range(notes.hidden, archive.count("states")))
+        listed = archive.count("states") - operator.index(notes.hidden)
         is_sound = notes.hidden >= 0 and listed > 0
         is_sound &= notes.labels is None or list(map(type, notes.labels)) == [str] * listed
         is_sound &= notes.start is None or len(notes.start) == archive.count("initial-states")
@@ -171,16 +172,26 @@ def _actions(archive: Archive, choice_counts: Ints, numbered: bool) -> tuple[Int
     texts = [text or NO_ACTION for text in archive.strings(folder, count)]
     first_with_text = {text: number for number, text in reversed(list(enumerate(texts)))}
     given = np.array([first_with_text[text] for text in texts])[given]
-
-    # Choices of one state may share a label. The second is then "label (2)", and so on.
-    key = state * count + given
-    order = np.argsort(key, kind="stable")
-    repeat = np.empty_like(order)
-    repeat[order] = np.arange(len(key)) - np.searchsorted(key[order], key[order])
-    later, number = np.unique((repeat * count + given)[repeat > 0], return_inverse=True)
-    given[repeat > 0] = count + number
-    texts += [f"{texts[code % count]} ({code // count + 1})" for code in later.tolist()]
+    _rename_repeats(state, given, texts)
     return given, [int(text) if numbered and _is_integer(text) else text for text in texts]
+
+
+def _rename_repeats(state: Ints, action: Ints, texts: list[str]) -> None:
+    """Make a state's second choice with one label "label (2)", and so on.
+
+    This overwrites `action`, which is by choice, and adds the new names to `texts`.
+    """
+    count = len(texts)
+    key = state * count + action
+    order = np.argsort(key, kind="stable")
+    earlier = np.empty_like(order)  # How many choices before this one have its state and label.
+    earlier[order] = np.arange(len(key)) - np.searchsorted(key[order], key[order])
+    is_repeat = earlier > 0
+    codes, number = np.unique((earlier * count + action)[is_repeat], return_inverse=True)
+    action[is_repeat] = count + number
+    for code in codes.tolist():
+        times_before, original = divmod(code, count)
+        texts.append(f"{texts[original]} ({times_before + 1})")
 
 
 def _annotations(archive: Archive, group: str) -> dict[str, str]:
@@ -218,17 +229,26 @@ def _turns(archive: Archive, agent: str | int | None) -> Ints:
     turn = np.full(archive.count("states"), AGENT, np.int8)
     players = archive.count("players")
     if players > 1:
-        names = archive.field(list, _SYSTEM, "player-names", default=[])
-        if agent is None and names != PLAYERS:
-            raise InputError(
-                f"{archive.path} is a game. Say with agent= which player maximises: "
-                f"{listing(names or range(players))}."
-            )
-        number = names.index(agent) if agent in names else agent or 0
-        if number not in range(players):
-            raise unknown("player", agent, names or range(players))
-        turn[archive.indices("state-to-player.bin", len(turn), players, "<u4") != number] = OPPONENT
+        maximiser = _player_number(archive, agent, players)
+        player = archive.indices("state-to-player.bin", len(turn), players, "<u4")
+        turn[player != maximiser] = OPPONENT
     return turn
+
+
+def _player_number(archive: Archive, agent: str | int | None, players: int) -> int:
+    """Return the number of the player who maximises. Only our own games need not be told."""
+    names: list[Any] = archive.field(list, _SYSTEM, "player-names", default=[])
+    if agent is None:
+        if names == PLAYERS:
+            return PLAYERS.index("agent")
+        raise InputError(
+            f"{archive.path} is a game. Say with agent= which player maximises: "
+            f"{listing(names or range(players))}."
+        )
+    number = names.index(agent) if agent in names else agent
+    if number not in range(players):
+        raise unknown("player", agent, names or range(players))
+    return int(number)
 
 
 def _rewards(archive: Archive, edges: EdgeList, name: str | None) -> NDArray[Any]:
