@@ -108,7 +108,7 @@ def from_arrays(
         is_closed = np.asarray(by_pair == -np.inf)
     state, action = np.nonzero(~is_closed & (turn == AGENT)[:, None])
     rows = _stacked(moves)[action * count + state]
-    if not rows.data.min(initial=1) > 0:
+    if not rows.data.min(initial=1) > 0:  # A stored zero is no outcome, and repeats may cancel.
         rows.sum_duplicates()
         rows.eliminate_zeros()
     lengths = np.diff(rows.indptr)

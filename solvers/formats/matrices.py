@@ -50,9 +50,8 @@ def written_out(model: Model, state: Ints, choice: Ints) -> tuple[Any, Floats]:
     from scipy import sparse
 
     rules = model.rules
-    merged = np.where(
-        model.turn[state] == CHANCE, np.diff(rules.first_choice)[model.rule[state]], 1
-    )
+    choice_counts = np.diff(rules.first_choice)[model.rule[state]]
+    merged = np.where(model.turn[state] == CHANCE, choice_counts, 1)  # The choices in each row.
     stays = choice == STAY
     first_outcome = rules.first_outcome[choice]
     lengths = np.where(stays, 1, rules.first_outcome[choice + merged] - first_outcome)

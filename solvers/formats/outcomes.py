@@ -70,7 +70,7 @@ def assemble_outcomes(
     )
     random_rewards = None
     if not reward_kinds <= _PLAIN:
-        random_rewards, reward = _parted(reward)
+        random_rewards, reward = _distributions_and_means(reward)
 
     edges = EdgeList(
         turn=turn,
@@ -137,7 +137,9 @@ def _number(given: Any, what: str) -> Any:
     return int(given) if isinstance(given, np.bool_ | bool) else number(given, what)
 
 
-def _parted(rewards: NDArray[np.object_]) -> tuple[RandomRewards | None, NDArray[np.object_]]:
+def _distributions_and_means(
+    rewards: NDArray[np.object_],
+) -> tuple[RandomRewards | None, NDArray[np.object_]]:
     """Return the distributions among `rewards`, and all the means."""
     laws = [each if type(each) is RewardDistribution else None for each in rewards]
     means = [law.mean if law else each for law, each in zip(laws, rewards, strict=True)]

@@ -80,23 +80,25 @@ class _Probe:
 
     def __init__(self, table: TransitionTable) -> None:
         self.table = table
-        self.tallies: dict[int, dict[Hashable, _Frequencies]] = {DONE: {}}
+        self.frequencies: dict[int, dict[Hashable, _Frequencies]] = {DONE: {}}
         self.steps = 0
 
-    def tallies_at(self, state: int) -> dict[Hashable, _Frequencies]:
-        if state not in self.tallies:
-            self.tallies[state] = dict(self._new_tallies(state))
-        return self.tallies[state]
+    def frequencies_at(self, state: int) -> dict[Hashable, _Frequencies]:
+        if state not in self.frequencies:
+            self.frequencies[state] = dict(self._new_frequencies(state))
+        return self.frequencies[state]
 
     def unsettled(self, state: int) -> list[Hashable]:
-        return [action for action, tally in self.tallies_at(state).items() if not tally.is_settled]
+        return [
+            action for action, seen in self.frequencies_at(state).items() if not seen.is_settled
+        ]
 
     def step(self, env: Any, state: int, action: Hashable) -> int:
         """Return the next state, or `DONE`."""
         observation, reward, terminated, truncated, _ = env.step(action)
         self.steps += 1
         target = DONE if terminated else self.table.numbers.get(observation_key(observation))
-        if target is None or not self.tallies[state][action].record(target, float(reward)):
+        if target is None or not self.frequencies[state][action].record(target, float(reward)):
             outcome = "ended the episode" if terminated else f"led to {shorten(observation)}"
             raise InputError(
                 "The table P is not what the environment does. In state "
@@ -105,7 +107,7 @@ class _Probe:
             )
         return DONE if truncated else target
 
-    def _new_tallies(self, state: int) -> Iterator[tuple[Hashable, _Frequencies]]:
+    def _new_frequencies(self, state: int) -> Iterator[tuple[Hashable, _Frequencies]]:
         model = self.table.model
         rules = model.rules
         row = slice(*model.first_slot[state : state + 2].tolist())
@@ -144,7 +146,7 @@ def _sample_episodes(env: Any, table: TransitionTable) -> None:
             state = _reset(env, table)
             episodes += 1
             for _ in range(LONGEST_EPISODE):
-                if not (actions := list(probe.tallies_at(state))):
+                if not (actions := list(probe.frequencies_at(state))):
                     break
                 state = probe.step(env, state, random.choice(actions))
         if not _check_frequencies(probe):
@@ -160,12 +162,12 @@ def _seek_every_outcome(layers: WrapperStack, table: TransitionTable, most_steps
     distance = _distances_to_rarest_reward(table.model).tolist()
 
     def most_promising(state: int, actions: list[Hashable]) -> Hashable:
-        tallies = probe.tallies[state]
-        return min(actions, key=lambda action: tallies[action].mean(distance))
+        by_action = probe.frequencies[state]
+        return min(actions, key=lambda action: by_action[action].mean(distance))
 
     for _ in range(_resets(table)):
         start = _reset(layers.outermost, table)
-        if start in probe.tallies:
+        if start in probe.frequencies:
             continue
         nearest_first = [(distance[start], start, layers.snapshot())]
         while nearest_first:
@@ -178,7 +180,7 @@ def _seek_every_outcome(layers: WrapperStack, table: TransitionTable, most_steps
             playing = snapshot.snapshot()
             for _ in range(LONGEST_RUN):
                 state = probe.step(playing.outermost, state, most_promising(state, actions))
-                if state not in probe.tallies:
+                if state not in probe.frequencies:
                     heapq.heappush(nearest_first, (distance[state], state, playing.snapshot()))
                 if not (actions := probe.unsettled(state)):
                     break
@@ -204,7 +206,7 @@ def sampled_start(env: Any, table: TransitionTable) -> dict[int, Any]:
     """Return the start that the table gives if `reset` agrees, or else an even one that it does."""
     with running("The environment"):
         counts = Counter(_reset(env, table) for _ in range(_resets(table)))
-    declared = {state: _float(weight) for state, weight in table.start.items() if weight}
+    declared = {state: _start_weight(weight) for state, weight in table.start.items() if weight}
     if _fits(counts, declared):
         return table.start
     # Once each start has come up several times, there are hardly any others.
@@ -244,12 +246,12 @@ def _check_frequencies(probe: _Probe) -> bool:
 def _samples(probe: _Probe) -> Iterator[tuple[str, list[int], tuple[float, ...]]]:
     """Yield the counts of each action in each state, then of all with the same probabilities."""
     pooled = defaultdict[tuple[float, ...], list[tuple[str, list[int]]]](list)
-    for state, tallies in probe.tallies.items():
-        for action, tally in tallies.items():
-            if tally.tries and len(tally.counts) > 1:
+    for state, by_action in probe.frequencies.items():
+        for action, seen in by_action.items():
+            if seen.tries and len(seen.counts) > 1:
                 where = f"state {probe.table.states[state]}, action {action}"
-                counts = list(tally.counts.values())
-                probabilities = tuple(tally.probabilities.values())
+                counts = list(seen.counts.values())
+                probabilities = tuple(seen.probabilities.values())
                 pooled[probabilities].append((where, counts))
                 yield where, counts, probabilities
     for probabilities, alike in pooled.items():
@@ -296,5 +298,7 @@ def _reset(env: Any, table: TransitionTable) -> int:
     return state
 
 
-def _float(value: Any) -> float:
-    return float(number(value, "An entry of P") if isinstance(value, str) else value)
+def _start_weight(given: Any) -> float:
+    if isinstance(given, str):
+        return float(number(given, "A probability of the start"))
+    return float(given)
