@@ -15,7 +15,7 @@ from cayley.groups.definitions import group
 from cayley.groups.matrices import matrices
 from cayley.groups.permutation.definition import permutations
 from cayley.groups.presented.presentation import monoid
-from cayley.puzzle_files import SUFFIXES, Metric, load_puzzle
+from cayley.puzzle_files import SUFFIXES, Metric, load_puzzle, read_text
 from cayley.task import Task
 from cayley.tasks.specification import KEYWORDS
 from solvers.mdp.rewards import SciPyDistribution
@@ -49,6 +49,7 @@ HINTS = {
 SEARCHED_LETTERS = 1000
 """Only so much of a line is searched for those, since the patterns are slow on a long one."""
 SHOWN_LETTERS = 200
+"""So much of the line at fault is quoted, which is a few lines of a terminal."""
 
 HEADER = re.compile(r"^[ \t]*\[\[?[ \t]*([\w.]+)[ \t]*\]", re.MULTILINE)
 BEFORE_ANY_QUOTE = re.compile(r"^[^\"'\n]+", re.MULTILINE)
@@ -132,12 +133,7 @@ def _task_of(keys: dict[str, Any]) -> Task:
 
 
 def _read_toml(file: Path) -> dict[str, Any]:
-    try:
-        text = file.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("This is not UTF-8 text. Save the file as UTF-8.") from None
-    if "\0" in text:
-        raise InputError("This looks like UTF-16, or is not text. Save the file as UTF-8.")
+    text = read_text(file)
     # Text pasted from a web page has no-break spaces. Before any quote, they can only be spaces.
     text = BEFORE_ANY_QUOTE.sub(lambda start: start[0].replace("\xa0", " "), text)
     try:
@@ -168,14 +164,17 @@ def _check_headers(text: str, keys: dict[str, Any]) -> None:
     for header in dict.fromkeys(HEADER.findall(text)):
         for table in _tables_under(header, keys):
             misplaced = sorted(table.keys() & unset)
-            if misplaced and header.partition(".")[0] not in KEYWORDS:
-                raise InputError(f"A task's keys stand under no header. Delete [{header}].")
             if misplaced:
-                raise InputError(
-                    f"{misplaced[0]} stands below the header [{header}], so TOML makes it part of "
-                    f"{header}. Move it above the first header or, if it does belong there, "
-                    f"write {header} = {{ … }} on one line."
-                )
+                raise _misplaced_key(misplaced[0], header)
+
+
+def _misplaced_key(key: str, header: str) -> InputError:
+    if header.partition(".")[0] not in KEYWORDS:
+        return InputError(f"A task's keys stand under no header. Delete [{header}].")
+    return InputError(
+        f"{key} stands below the header [{header}], so TOML makes it part of {header}. Move it "
+        f"above the first header or, if it does belong there, write {header} = {{ … }} on one line."
+    )
 
 
 def _tables_under(header: str, keys: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -220,7 +219,9 @@ def _read_distribution(table: Mapping[str, Any]) -> SciPyDistribution:
         raise unknown("distribution", name, families, "a reward")
     family = families[name]
     needed = (family.shapes or "").replace(",", " ").split()
-    allowed = [*needed, "loc", *(["scale"] if isinstance(family, stats.rv_continuous) else [])]
+    allowed = [*needed, "loc"]
+    if isinstance(family, stats.rv_continuous):
+        allowed.append("scale")
     parameters = {}
     for key, value in table.items():
         if key in allowed:

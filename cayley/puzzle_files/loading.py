@@ -21,7 +21,7 @@ from cayley.words import Alphabet
 from solvers.support.errors import InputError, LimitError, listing, unknown
 from solvers.support.numbers import Ints
 
-__all__ = ["SUFFIXES", "Metric", "load_puzzle"]
+__all__ = ["SUFFIXES", "Metric", "load_puzzle", "read_text"]
 
 Metric: TypeAlias = Literal["half", "quarter"]
 
@@ -82,7 +82,7 @@ def load_puzzle(
         raise unknown("metric", metric, ["half", "quarter"])
     read, usual_metric = SUFFIXES[file.suffix.lower()]
     try:
-        definition = read(_text(file))
+        definition = read(read_text(file))
         chosen = _chosen(definition, moves)
         group = _group(definition, chosen)
         actions = _actions(group, len(chosen), metric or usual_metric)
@@ -92,7 +92,8 @@ def load_puzzle(
     return Task(group, actions=actions, terminal=group.alphabet.spell(()), step_reward=-1)
 
 
-def _text(file: Path) -> str:
+def read_text(file: Path) -> str:
+    """Return the text of a puzzle file or a task file."""
     try:
         text = file.read_text("utf-8-sig")
     except UnicodeDecodeError:
@@ -126,23 +127,24 @@ def _group(definition: PuzzleDefinition, chosen: Mapping[str, Ints]) -> Permutat
     if isinstance(definition.pieces, PieceSets):
         return StickerPermutations(alphabet, images, definition.pieces)
     group = Permutations(alphabet, images, definition.pieces)
-    group.base = 1
+    group.base = 1  # GAP counts places from 1.
     return group
 
 
-def _actions(group: Permutations, moves: int, metric: Metric) -> dict[str, str]:
-    """Return the powers of the first generators that differ, named U, U2, U2' and U'."""
+def _actions(group: Permutations, move_count: int, metric: Metric) -> dict[str, str]:
+    """Return the distinct powers of the first `move_count` generators, as U, U2, U2' and U'."""
     alphabet = group.alphabet
     seen = {group.effect(())}
     actions = {}
-    for generator, name in enumerate(alphabet.names[:moves]):
+    for generator, name in enumerate(alphabet.names[:move_count]):
         for exponent in _exponents(name, group.generators[generator], metric):
             word = ((generator, exponent),)
-            if group.effect(word) in seen:
+            effect = group.effect(word)
+            if effect in seen:
                 continue
-            seen.add(group.effect(word))
+            seen.add(effect)
             action = _in_cubers_notation(name, exponent)
-            if not _means(action, group, group.effect(word)):
+            if not _means(action, group, effect):
                 action = alphabet.spell(word)
             actions[action] = alphabet.spell(word)
     if not actions:
