@@ -5,6 +5,7 @@ from cayley.cli import results
 from cayley.cli.choosing import choose_policy
 from cayley.cli.job import running
 from cayley.cli.options import (
+    TOLERANCE,
     Criterion,
     Csv,
     Every,
@@ -32,7 +33,7 @@ def evaluate(
     symmetry: Symmetry = False,
     criterion: Criterion = "total",
     horizon: Horizon = None,
-    tolerance: Tolerance = 1e-6,
+    tolerance: Tolerance = TOLERANCE,
 ) -> None:
     """Find the values of a given policy."""
     with running(task, settings, as_json) as job:

@@ -110,7 +110,9 @@ def _report_group(job: Job, group: Group) -> None:
 def _report_graph(job: Job, graph: "cayley.CayleyGraph") -> None:
     growth = graph.growth()
     sizes = graph.expansion.class_sizes
-    if sizes[: growth[0]].sum() != len(graph.dynamics.starts or [None]):
+    starts = graph.dynamics.starts
+    root_count = len(starts) if starts else 1  # Under "any" the search sets out from the origin.
+    if sizes[: growth[0]].sum() != root_count:
         raise InputError("The start is not symmetric, so leave out --symmetry for the growth.")
     if graph.expansion.vertices.reduced:
         growth = np.add.reduceat(sizes, offsets(growth)[:-1]).tolist()

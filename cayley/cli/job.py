@@ -98,8 +98,13 @@ class Job:
             format_of(path, formats)
         return self.draft(path)
 
+    @property
+    def has_rewards(self) -> bool:
+        """Whether the task pays anything."""
+        return bool(self.task.step_reward or self.task.rewards)
+
     def need_rewards(self) -> None:
-        if self.given_model is None and not (self.task.step_reward or self.task.rewards):
+        if self.given_model is None and not self.has_rewards:
             raise InputError(
                 "The task has no rewards, so every policy is worth 0. "
                 "To reach the identity in the fewest moves, add: terminal=e step_reward=-1"

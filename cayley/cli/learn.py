@@ -62,7 +62,7 @@ def learn(
     csv: Csv = None,
     curve: Annotated[Path | None, option("--curve", "Plot the learning curve.", "FILE")] = None,
     every: Every = False,
-    route: From = None,
+    start: From = None,
     method: Annotated[
         LearnerName | None,
         option("--method", "The learner: learn, or q-learning if one of its options is given."),
@@ -122,7 +122,7 @@ def learn(
         if exact is not None:
             report_accuracy(job, estimate, exact, is_control)
         report_convergence(job, estimate)
-        results.deliver(job, graph, estimate, route, picture, sheet)
+        results.deliver(job, graph, estimate, start, picture, sheet)
         if plot:
             cayley.plot_learning({name: estimate}, exact, path=plot)
 

@@ -30,6 +30,8 @@ Exact = Annotated[bool, option("--exact", "Work in fractions.")]
 Symmetry = Annotated[bool, option("--symmetry", "Keep one state of each symmetric class.")]
 From = Annotated[str | None, option("--from", "Give the moves from this state.", "STATE")]
 Horizon = Annotated[int | None, option("--horizon", "End every episode after this many steps.")]
+TOLERANCE = 1e-6
+"""The planners' own default, repeated here so that `--help` need not import them."""
 Tolerance = Annotated[float, option("--tolerance", "The error allowed, relative to the values.")]
 Epsilon = Annotated[float | None, option("--epsilon", "The chance of a random action.")]
 Criterion = Annotated[

@@ -63,8 +63,7 @@ class Episode:
             self.graph = job.graph(False)
         self.dynamics = job.task.dynamics() if self.graph is None else self.graph.dynamics
         has_rival = False
-        pays = job.task.rewards or job.task.step_reward
-        if pays and self.graph is not None and not self.graph.cut_short:
+        if job.has_rewards and self.graph is not None and not self.graph.cut_short:
             self.solution = solvers.solve(self.graph)
             menus = filter(None, self.graph.menus)
             has_rival = any(menu.turn != AGENT and len(menu.actions) > 1 for menu in menus)
@@ -93,7 +92,7 @@ class Episode:
         """Return who moves here, and their action."""
         turn = self.dynamics.menu(state).turn
         rival_chooses = turn != AGENT and len(choices) > 1
-        is_yours = turn == AGENT if self.is_agent else rival_chooses
+        is_yours = (turn == AGENT) if self.is_agent else rival_chooses
         if is_yours:
             return "You", self._ask(state, choices)
         who = "Chance" if turn == CHANCE else "The policy"

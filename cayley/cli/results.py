@@ -31,6 +31,7 @@ MOST_TIES = 8
 STRETCH = 20_000
 """States that are turned into JSON at a time."""
 ROUND_UP = decimal.Context(prec=1, rounding=decimal.ROUND_UP)
+"""A bound on the error is shown to one digit, and must still be a bound."""
 
 
 def report_solution(job: Job, solution: Solution, graph: CayleyGraph | None, every: bool) -> None:

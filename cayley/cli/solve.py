@@ -12,6 +12,7 @@ import solvers
 from cayley.cli import results
 from cayley.cli.job import Job, plain, running
 from cayley.cli.options import (
+    TOLERANCE,
     Criterion,
     Csv,
     Epsilon,
@@ -32,8 +33,10 @@ from cayley.orbits.packing import Packable
 from cayley.pictures.files import FILM_FORMATS
 from solvers.support.errors import InputError, LimitError
 
-Found: TypeAlias = "tuple[solvers.ModelLike, cayley.CayleyGraph | None]"
+ModelAndGraph: TypeAlias = "tuple[solvers.ModelLike, cayley.CayleyGraph | None]"
 """What to solve and, if that is a graph, the graph."""
+USUAL_EFFORT = 1
+"""That of `Task.search`. The option has no default, since giving it asks for a search."""
 Planner = Literal["auto", "policy-iteration", "value-iteration"]
 Effort = Annotated[float | None, option("--effort", "Search, with this much work (1).", "N")]
 Optimal = Annotated[bool, option("--optimal", "Search until the route is proved best.")]
@@ -54,7 +57,7 @@ def solve(
     criterion: Criterion = "total",
     epsilon: Epsilon = None,
     horizon: Horizon = None,
-    tolerance: Tolerance = 1e-6,
+    tolerance: Tolerance = TOLERANCE,
     effort: Effort = None,
     optimal: Optimal = False,
 ) -> None:
@@ -82,17 +85,17 @@ def solve(
         if effort is not None or optimal:
             if needs_graph:
                 raise InputError(f"{needs_graph[0]} does not go with --effort or --optimal.")
-            _search(job, start, picture, 1 if effort is None else effort, optimal)
+            _search(job, start, picture, effort, optimal)
             return
-        found: Found | None
+        to_solve: ModelAndGraph | None
         if needs_graph:
-            found = _model_for(needs_graph, job, start, symmetry)
+            to_solve = _model_for(needs_graph, job, start, symmetry)
         else:
-            found = _model_unless_searched(job, start)
-        if found is None:
-            _search(job, start, picture, 1, False)
+            to_solve = _model_unless_searched(job, start)
+        if to_solve is None:
+            _search(job, start, picture, effort, optimal)
             return
-        model, graph = found
+        model, graph = to_solve
         if graph is not None and start is not None:
             graph.vertex(start)  # A slip in typing should not wait for the solution.
         planners: dict[str, Callable[..., solvers.Solution]] = {
@@ -118,7 +121,7 @@ def solve(
         results.deliver(job, graph, solution, start, picture, sheet)
 
 
-def _model_for(options: list[str], job: Job, start: str | None, symmetry: bool) -> Found:
+def _model_for(options: list[str], job: Job, start: str | None, symmetry: bool) -> ModelAndGraph:
     """Return what to solve, where these options rule out a search."""
     try:
         return job.model(symmetry)
@@ -130,7 +133,7 @@ def _model_for(options: list[str], job: Job, start: str | None, symmetry: bool) 
         ) from None
 
 
-def _model_unless_searched(job: Job, start: str | None) -> "Found | None":
+def _model_unless_searched(job: Job, start: str | None) -> "ModelAndGraph | None":
     """Return what to solve, or None if it is over the limit and there is a state to search from."""
     if job.given_model is not None or (job.task.terminal is None and job.task.discount == 1):
         return job.model(symmetry=False)
@@ -158,8 +161,10 @@ def _has_one_start(job: Job) -> bool:
 
 
 def _search(
-    job: Job, start: str | None, picture: Path | None, effort: float, optimal: bool
+    job: Job, start: str | None, picture: Path | None, effort: float | None, optimal: bool
 ) -> None:
+    if effort is None:
+        effort = USUAL_EFFORT
     route = job.task.search(start, effort=effort, optimal=optimal)
     results.report_path(job, "the start" if start is None else start, route.value, route.actions)
     if route.optimal:

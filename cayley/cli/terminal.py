@@ -60,7 +60,9 @@ def show(entry: Any) -> str:
     if entry is None:
         return ""
     if isinstance(entry, float):
-        return "unknown" if math.isnan(entry) else f"{entry + 0.0:.7g}"
+        if math.isnan(entry):
+            return "unknown"
+        return f"{entry + 0.0:.7g}"  # Adding 0 turns −0 into 0.
     return f"{entry:,}" if isinstance(entry, int) else printable(str(entry))
 
 
