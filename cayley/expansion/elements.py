@@ -68,16 +68,21 @@ def state_table(dynamics: Dynamics, orbit: Orbit) -> StateTable | None:
 
 def as_array(elements: list[Any]) -> NDArray[Any]:
     """Return elements as one array, if they are numbers, text or like tuples of one of those."""
-    if not is_sympy_word(elements[0]):
-        try:
-            entries = np.array(elements, object)
-        except ValueError:
-            entries = np.array([None])
-        kinds = set(map(type, entries.flat))
-        for kind in (Real | np.bool_, str):
-            if all(issubclass(each, kind) for each in kinds):
-                return np.array(entries.tolist())
-    raise InputError(
+    if is_sympy_word(elements[0]):
+        raise _no_array(elements)
+    try:
+        entries = np.array(elements, object)
+    except ValueError:
+        raise _no_array(elements) from None
+    kinds = set(map(type, entries.flat))
+    for kind in (Real | np.bool_, str):
+        if all(issubclass(each, kind) for each in kinds):
+            return np.array(entries.tolist())
+    raise _no_array(elements)
+
+
+def _no_array(elements: list[Any]) -> InputError:
+    return InputError(
         "Elements make an array only where all are tuples of numbers, or of letters, of one"
         f" length. Those here, such as {shorten(repr(elements[-1]))}, are not: take them one at a"
         " time, as graph.element(vertex) does."

@@ -25,7 +25,8 @@ from solvers.support.progress import report
 Mover = Callable[[State], State]
 
 _STATE_BYTES = 1_300
-"""The memory that Python's states may take for each that `max_states` allows, and for a million."""
+"""The memory set aside for each state that `max_states` allows, or `LIMITS.python_states` if that
+is more."""
 _REPORT_EVERY = 256
 """The states between two reports of progress: few, since the user's functions may be slow."""
 
@@ -96,20 +97,20 @@ def walk(
     def by_word(move: int) -> Mover:
         return dynamics.space.search_mover(dynamics.moves[move].word)
 
-    search = _PlainSearch(dynamics, query, Memo(mover or by_word))
+    plain = _PlainSearch(dynamics, query, Memo(mover or by_word))
     growth: list[int] = []
-    while len(search.menus) < len(search.states):
-        layer = range(len(search.menus), len(search.states))
-        search.leave(layer, distance=len(growth))
+    while len(plain.menus) < len(plain.states):
+        layer = range(len(plain.menus), len(plain.states))
+        plain.leave(layer, distance=len(growth))
         growth.append(len(layer))
     orbit = Orbit(
-        np.array(search.first_slot, np.int64),
-        np.array(search.neighbours, np.int32),
+        np.array(plain.first_slot, np.int64),
+        np.array(plain.neighbours, np.int32),
         np.array(growth),
-        search.states.__getitem__,
-        search.vertices.get,
+        plain.states.__getitem__,
+        plain.vertices.get,
     )
-    return orbit, search.menus
+    return orbit, plain.menus
 
 
 class _PlainSearch:

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,8 @@ BULK_ROUNDING = 1e-5
 is allowed, relative to the reward or, where terms have cancelled, to a typical one."""
 LOOK_UP_COST = 8
 """Finding the vertex of one state takes about as long as reading this many states in order."""
+NO_FUNCTION = -1
+"""In place of a reward: the edge has no more functions to call."""
 
 
 class NamedVertices:
@@ -108,12 +111,9 @@ class Pricer:
 
         # Each round calls one more function, on the edges that have so many.
         target = np.where(target == WALL, source, target)
-        for turn in range(max((len(each.computed) for each in earnings), default=0)):
-            numbers = [
-                each.computed[turn] if turn < len(each.computed) else -1 for each in earnings
-            ]
-            calls = _Calls(np.array(numbers)[kind], source, self.edges.action[edge], target)
-            called = np.flatnonzero((calls.reward >= 0) & (target != OUTSIDE))
+        for by_kind in zip_longest(*(each.computed for each in earnings), fillvalue=NO_FUNCTION):
+            calls = _Calls(np.array(by_kind)[kind], source, self.edges.action[edge], target)
+            called = np.flatnonzero((calls.reward != NO_FUNCTION) & (target != OUTSIDE))
             if len(called):
                 amount[called] = self._add_returns(amount[called], calls.at(called))
         return amount

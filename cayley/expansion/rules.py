@@ -130,23 +130,24 @@ def _alike_vertices(pricer: Pricer, menu: Ints) -> tuple[Ints, Ints]:
         return everything, everything
     orbit = pricer.vertices.orbit
     menu_count = len(pricer.menus.turn)
-    named = _near_rewards(pricer)
-    named = named[pricer.menus.turn[menu[named]] != TERMINAL]
-    if not len(named):
+    near = _near_rewards(pricer)
+    near = near[pricer.menus.turn[menu[near]] != TERMINAL]
+    if not len(near):
         return menu, one_of_each(menu, menu_count)
 
-    widths = orbit.first_slot[named + 1] - orbit.first_slot[named]
-    entered = pricer.entering.number[orbit.neighbours[spans(orbit.first_slot[named], widths)]]
+    widths = orbit.first_slot[near + 1] - orbit.first_slot[near]
+    entered = pricer.entering.number[orbit.neighbours[spans(orbit.first_slot[near], widths)]]
+    # Which member of a class a move enters does not show in the row, so each class stands alone.
+    left = near if pricer.reduced else pricer.leaving.number[near]
     keys = zip(
-        menu[named].tolist(),
-        # Which member of a class a move enters does not show in the row.
-        (named if pricer.reduced else pricer.leaving.number[named]).tolist(),
+        menu[near].tolist(),
+        left.tolist(),
         rows_as_bytes(entered, offsets(widths)),
         strict=True,
     )
     groups = Numbering[tuple[int, int, bytes]]()
     group = menu.copy()
-    group[named] = menu_count + np.fromiter(map(groups.__getitem__, keys), np.int32, len(named))
+    group[near] = menu_count + np.fromiter(map(groups.__getitem__, keys), np.int32, len(near))
     return group, one_of_each(group, menu_count + len(groups))
 
 
