@@ -101,8 +101,10 @@ def _with_probabilities(words: list[Word], weights: list[Any], name: object) -> 
     """Return the probability of each word that can happen."""
     if are_float_probabilities(weights):  # Fractions would cost fifty times as much.
         floats: dict[Word, Number] = dict(zip(words, map(float, weights), strict=True))
-        if len(floats) == len(words):
-            return floats if all(weights) else {word: p for word, p in floats.items() if p}
+        if len(floats) == len(words):  # The shares of a repeated word are added exactly, below.
+            if all(weights):
+                return floats
+            return {word: share for word, share in floats.items() if share}
     shares: dict[Word, Number] = {}
     for word, share in zip(words, distribution(weights, f"action {name!r}"), strict=True):
         if word in shares:

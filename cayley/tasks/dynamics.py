@@ -50,7 +50,8 @@ class Dynamics(CloudPickled):
         """The menu of every state, where there is only one."""
         if self.actions is not None:
             self.check_actions(self.actions)
-            for turn in range(len(TURNS)) if task.turn else [AGENT]:
+            turns = range(len(TURNS)) if task.turn else [AGENT]
+            for turn in turns:
                 self._menu_by_turn[turn] = self._menus.make(turn, self.actions)
             if task.turn is None:
                 self.fixed_menu = self._menu_by_turn[AGENT]

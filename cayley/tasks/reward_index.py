@@ -75,7 +75,8 @@ class StateCondition:
         rewards = self.listed.get(state, NO_REWARDS)
         for test, tested in self.tests.items():
             if test(state):
-                rewards = rewards | tested if rewards else tested
+                # A set that is reused keeps its hash, and a union would be a new one.
+                rewards = (rewards | tested) if rewards else tested
         return rewards
 
 
@@ -171,7 +172,8 @@ class RewardIndex:
 
     def _index_moves(self, known: set[Word]) -> None:
         """Index the rewards by word. One that is no move as it stands means those that equal it."""
-        by_word, by_effect = [], []
+        by_word = []
+        by_effect = []
         for number, reward in enumerate(self.rewards):
             for text in as_list(reward.move):
                 word = self.space.alphabet.read(text, f"the move of reward {number + 1}")
