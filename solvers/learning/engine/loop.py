@@ -70,8 +70,11 @@ class Learner:
     """From the agent's node, the place of an action among the open ones, or `STOP`."""
     update: Callable[[Agent, Transition], None]
     """Called after each step."""
-    end: Callable[[Agent, Record], None] = nothing_to_add
-    """Called after each episode with its last node, which is terminal unless it was cut."""
+    end: Callable[[Agent, Record], object] = nothing_to_add
+    """Called after each episode with its last node, which is terminal unless it was cut.
+
+    Its result is ignored.
+    """
     begin: Callable[[Records, Agent, int], int] = count_start
     """From the nodes and the number of the start, the node where the agent begins."""
     cell: np.dtype[Any] = CELL
