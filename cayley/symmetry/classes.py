@@ -18,7 +18,7 @@ from cayley.tasks.amounts import exact
 from cayley.tasks.dynamics import Dynamics
 from cayley.tasks.memo import Memo
 from solvers.mdp.model import offsets, spans
-from solvers.mdp.states import Classes, Step
+from solvers.mdp.states import Classes, States, Step
 from solvers.support.numbers import Ints, Number
 
 REMEMBERED_STATES = 1024
@@ -40,10 +40,13 @@ class VertexClasses(VertexStates, Classes):
         sizes: Ints,
         members: Callable[[int], list[State]],
         effects: Callable[[State], Effects],
+        signature: Hashable = None,
     ) -> None:
         super().__init__(dynamics, orbit, follows_moves=False)
         self.sizes = sizes
         self.total = int(sizes.sum())
+        self._signature = signature
+        """That of the symmetries, where they were found in the task's definition."""
         self._members = members
         self._effects = effects
         self._alike = Memo(partial(_alike_actions, effects, orbit), REMEMBERED_STATES)
@@ -58,6 +61,11 @@ class VertexClasses(VertexStates, Classes):
 
     def members(self, index: int) -> Iterable[Any]:
         return map(self.dynamics.space.element, self._members(index))
+
+    def has_symmetries_of(self, other: States) -> bool:
+        if self._signature is None:
+            return self is other
+        return isinstance(other, VertexClasses) and self._signature == other._signature
 
     def own_actions(self, state: Any) -> Mapping[Hashable, Hashable]:
         return self._counterparts(self.index(state), self.dynamics.resolve(state))

@@ -61,6 +61,11 @@ class DefinedSymmetries:
         encoding = encoding_of(dynamics.space, anchor, [*named, *query.roots])
         return None if encoding is None else cls(dynamics, query, encoding)
 
+    def signature(self) -> Hashable:
+        """Return what two tasks share only if their symmetries move states in the same way."""
+        on_points = self.generators[:, : self.moves.start].tolist()
+        return type(self.encoding), self.encoding.frame, frozenset(map(tuple, on_points))
+
     def reward_orbits(self) -> Ints:
         """Return for each reward a number that it shares with those that symmetries take it to."""
         return orbit_numbers(self.generators)[self.rewards]

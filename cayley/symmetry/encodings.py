@@ -4,7 +4,7 @@ An encoding adds its *points* first, so they are the vertices 0, 1, … of the d
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from operator import add, sub
 
 import numpy as np
@@ -30,6 +30,8 @@ class Encoding(ABC):
     """Whether it shows only the symmetries that fix one given state."""
     shows_most: bool
     """Whether it usually shows all the symmetries that exchange the generators."""
+    frame: Hashable
+    """All that the image of a state depends on, besides the symmetry."""
 
     @abstractmethod
     def is_regular(self, state: State) -> bool:
@@ -80,6 +82,7 @@ class PieceEncoding(Encoding):
     def __init__(self, space: Permutations) -> None:
         self.space = space
         self.degree = len(space.origin)
+        self.frame = self.degree, tuple(space.pieces)
 
     def is_regular(self, state: State) -> bool:
         if len(self.space.pieces) == self.degree:
@@ -118,6 +121,7 @@ class NumberedPieceEncoding(PieceEncoding):
         numbers = tuple(range(len(unnumbered.origin)))
         super().__init__(Permutations(unnumbered.alphabet, unnumbered.generators, numbers))
         self.unnumbered = unnumbered
+        self.frame = unnumbered.origin, np.asarray(unnumbered.generators).tobytes()
         self.numbered = Memo(self._numbered, REMEMBERED_NUMBERINGS)
 
     def add_state(self, digraph: ColouredDigraph, vertex: int, state: State) -> None:
@@ -147,6 +151,7 @@ class AxisEncoding(Encoding):
     def __init__(self, lattice: Lattice, anchor: State) -> None:
         self.lattice = lattice
         self.anchor = anchor
+        self.frame = anchor, tuple(lattice.orders)
 
     def is_regular(self, state: State) -> bool:
         return all(self.lattice.orders)
@@ -182,6 +187,7 @@ class MatrixEncoding(Encoding):
         self.anchor = anchor
         self.anchor_inverse = anchor_inverse
         self.orders = [matrices.modulus] * len(anchor)
+        self.frame = anchor, matrices.modulus
 
     def is_regular(self, state: State) -> bool:
         modulus = self.matrices.modulus

@@ -44,7 +44,8 @@ def explore_classes(symmetries: DefinedSymmetries) -> Expansion:
         return expansion
     members = partial(_members, symmetries, orbit, sizes)
     effects = partial(effects_by_dynamics, dynamics)
-    return with_classes(expansion, VertexClasses(dynamics, orbit, sizes, members, effects))
+    classes = VertexClasses(dynamics, orbit, sizes, members, effects, symmetries.signature())
+    return with_classes(expansion, classes)
 
 
 def _members(symmetries: DefinedSymmetries, orbit: Orbit, sizes: Ints, vertex: int) -> list[State]:

@@ -41,9 +41,6 @@ of those, or an array in node order of action numbers or of rows of probabilitie
 Shares: TypeAlias = tuple[tuple[int, Fraction], ...]
 """Places among a state's open actions, in order, and their positive probabilities."""
 
-MOST_STATES_ASKED = 10_000
-"""Up to this many states before reduction, asking a result about each of them takes little time."""
-
 _CERTAIN = Fraction(1)
 
 
@@ -221,9 +218,7 @@ def _read(model: Model, policy: PolicyLike | None, equivariant: bool) -> Policy:
     by_label = isinstance(policy, Result) and _is_copy(model.states) != _is_copy(policy.states)
     reader = PolicyReader(policy, _ModelNaming(model.states, by_label))
     if model.states.reduced:
-        asks_one_member = not equivariant and _one_member_will_do(model, policy)
-        mixture_at = partial(_class_mixture, model, reader, equivariant, asks_one_member)
-        return tabulated_policy(model, mixture_at)
+        return tabulated_policy(model, partial(_class_mixture, model, reader, equivariant))
     return tabulated_policy(model, partial(_state_mixture, model, reader))
 
 
@@ -283,14 +278,12 @@ def _state_mixture(model: Model, reader: PolicyReader, index: int) -> Mixture:
     return tuple((choices[place], share) for place, share in shares)
 
 
-def _class_mixture(
-    model: Model, reader: PolicyReader, equivariant: bool, asks_one_member: bool, index: int
-) -> Mixture:
+def _class_mixture(model: Model, reader: PolicyReader, equivariant: bool, index: int) -> Mixture:
     """Return the mixture of a class's representative, having checked it against the members'."""
     states, policy = model.states, reader.policy
     if isinstance(policy, Mapping):
         entries = _entries_of_class(policy, reader, index)
-    elif asks_one_member:
+    elif not equivariant and isinstance(policy, Result) and _is_even_on_class(model, policy, index):
         entries = [(states.element(index), reader.entry_for(states.element(index)))]
     else:
         entries = [(member, reader.entry_for(member)) for member in states.members(index)]
@@ -308,30 +301,19 @@ def _class_mixture(
     return min(mixtures)
 
 
-def _one_member_will_do(model: Model, policy: PolicyLike | None) -> bool:
-    """Return whether `policy` is a result that is taken to have the classes of `model`."""
-    if not (isinstance(policy, Result) and policy.states.reduced):
+def _is_even_on_class(model: Model, result: Result, index: int) -> bool:
+    """Return whether `result` is sure to treat a class's members alike, so that one will do."""
+    theirs = result.states
+    if not model.states.has_symmetries_of(theirs):
         return False
-    if policy.states is model.states:
-        return True
-    return model.class_sizes.sum() > MOST_STATES_ASKED and _classes_pair_off(model, policy)
-
-
-def _classes_pair_off(model: Model, result: Result) -> bool:
-    """Return whether each representative is in a class of its own in `result`, of the same size.
-
-    That is evidence and not proof, which would take every member.
-    """
-    if len(result.values) != model.listed:
-        return False
-    try:
-        partners = [result.states.index(model.states.element(i)) for i in range(model.listed)]
-    except InputError:
-        return False
-    if len(set(partners)) < len(partners):
-        return False
-    sizes = result.states.class_sizes(model.listed)[partners]
-    return np.array_equal(sizes, model.states.class_sizes(model.listed))
+    # Among the actions that it takes to be alike, a result's choice may vary from member to member.
+    state = model.states.element(index)
+    own = theirs.own_actions(state)
+    alike = model.states.alike_actions(index)
+    return all(
+        alike.get(own[action]) == alike.get(own[first])
+        for action, first in theirs.alike_actions(theirs.index(state)).items()
+    )
 
 
 def _entries_of_class(

@@ -76,6 +76,10 @@ class States(ABC):
         """Return the elements of the class, or raise `LimitError` where they are too many."""
         return [self.element(index)]
 
+    def has_symmetries_of(self, other: "States") -> bool:
+        """Return whether the classes of both are known to come from the same symmetries."""
+        return self is other
+
     def own_actions(self, state: Any) -> Mapping[Hashable, Hashable]:
         """Map each action of the representative to its counterpart at `state`."""
         return _Identity()
