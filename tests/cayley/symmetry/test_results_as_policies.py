@@ -12,7 +12,7 @@ from cayley import gallery
 def circling(prize):
     """Return a cycle that is reduced by the reflection in its prize."""
     rewards = [cayley.Reward(1, entering=prize)]
-    task = cayley.Task("<a | a^7>", rewards=rewards, slip=0.2, discount=0.9)
+    task = cayley.Task(cayley.abelian({"a": 7}), rewards=rewards, slip=0.2, discount=0.9)
     return task.expand(symmetry=True)
 
 
@@ -29,7 +29,7 @@ def test_as_many_classes_need_not_be_the_same_classes(either_search):
 
 def varied_tasks():
     """Yield tasks on one torus, whose symmetries and alike actions differ in every way."""
-    torus = "<a, b | a^4, b^4, aba^-1b^-1>"
+    torus = cayley.abelian({"a": 4, "b": 4})
     for prize, dear in product(["e", "a^2b^2", "ab"], [None, "a", ["a", "a^-1"], ["a", "b"]]):
         rewards = [cayley.Reward(1, entering=prize)]
         if dear:
@@ -62,3 +62,17 @@ def test_the_same_classes_may_have_too_many_members_to_list():
     slipping = gallery.hypercube(24).replace(slip=0.1).expand(symmetry=True)
     earned = solvers.policy_evaluation(slipping, solvers.solve(sure.expand(symmetry=True)))
     assert earned.values == pytest.approx(solvers.solve(slipping).values)
+
+
+def test_the_same_symmetries_need_not_leave_the_same_actions_alike(either_search):
+    # From a^2, both a and a^2 win. Its mirror image lists their counterparts the other way round.
+    prize = cayley.Reward(1, entering=["a^3", "a^4"])
+    toll = cayley.Reward(-0.5, action=["a", "a^-1"])
+    actions = ["a", "a^2", "a^-2", "a^-1"]
+    free = cayley.Task(cayley.abelian({"a": 7}), actions=actions, rewards=[prize], discount=0.5)
+    result = solvers.solve(free.expand(symmetry=True))
+    tolled = free.replace(rewards=[prize, toll])
+    truth = solvers.policy_evaluation(tolled.expand(), result)
+    assert truth.value("a^2") != pytest.approx(truth.value("a^-2"))
+    with pytest.raises(solvers.InputError, match="not symmetric"):
+        solvers.policy_evaluation(tolled.expand(symmetry=True), result)
