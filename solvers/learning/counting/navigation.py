@@ -13,6 +13,9 @@ MISLED_STEP_COST = 50
 sample, so it is worth a good deal of computing."""
 LATEST_EDGES = 32
 """A new transition looks no further back for its edge. A second edge is only a little slower."""
+FEW_ACTIONS = 32
+"""A state with more keeps its heading while that leads nearer, since its edges are slow to go
+through. Others choose afresh each time, by the latest odds, which saves steps."""
 
 
 @helper
@@ -59,32 +62,49 @@ def chance(agent: Agent, seen: Record) -> float:
 
 @helper
 def toward_short_state(agent: Agent, state: Record) -> int:
-    """Return the action likeliest to lead nearer to a try that is due, or `STOP` if none is known.
-
-    Each call corrects the state's nearness from its neighbours', as real-time A* does.
-    """
+    """Return the action likeliest to lead nearer to a try that is due, or `STOP` if none is known."""
     own = agent.own[0]
     if own.stale * MISLED_STEP_COST > own.edges:
         measure_nearness(agent)
     cell = at(agent.cells, state.cell)
+    may_keep = state.count > FEW_ACTIONS and cell.heading != NO_LINK
+    if not (may_keep and nearness_along(agent, cell.heading) == cell.nearness + 1):
+        choose_heading(agent, state)
+    if cell.heading == NO_LINK:
+        return STOP
+    edge = at(agent.memory, cell.heading - 1)
+    return at(agent.memory, edge.likeliest - 1).pair - state.cell - 1  # type: ignore[no-any-return]
+
+
+@helper
+def nearness_along(agent: Agent, link: int) -> int:
+    """Return the nearness of the state that an edge leads to."""
+    return at(agent.cells, at(agent.memory, link - 1).target).nearness  # type: ignore[no-any-return]
+
+
+@helper
+def choose_heading(agent: Agent, state: Record) -> None:
+    """Head along the likeliest of the edges that lead nearest, if any leads anywhere.
+
+    This corrects the state's nearness from its neighbours', as real-time A* does.
+    """
+    cell = at(agent.cells, state.cell)
     nearest = 0
     best_chance = 0.0
-    best = STOP
+    cell.heading = NO_LINK
     link = cell.link
     while link != NO_LINK:
         edge = at(agent.memory, link - 1)
+        nearness = nearness_along(agent, link)
+        if edge.target != state.cell and nearness > 0 and nearness >= nearest:
+            crossing = chance(agent, at(agent.memory, edge.likeliest - 1))
+            if nearness > nearest or crossing > best_chance:
+                nearest = nearness
+                best_chance = crossing
+                cell.heading = link
         link = edge.next_edge_out
-        nearness = at(agent.cells, edge.target).nearness
-        if edge.target == state.cell or nearness == 0 or nearness < nearest:
-            continue
-        crossing = at(agent.memory, edge.likeliest - 1)
-        if nearness > nearest or chance(agent, crossing) > best_chance:
-            nearest = nearness
-            best_chance = chance(agent, crossing)
-            best = crossing.pair - state.cell - 1
-    own.stale += nearest <= cell.nearness
+    agent.own[0].stale += nearest <= cell.nearness
     cell.nearness = max(nearest - 1, 0)
-    return best
 
 
 @helper
@@ -96,6 +116,7 @@ def measure_nearness(agent: Agent) -> None:
     here = own.first_reached
     while here != NO_CELL:
         at(cells, here).nearness = 0
+        at(cells, here).heading = NO_LINK
         if at(cells, here).short:
             at(cells, here).nearness = ARRIVED
             at(cells, last).queued = here

@@ -29,6 +29,7 @@ class _CountingCell:
     cursor: np.int32  # The place of the action that exploring last tried.
     depth: np.int32  # The moves from a start, along the transitions that first met each state.
     nearness: np.int32  # Falls by 1 with each move to a state that is short, and 0 is no way.
+    heading: np.int32  # The edge that was found to lead nearer, since nearness was measured.
     link_in: np.int32  # The first edge into it.
     next_reached: np.int32  # The next in the list of states that have such an edge.
     queued: np.int32  # The next state in a breadth-first search.
