@@ -69,7 +69,7 @@ def test_the_same_symmetries_need_not_leave_the_same_actions_alike(either_search
     prize = cayley.Reward(1, entering=["a^3", "a^4"])
     toll = cayley.Reward(-0.5, action=["a", "a^-1"])
     actions = ["a", "a^2", "a^-2", "a^-1"]
-    free = cayley.Task(cayley.abelian({"a": 7}), actions=actions, rewards=[prize], discount=0.5)
+    free = cayley.Task({"a": "(0 1 2 3 4 5 6)"}, actions=actions, rewards=[prize], discount=0.5)
     result = solvers.solve(free.expand(symmetry=True))
     tolled = free.replace(rewards=[prize, toll])
     truth = solvers.policy_evaluation(tolled.expand(), result)
