@@ -101,6 +101,8 @@ def learn(
             behaviour=None if behaviour is None else choosing.choose_policy(behaviour),
         )
         name = choose_learner(method, own)
+        if no_graph and "radius" in job.bounds:
+            raise InputError("A radius cuts the graph, so it cannot go with --no-graph.")
         graph = None if no_graph else cheap_graph(job)
         if picture and graph is None:
             raise InputError("Without a graph there is nothing to draw. Try --curve.")

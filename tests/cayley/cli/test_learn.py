@@ -60,5 +60,11 @@ def test_max_states_limits_a_learner_that_has_no_graph(command):
     assert "met more than 50 states" in run.err
 
 
+def test_a_radius_is_not_dropped_with_the_graph(command):
+    run = command("cayley learn pancake radius=2 --no-graph")
+    assert run.failed
+    assert "cannot go with --no-graph" in run.err
+
+
 def test_an_option_of_another_learner(command):
     assert "It goes with td-prediction" in command("cayley learn pancake --lam 0.5").err
