@@ -92,6 +92,7 @@ class HittingTimes(Solution):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.values = 0 - self.values
+        self.values.flags.writeable = False
 
     def action_values_at(self, index: int) -> dict[Hashable, Any]:
         return {action: 0 - value for action, value in super().action_values_at(index).items()}
