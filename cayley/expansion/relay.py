@@ -101,11 +101,14 @@ def _amounts(table: RuleTable, menus: MenuArrays) -> tuple[Ints, list[Amount]]:
     # Under slip, a rule has an edge for each slot and each kind of action that rewards tell apart.
     width = len(table.menus.move)  # Only one menu has slots.
     kinds = len(table.edges.slot) // width
-    paid = table.amount.reshape(-1, width, kinds)
+    paid = table.amount.reshape(-1, width, kinds)  # By rule, slot and kind.
     kind_of_action = table.edges.of_outcome[table.menus.first_outcome[:-1]] % kinds
     means = np.array(list(map(mean, table.amounts)), float)
-    by_best = paid[np.arange(len(paid)), :, means[paid[:, 0]].argmax(axis=1)]
+    # Kinds differ by the same amount in every slot, so the first slot is enough to compare them.
+    best_kind = means[paid[:, 0]].argmax(axis=1)
+    by_best = paid[np.arange(len(paid)), :, best_kind]
 
+    # Each distinct difference becomes a new amount, numbered after the table's.
     own = paid[:, 0].ravel()
     best = np.repeat(by_best[:, 0], kinds)
     samples, pair = distinct_rows(own, best)
@@ -115,6 +118,7 @@ def _amounts(table: RuleTable, menus: MenuArrays) -> tuple[Ints, list[Amount]]:
     ]
     to_relay = len(table.amounts) + pair.reshape(-1, kinds)
 
+    # An agent's outcome is its own move, which pays as before, or the step to the relay.
     direct = menus.outcomes(np.array([_DIRECT]))
     slot = menus.slot[direct]
     kind = np.repeat(kind_of_action, np.diff(menus.first_outcome)[: len(kind_of_action)])

@@ -39,13 +39,13 @@ class Groups:
         return np.repeat(by_group, self.sizes)
 
 
-class SharedOutcomes(NamedTuple):
-    """The distinct outcomes of each state, whatever the action. An outcome includes its reward."""
+class Moves(NamedTuple):
+    """The distinct outcomes of each state, whatever the action: each is a target and a reward."""
 
     of_state: Groups
     of_transition: Ints
     example: Ints
-    """By edge, one of its transitions."""
+    """By move, one of its transitions."""
 
 
 class Counts:
@@ -106,7 +106,7 @@ class Counts:
         return math.sqrt(np.max(squares / self._of_target.sum(self.count)))
 
     @cached_property
-    def edges(self) -> SharedOutcomes:
+    def moves(self) -> Moves:
         """The outcomes that the actions of a state may have in common."""
         key = self.source.astype(np.int64) * (self.finish + 1) + self.target
         order = np.lexsort((self.reward, key))
@@ -115,4 +115,4 @@ class Counts:
         of_transition = np.empty(len(order), np.int32)
         of_transition[order] = np.cumsum(is_new) - 1
         example = order[is_new]
-        return SharedOutcomes(Groups(self.source[example]), of_transition, example)
+        return Moves(Groups(self.source[example]), of_transition, example)

@@ -50,23 +50,17 @@ class Exploration:
 
     def go_on(self) -> bool:
         """Play a phase toward the tries that are needed, or return False if all have been had."""
-        own = self._own
         scope = self._scope
         scope.ask_for(self._tries_needed)
-        is_done = self._is_done()
         growth = GROWTH
-        if own["met"] < MANY_STATES and not scope.is_closed:
-            if is_done or own["met"] <= BRANCHING * own["pairs_tried"]:
-                scope.widen()
-                scope.ask_for(self._tries_needed)
-        elif is_done and self._session.episodes:
+        if self._own["met"] < MANY_STATES and not scope.is_closed:
+            self._widen_if_due()
+        elif self._is_done() and self._session.episodes:
             self.has_tried_all = True
-            repeats = (self._session.steps or self._session.episodes) - own["pairs_tried"]
-            wanted = LUCKY_REPEATS if own["lucky"] else SURE_REPEATS
-            if repeats >= wanted:
+            missing = self._ask_for_repeats()
+            if not missing:
                 return False
-            scope.ask_for(2 + repeats // max(own["pairs_tried"], 1))
-            growth = min(growth, (wanted - repeats) / self._session.work)
+            growth = min(growth, missing / self._session.work)
         self._play(growth)
         scope.choose()
         return True
@@ -105,6 +99,24 @@ class Exploration:
     def _tries_needed(self) -> int:
         return max(self._fewest_tries, PATIENCE * (int(self._own["longest_wait"]) - 1))
 
+    def _widen_if_due(self) -> None:
+        """Widen the scope: in a world like a tree once it is explored, and elsewhere at once."""
+        is_like_a_tree = self._own["met"] > BRANCHING * self._own["pairs_tried"]
+        if self._is_done() or not is_like_a_tree:
+            self._scope.widen()
+            self._scope.ask_for(self._tries_needed)
+
+    def _ask_for_repeats(self) -> int:
+        """Return how many more steps must repeat an action, and if any must, raise the quotas."""
+        pairs = self._own["pairs_tried"]
+        repeats = (self._session.steps or self._session.episodes) - pairs
+        wanted = LUCKY_REPEATS if self._own["lucky"] else SURE_REPEATS
+        if repeats >= wanted:
+            return 0
+        mean_tries = 1 + repeats // max(pairs, 1)
+        self._scope.ask_for(mean_tries + 1)
+        return int(wanted - repeats)
+
     def _raise_uniform_tries(self, growth: float) -> None:
         """They rise only once they have been had, or the nearest states would take them all."""
         tries = self._uniform_tries
@@ -119,6 +131,7 @@ class Exploration:
         own = self._own
         if own["short"] == 0 and self._session.episodes >= own["quiet_until"]:
             return True
+        # Give up once there has been time to travel to every try, and no deeper state was found.
         steps_per_try = max(TRAVEL, own["deepest"]) * max(own["longest_wait"], 1)
         patience = max(steps_per_try * self._scope.total_quota, LUCKY_REPEATS) + own["quiet_until"]
         return bool(self._session.work - own["deepened"] >= patience)

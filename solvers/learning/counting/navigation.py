@@ -62,7 +62,7 @@ def chance(agent: Agent, seen: Record) -> float:
 
 @helper
 def toward_short_state(agent: Agent, state: Record) -> int:
-    """Return the action likeliest to lead nearer to a try that is due, or `STOP` if none is known."""
+    """Return the action likeliest to lead nearer to a try that is due, or else `STOP`."""
     own = agent.own[0]
     if own.stale * MISLED_STEP_COST > own.edges:
         measure_nearness(agent)

@@ -90,18 +90,18 @@ class _Evidence(NamedTuple):
 
 
 def slip_shares(counts: Counts) -> Floats:
-    """Return by edge the share of its state's actions that most often take it, or at least one."""
+    """Return by move the share of its state's actions that most often take it, or at least one."""
     of_pair = counts.of_pair
-    edges = counts.edges
+    moves = counts.moves
     is_commonest = counts.count == of_pair.spread(of_pair.max(counts.count))
     votes = is_commonest / of_pair.spread(of_pair.sum(is_commonest.astype(float)))
-    actions = np.maximum(np.bincount(edges.of_transition, votes), 1)
-    return actions / edges.of_state.spread(edges.of_state.sum(actions))  # type: ignore[no-any-return]
+    actions = np.maximum(np.bincount(moves.of_transition, votes), 1)
+    return actions / moves.of_state.spread(moves.of_state.sum(actions))  # type: ignore[no-any-return]
 
 
 def fit_patterns(counts: Counts, slip_share: Floats) -> Patterns:
     """Return the patterns that make the counts likeliest, given `slip_shares`."""
-    by_transition = slip_share[counts.edges.of_transition]
+    by_transition = slip_share[counts.moves.of_transition]
     evidence = _Evidence(counts.of_pair, counts.count, by_transition, _fixed_logs(counts))
     sample = evidence.thinned(1 + len(counts.tries) // FITTED_PAIRS)
     shares = np.full(len(evidence.fixed_logs), 1 / len(evidence.fixed_logs))
@@ -120,12 +120,12 @@ def fit_patterns(counts: Counts, slip_share: Floats) -> Patterns:
 
 def _fixed_logs(counts: Counts) -> Floats:
     of_pair = counts.of_pair
-    edges = counts.edges
+    moves = counts.moves
     shown = of_pair.sizes
     most_sides = min(shown.max(), MOST_SIDES)
     logs = np.empty((FIRST_DIE + most_sides, len(shown)))
 
-    is_unshared = np.bincount(edges.of_transition)[edges.of_transition] == 1
+    is_unshared = np.bincount(moves.of_transition)[moves.of_transition] == 1
     unshared_slips = np.maximum(of_pair.sum(is_unshared.astype(float)) - 1, 0)
     logs[SLIP] = unshared_slips * math.log(UNSHARED_ODDS)
     logs[COIN] = _log_orderings(2)[np.minimum(shown, 3)]
@@ -139,8 +139,8 @@ def _fixed_logs(counts: Counts) -> Floats:
         orderings = _log_orderings(sides)[np.minimum(shown, sides + 1)]
         logs[FIRST_DIE + sides - 1] = orderings - counts.tries * math.log(sides)
 
-    # Only a slip says which edges its outcomes are. The others' may be any of the state's.
-    available = np.maximum(counts.of_state.spread(edges.of_state.sizes), shown)
+    # Only a slip says which moves its outcomes are. The others' may be any of the state's.
+    available = np.maximum(counts.of_state.spread(moves.of_state.sizes), shown)
     logs[COIN:] -= gammaln(available + 1) - gammaln(available - shown + 1)
     return logs
 

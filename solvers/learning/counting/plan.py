@@ -57,32 +57,32 @@ class Plan:
         return world.evaluated(self.policy.pairs) or self.policy
 
     def _finite_shares(self, shares: Floats) -> Floats:
-        """Return the shares of edges, such that no imagined outcome makes a value infinite."""
+        """Return the shares of moves, such that no imagined outcome makes a value infinite."""
         counts = self.counts
-        edges = counts.edges
+        moves = counts.moves
         is_finite = np.isfinite(self.policy.values)
-        shares = shares * (is_finite[counts.target] | ~is_finite[counts.source])[edges.example]
-        return shares / edges.of_state.spread(edges.of_state.sum(shares))  # type: ignore[no-any-return]
+        shares = shares * (is_finite[counts.target] | ~is_finite[counts.source])[moves.example]
+        return shares / moves.of_state.spread(moves.of_state.sum(shares))  # type: ignore[no-any-return]
 
     def _slips(self) -> OutcomeRows:
         counts = self.counts
-        edges = counts.edges
-        targets = counts.target[edges.example]
-        rewards = counts.reward[edges.example]
-        slips = OutcomeRows(edges.of_state.sizes, targets, self._slip_shares, rewards)
+        moves = counts.moves
+        targets = counts.target[moves.example]
+        rewards = counts.reward[moves.example]
+        slips = OutcomeRows(moves.of_state.sizes, targets, self._slip_shares, rewards)
         return slips.keep(self._slip_shares > 0)
 
     def _outcomes(
         self, odds: Odds, rewards: Floats, random: np.random.Generator | None = None
     ) -> OutcomeRows:
-        """Return the outcomes of the pairs: those seen, and a slip or else one edge at random."""
+        """Return the outcomes of the pairs: those seen, and a slip or else one move at random."""
         counts = self.counts
         owners = counts.source[counts.of_pair.firsts]
         other_targets = counts.finish + 1 + owners
         other_rewards = np.zeros(len(owners))
         if random is not None:
             unseen = np.flatnonzero(~odds.slips & (odds.other > 0))
-            like = counts.edges.example[self._draw_edges(owners[unseen], random)]
+            like = counts.moves.example[self._draw_moves(owners[unseen], random)]
             other_targets[unseen] = counts.target[like]
             other_rewards[unseen] = counts.reward[like]
         firsts = counts.of_pair.firsts
@@ -94,11 +94,11 @@ class Plan:
         )
         return outcomes.keep(outcomes.chance > LEAST_CHANCE)
 
-    def _draw_edges(self, states: Ints, random: np.random.Generator) -> Ints:
-        """Return an edge out of each of `states`. Each state's shares add to 1."""
+    def _draw_moves(self, states: Ints, random: np.random.Generator) -> Ints:
+        """Return a move out of each of `states`. Each state's shares add to 1."""
         running = np.cumsum(self._slip_shares)
-        edges = np.searchsorted(running, states + random.random(len(states)))
-        return np.minimum(edges, len(running) - 1)
+        moves = np.searchsorted(running, states + random.random(len(states)))
+        return np.minimum(moves, len(running) - 1)
 
 
 def _solve_as_counted(counts: Counts, discount: float) -> tuple[PossibleWorld, Valued]:

@@ -38,7 +38,7 @@ class Odds(NamedTuple):
     other: Floats
     """By pair: the chance of a slip, or of an outcome that has not been seen."""
     slips: Flags
-    """By pair, whether that other outcome is drawn afresh each time from the state's edges."""
+    """By pair, whether that other outcome is drawn afresh each time from the state's moves."""
 
 
 class Posterior:
@@ -47,7 +47,7 @@ class Posterior:
     Attributes
     ----------
     slip_shares
-        By edge, the chance that a slip takes it.
+        By move, the chance that a slip takes it.
     """
 
     def __init__(self, counts: Counts) -> None:
@@ -129,10 +129,12 @@ def _worth(is_of_kind: Floats, tries: Floats) -> float:
     """Return how many tries a pattern is worth to each pair that follows it.
 
     M pairs with n tries each would show it if their odds differed by more than the error of about
-    n√M tries. So that is how far they are taken to agree.
+    n√M tries. So that is how far they are taken to agree. A few pairs out of many may agree by
+    chance, so n is a mean over all pairs, in which those of other kinds count as untried.
     """
     pairs = max(is_of_kind.sum(), 1)
-    return float(AGREEMENT * is_of_kind @ tries / len(tries) * (math.sqrt(pairs) - 1))
+    mean_tries = is_of_kind @ tries / len(tries)
+    return float(AGREEMENT * mean_tries * (math.sqrt(pairs) - 1))
 
 
 def _draw_members(groups: Groups, chances: Floats, random: np.random.Generator) -> Floats:

@@ -52,7 +52,8 @@ class Scope:
 
     def widen(self) -> None:
         """Double the scope, unless it has room to spare."""
-        if self.size <= 2 * self._own["met"]:
+        is_half_full = 2 * self._own["met"] >= self.size
+        if is_half_full:
             self._own["room"] += self.size
             self.size *= 2
             self.choose()

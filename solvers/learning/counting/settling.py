@@ -21,6 +21,8 @@ MOST_DRAWS = 32
 FEWEST_DRAWS = 2
 DRAWN_TRANSITIONS = 1_000_000
 """The worlds drawn for one plan have about this many in all. Large worlds differ less."""
+FIRST_DRAWS = 1 / 5
+"""A plan is not failed on less than this share of them, since one odd world could fail it."""
 
 
 class Doubt(NamedTuple):
@@ -44,6 +46,7 @@ def doubt_about(plan: Plan, readings: Readings, random: np.random.Generator) -> 
     starts = counts.numbers[readings.world.nodes["cell"][readings.starts.nodes]]
     shares = readings.starts.shares
     draws = min(max(DRAWN_TRANSITIONS // len(counts.count), FEWEST_DRAWS), MOST_DRAWS)
+    fewest = max(int(FIRST_DRAWS * draws), FEWEST_DRAWS)
     rivals = []
     shortfalls = []
     for drawn in range(1, draws + 1):
@@ -55,7 +58,7 @@ def doubt_about(plan: Plan, readings: Readings, random: np.random.Generator) -> 
         shortfalls.append([error, regret])
         excess = _excess(np.array(shortfalls), readings.start_sampling_error, scale)
         # The fewer the draws, the larger an excess may be by chance.
-        if drawn >= max(draws // 5, FEWEST_DRAWS) and excess > math.sqrt(draws / drawn):
+        if drawn >= fewest and excess > math.sqrt(draws / drawn):
             break
     return Doubt(excess, rivals)
 

@@ -65,6 +65,6 @@ class TrialTotals(NamedTuple):
         noise = math.sqrt(max(self.surplus_squares / count - mean**2, 0) / count)
         if mean > 0 and stakes.has_luck:  # Rare failures may just not have come. Allow for one.
             noise = math.hypot(noise, stakes.largest_reward / count)
-        tested = max(1 - self.unfinished / count, LEAST_TESTED)
-        scale = tested * max(abs(stakes.start_value), stakes.largest_reward)
+        share_tested = max(1 - self.unfinished / count, LEAST_TESTED)
+        scale = share_tested * max(abs(stakes.start_value), stakes.largest_reward)
         return share(abs(mean), scale), share(noise, scale)

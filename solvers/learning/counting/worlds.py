@@ -55,7 +55,7 @@ class Valued(NamedTuple):
 class PossibleWorld:
     """The states and pairs of `counts`, with odds of its own.
 
-    With `slips`, each state has a twin, numbered after the finish, where chance picks an edge.
+    With `slips`, each state has a twin, numbered after the finish, where chance picks a move.
     """
 
     counts: Counts

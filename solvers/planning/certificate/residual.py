@@ -94,8 +94,10 @@ def _bound_for_prizes(
     process = shape.process
     share = residual.relative + 2 * process.precision
     least = max((residual.absolute + process.reward_error) / share, -values.min(), TINY)
-    floor = 3 * least  # So that value + floor ≥ |value| + least, even for a value below zero.
+    # No value is below −least, so value + floor ≥ |value| + least.
+    floor = 3 * least
     steps = (1 + log(largest(values) + floor) - log(least)) / process.stop_probability
     if share * steps <= MOST_GROWTH:
-        error = share * steps * (1 + 2 * MOST_GROWTH)
+        compounding = 1 + 2 * MOST_GROWTH  # More than exp(share × steps).
+        error = share * steps * compounding
         yield Margin(error, error * floor), Margin(share, share * least)

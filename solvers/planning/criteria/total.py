@@ -236,6 +236,7 @@ def _lifted(
     errors = certified.errors.at(certified.values)[collapsed.node]
     slack = certified.slack.plus(process.rounding_margin(values))
     if collapsed.potential.any():
+        # The certificate has charged each step for the shift. Adding it back errs only once.
         rounding = process.rounding_error(collapsed.potential) + process.rounding_error(values)
         errors += collapsed.process.reward_error + rounding
         slack = slack.plus(Margin(0, 2 * (collapsed.process.reward_error + rounding)))

@@ -134,6 +134,9 @@ def policy_rounds(
 
     The policy must finish. With no `goal`, it is improved as far as rounding allows. A minimiser
     switches only when the maximiser has no gain left (Hoffman and Karp, 1966), which cannot cycle.
+
+    Early policies are evaluated roughly, and the roughness at least halves each round. Rough values
+    need not rise, so the tests for an end, by no gain or by setbacks, wait until it is 0.
     """
     solver = LinearSolver()
     seen = set()

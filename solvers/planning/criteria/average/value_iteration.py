@@ -54,7 +54,9 @@ def value_iteration(
     values = components.process.zeros() if start is None else start.values
     rounds = _rounds(components, gain, values)
     errors: list[float] = []
-    restart_below = inf  # Only a stall at a smaller error than this is acted on.
+    # A stall is acted on only below this error: any at first, then that of the first stall, and
+    # none once restarts are ruled out. The sweeps then run to the end of their budget.
+    restart_below = inf
     budget = FIRST_BUDGET
     for sweeps in count(SWEEPS_PER_ROUND, SWEEPS_PER_ROUND):
         report("Sweeping", sweeps)
