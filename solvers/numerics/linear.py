@@ -12,7 +12,7 @@ from solvers.numerics.exact import solve_exactly
 from solvers.numerics.krylov import solve_by_sweeps, solve_iteratively
 from solvers.numerics.system import LinearSystem
 from solvers.numerics.vectors import Margin
-from solvers.support.numbers import Floats
+from solvers.support.numbers import Flags, Floats
 
 __all__ = [
     "FEW_MOVES",
@@ -133,16 +133,20 @@ def _factorise(system: LinearSystem, values: Floats, widest: float) -> bool:
     rows = system.weight, system.target.astype(np.int32), system.first
     moves = csr_array(rows, (count, count), copy=True)
     moves.eliminate_zeros()
-    bandwidth = _bandwidth(moves) if count > WIDEST_BAND else 0
+    # A hub is a state that very many lead to, such as a start to fall back to.
+    is_hub = np.bincount(moves.indices, minlength=count) > isqrt(count)
+    bandwidth = _bandwidth_with_hubs(moves, is_hub) if count > WIDEST_BAND else 0
     if bandwidth > min(widest, WIDEST_BAND):
         return False
     matrix = (diags_array(system.diagonal) - moves).tocsc()
     is_flat = bandwidth**2 <= FLAT * count
     panel = 1 + isqrt(count) // SIDE_PER_COLUMN if is_flat else None
+    # Minimum degree fills in half as much, but one hub makes it take quadratic time.
+    ordering = "COLAMD" if is_hub.any() else "MMD_AT_PLUS_A"
     try:
         factors = linalg.splu(
             matrix,
-            "MMD_AT_PLUS_A",
+            ordering,
             diag_pivot_thresh=0,
             relax=1,  # Merging unlike columns can multiply the fill, by how states are numbered.
             panel_size=panel,
@@ -156,16 +160,24 @@ def _factorise(system: LinearSystem, values: Floats, widest: float) -> bool:
     return True
 
 
+def _bandwidth_with_hubs(moves: Any, is_hub: Flags) -> int:
+    """Return the bandwidth when hubs come last. Each then costs as much as one more diagonal."""
+    hubs = int(is_hub.sum())
+    if not hubs:
+        return _bandwidth(moves)
+    ordinary = np.flatnonzero(~is_hub)
+    bordered = _bandwidth(moves[ordinary][:, ordinary]) + hubs
+    if hubs <= isqrt(len(is_hub)):
+        return bordered
+    return min(bordered, _bandwidth(moves))  # So many may themselves lie along a wide band.
+
+
 def _bandwidth(moves: Any) -> int:
     """Return how far from the diagonal the moves lie, in the order of Cuthill and McKee."""
     from scipy.sparse import csgraph
 
-    # States that very many lead to, such as a start to fall back to, cost little.
-    count = moves.shape[0]
-    ordinary = np.flatnonzero(np.bincount(moves.indices, minlength=count) <= count**0.5)
-    rest = moves[ordinary][:, ordinary]
-    if not rest.nnz:
+    if not moves.nnz:
         return 0
-    place = np.argsort(csgraph.reverse_cuthill_mckee(rest))
-    entries = rest.tocoo()
+    place = np.argsort(csgraph.reverse_cuthill_mckee(moves))
+    entries = moves.tocoo()
     return int(np.abs(place[entries.row] - place[entries.col]).max())

@@ -12,7 +12,7 @@ from flint import fmpq
 from scipy import sparse
 from scipy.sparse import linalg
 
-from solvers.numerics import exact, exact_block
+from solvers.numerics import exact, exact_block, linear
 from solvers.numerics.linear import LinearSystem, solve_exactly, solve_matrix
 from solvers.support.errors import LimitError
 
@@ -112,6 +112,56 @@ def test_a_small_cube_that_resists_iteration_is_factorised(monkeypatch):
     expected = generator.random(count)
     found = solve_matrix(np.ones(count), moves, expected - moves @ expected)
     assert found == pytest.approx(expected, abs=1e-8)
+
+
+def walk_on_a_line(count, reach):
+    offsets = [step for step in range(-reach, reach + 1) if step]
+    chances = [0.9999 / len(offsets)] * len(offsets)
+    return sparse.diags_array(chances, offsets=offsets, shape=(count, count), format="csr")
+
+
+def orderings_used(moves, monkeypatch):
+    """Solve where quick iteration fails, check the answer, and return how SuperLU was asked."""
+    factorise, iterate = linalg.splu, linear.solve_iteratively
+    orderings = []
+
+    def recorded(matrix, ordering, **options):
+        orderings.append(ordering)
+        return factorise(matrix, ordering, **options)
+
+    def only_patiently(*arguments, patient):
+        return patient and iterate(*arguments, patient=True)
+
+    monkeypatch.setattr(linalg, "splu", recorded)
+    monkeypatch.setattr(linear, "solve_iteratively", only_patiently)
+    expected = np.random.default_rng(0).random(moves.shape[0])
+    found = solve_matrix(np.ones(len(expected)), moves, expected - moves @ expected)
+    assert found == pytest.approx(expected, abs=1e-8)
+    return orderings
+
+
+def test_a_line_is_ordered_by_minimum_degree(monkeypatch):
+    assert orderings_used(walk_on_a_line(5000, 3), monkeypatch) == ["MMD_AT_PLUS_A"]
+
+
+def test_a_restart_is_kept_from_minimum_degree(monkeypatch):
+    """It would take quadratic time."""
+    count = 5000
+    places = np.arange(count), np.full(count, count // 3)
+    restart = sparse.csr_array((np.full(count, 1e-5), places), (count, count))
+    assert orderings_used(walk_on_a_line(count, 3) + restart, monkeypatch) == ["COLAMD"]
+
+
+def test_hubs_along_a_band_are_factorised(monkeypatch):
+    assert orderings_used(walk_on_a_line(3000, 40), monkeypatch) == ["COLAMD"]
+
+
+def test_hubs_with_no_band_are_not_factorised(monkeypatch):
+    """The factors would be dense."""
+    generator, count, degree = np.random.default_rng(0), 3000, 100
+    places = np.repeat(np.arange(count), degree), generator.integers(count, size=count * degree)
+    moves = sparse.csr_array((np.full(count * degree, 0.9 / degree), places), (count, count))
+    assert orderings_used(moves, monkeypatch) == []
 
 
 def test_a_child_stops_when_its_caller_is_gone():
