@@ -15,7 +15,7 @@ __all__ = ["learn"]
 MAX_STEPS = 1_000_000
 """It cuts an episode itself once there is nothing more to learn from it, nearly always sooner."""
 BUDGET = 400_000_000
-"""In compiled steps: a minute or two, and enough for a million actions that involve luck."""
+"""In compiled steps: some minutes, and a thousand tries for each of 400,000 actions with luck."""
 
 
 @with_shared_text
